@@ -1,0 +1,107 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { FIRST_BLOCK = 4096, LARGEST_STEP = 4 << 20 };
+
+struct ArenaBlock {
+    ArenaBlock *previous;
+    size_t size;
+    char bytes[];
+};
+
+struct ArenaCleanup {
+    ArenaCleanup *previous;
+    void *object;
+    GDestroyNotify destroy;
+};
+
+void arena_grow(Arena *arena, size_t size)
+{
+    size_t step = arena->blocks ? MIN(2 * arena->blocks->size, LARGEST_STEP) : FIRST_BLOCK;
+    size = MAX(size + 1, step);
+    ArenaBlock *block = g_malloc(sizeof *block + size);
+    block->previous = arena->blocks;
+    block->size = size;
+    arena->blocks = block;
+    arena->next = block->bytes;
+    arena->room = size;
+}
+
+void *arena_alloc(Arena *arena, size_t size)
+{
+    char *start = arena_reserve(arena, size + alignof(max_align_t));
+    start += -(uintptr_t)start & (alignof(max_align_t) - 1);
+    arena_commit(arena, start + size);
+    return memset(start, 0, size);
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size)
+{
+    void *copy = arena_alloc(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_strndup(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_reserve(arena, length + 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    arena_commit(arena, copy + length + 1);
+    return copy;
+}
+
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return text ? arena_strndup(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return arena_strdup(arena, text);
+}
+
+void *arena_own(Arena *arena, void *object, GDestroyNotify destroy)
+{
+    ArenaCleanup *cleanup = arena_new(arena, ArenaCleanup, 1);
+    *cleanup = (ArenaCleanup){arena->cleanups, object, destroy};
+    arena->cleanups = cleanup;
+    return object;
+}
+
+GPtrArray *arena_list(Arena *arena)
+{
+    return arena_own(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}
+
+void arena_reset(Arena *arena)
+{
+    for (ArenaCleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->previous)
+        if (cleanup->object)
+            cleanup->destroy(cleanup->object);
+    arena->cleanups = NULL;
+    ArenaBlock *kept = arena->blocks;
+    if (!kept)
+        return;
+    while (kept->previous) {
+        ArenaBlock *block = kept->previous;
+        kept->previous = block->previous;
+        g_free(block);
+    }
+    arena->next = kept->bytes;
+    arena->room = kept->size;
+}
+
+void arena_clear(Arena *arena)
+{
+    arena_reset(arena);
+    g_free(arena->blocks);
+    *arena = (Arena){0};
+}

@@ -1,0 +1,15 @@
+#include "base/error.h"
+
+GQuark dbassay_error_quark(void)
+{
+    return g_quark_from_static_string("dbassay");
+}
+
+bool error_set(GError **error, ErrorCode code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(DBASSAY_ERROR, (int)code, format, arguments));
+    va_end(arguments);
+    return false;
+}

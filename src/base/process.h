@@ -1,0 +1,34 @@
+/* Child processes. No shell is involved, and a child dies with us, also after SIGKILL. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *const *argv;
+    const char *const *environment; /* "NAME=value" to add and "NAME" to remove; may be NULL */
+    const char *folder;             /* NULL: ours */
+    const char *input;              /* NULL: an empty standard input */
+    bool unprivileged;              /* under root, run as "nobody" */
+    int stop_signal;                /* what ends it, from process_stop or at our death; 0: SIGKILL */
+} ProcessSpec;
+
+typedef struct {
+    int status; /* the exit status, or 128 + the signal */
+    GString *out, *err;
+} ProcessResult;
+
+void process_result_clear(ProcessResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
+
+/* Runs to the end. Fails only if the program cannot be started. */
+bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error);
+
+/* Starts a server, with its output going to `log_path`. A signal to us stops it as well. */
+typedef struct Process Process;
+Process *process_start(const ProcessSpec *spec, const char *log_path, GError **error);
+bool process_is_running(Process *process);
+void process_stop(Process *process); /* signals it, waits, and frees it */
+
+/* Under root, gives `path` to the user that unprivileged children run as. */
+bool process_share_path(const char *path, GError **error);

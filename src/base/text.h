@@ -1,0 +1,12 @@
+/* Users' text files and names. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Reads a file ("-" is standard input) as UTF-8, without its byte-order mark and with CRLF as LF. A file
+ * that is not UTF-8, or is larger than `limit` bytes, is an ERROR_INPUT that says so. */
+char *text_read_file(const char *path, size_t limit, GError **error);
+
+/* The candidate that `name` is most likely a misspelling of, or NULL. `candidates` ends with NULL. */
+const char *text_nearest(const char *name, const char *const *candidates);

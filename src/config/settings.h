@@ -1,0 +1,103 @@
+/* Settings, from dbassay.yaml and then the command line. Table and column names are checked later, against
+ * the schema, so each entry keeps its origin ("dbassay.yaml:12", "--rows") for messages. */
+#pragma once
+
+#include "config/groups.h"
+
+#include <stdint.h>
+
+typedef enum {
+    DISTRIBUTION_NATURAL,
+    DISTRIBUTION_UNIFORM,
+    DISTRIBUTION_NORMAL,
+    DISTRIBUTION_ZIPF
+} Distribution;
+
+/* Values are text, to be read as the column's type. */
+typedef struct {
+    const char *origin;
+    const char *name;
+    const char *kind;          /* what it holds, if not what its name suggests: email, city, price */
+    const char *min, *max;     /* or NULL */
+    const char *pattern;       /* a regular expression for the whole value, or NULL */
+    DataGroups *groups;        /* or NULL; a constant and a plain list are one group */
+    double null_rate;          /* from 0 to 1, or -1 if it was not given */
+    bool use_default;          /* leave it out, for the engine to fill */
+    Distribution distribution; /* on a foreign key, over its parents */
+    const char *mean, *stddev; /* normal; or NULL */
+    double exponent;           /* Zipf; 1 unless given */
+} ColumnSettings;
+
+/* A row with some of its values given. */
+typedef struct {
+    const char *origin;
+    GPtrArray *columns, *values; /* text; a NULL value is SQL's NULL */
+} FixedRow;
+
+/* A foreign key that the schema does not declare. A polymorphic one has a type column, and one entry for each
+ * of that column's values. */
+typedef struct {
+    const char *origin;
+    GPtrArray *columns;
+    const char *parent;
+    GPtrArray *parent_columns;            /* empty: its primary key */
+    const char *type_column, *type_value; /* or NULL */
+} ReferenceSettings;
+
+typedef struct {
+    const char *origin;
+    const char *name;
+    int64_t rows;           /* exact, or -1 */
+    const char *per_parent; /* a parent table, or a column of the key to it; or NULL */
+    int64_t per_parent_min, per_parent_max;
+    bool skip;             /* gets no rows, but --replace may empty it */
+    bool keep;             /* is never written to or emptied */
+    GPtrArray *columns;    /* ColumnSettings */
+    GPtrArray *fixed_rows; /* FixedRow */
+    GPtrArray *references; /* ReferenceSettings */
+    GPtrArray *unique;     /* each a GPtrArray of column names */
+    GPtrArray *checks;     /* SQL */
+} TableSettings;
+
+typedef enum {
+    HEURISTIC_BOUNDARY = 1,
+    HEURISTIC_NULLS = 2,
+    HEURISTIC_DUPLICATES = 4,
+    HEURISTIC_ALL_GROUPS = 8,
+} Heuristic;
+
+/* A file of the --groups folder. */
+typedef struct {
+    const char *name; /* COLUMN or TABLE.COLUMN */
+    DataGroups *groups;
+} GroupFile;
+
+typedef struct {
+    Arena arena;
+    GPtrArray *schema; /* paths */
+    const char *engine, *db, *scratch;
+    uint64_t seed;
+    int jobs;
+    int shard, shard_count; /* the shard counts from 1; 1 of 1 unless given */
+    bool json;
+
+    int64_t rows;                /* the target for every table */
+    const char *now;             /* as typed, or NULL */
+    const char *format, *output; /* or NULL */
+    bool append, replace, dry_run, keep_going, no_triggers, invalid;
+    bool yes; /* --replace need not ask */
+    unsigned heuristics;
+    GPtrArray *only;        /* names of the tables to fill, with the parents that they need; empty: all */
+    GPtrArray *tables;      /* TableSettings; several may name one table, and the later one wins */
+    GPtrArray *group_files; /* GroupFile, sorted by name */
+} Settings;
+
+/* The defaults. */
+Settings *settings_new(void);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* New entries with nothing given, added to their lists. */
+TableSettings *settings_add_table(Settings *settings, const char *name, const char *origin);
+ColumnSettings *settings_add_column(Settings *settings, TableSettings *table, const char *name,
+                                    const char *origin);

@@ -1,0 +1,15 @@
+/* Rows as INSERT and UPDATE statements, for every engine. */
+#pragma once
+
+#include "db/load.h"
+
+/* INSERT INTO t (a, b) [OVERRIDING SYSTEM VALUE] VALUES */
+void db_append_insert_head(GString *out, SqlDialect dialect, const DbTarget *target);
+
+/* (1, 'x'),\n(2, 'y') */
+void db_append_tuples(GString *out, SqlDialect dialect, const DbTarget *target, const SqlValue *cells,
+                      size_t rows);
+
+/* Whole statements, each ending in ";\n": one INSERT for the block, or an UPDATE for each row. */
+void db_append_statements(GString *out, SqlDialect dialect, const DbTarget *target, const SqlValue *cells,
+                          size_t rows);

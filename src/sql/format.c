@@ -1,0 +1,274 @@
+#include "sql/format.h"
+
+#include "base/buffer.h"
+
+#include <math.h>
+
+const uint64_t sql_powers_of_ten[20] = {1U,
+                                        10U,
+                                        100U,
+                                        1000U,
+                                        10000U,
+                                        100000U,
+                                        1000000U,
+                                        10000000U,
+                                        100000000U,
+                                        1000000000U,
+                                        10000000000U,
+                                        100000000000U,
+                                        1000000000000U,
+                                        10000000000000U,
+                                        100000000000000U,
+                                        1000000000000000U,
+                                        10000000000000000U,
+                                        100000000000000000U,
+                                        1000000000000000000U,
+                                        10000000000000000000U};
+
+#define ZEROS UINT64_C(0x3030303030303030)
+enum { EIGHT_DIGITS = 100000000, DAYS_FROM_YEAR_0 = 719468, DAYS_IN_400_YEARS = 146097 };
+
+/* The eight digits of `number`, one a byte from the lowest, split in parallel and without a branch. */
+static inline uint64_t spread_digits(uint32_t number)
+{
+    uint64_t halves = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007fU;
+    uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000fU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+/* The last `width` of the eight digits. */
+static inline char *store_digits(char *out, uint64_t digits, int width)
+{
+    uint64_t text = GUINT64_TO_LE((digits | ZEROS) >> (64 - 8 * width));
+    memcpy(out, &text, sizeof text);
+    return out + width;
+}
+
+static inline char *write_short(char *out, uint32_t number)
+{
+    uint64_t digits = spread_digits(number);
+    return store_digits(out, digits, 8 - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+}
+
+char *sql_write_padded(char *out, uint64_t number, int width)
+{
+    if (width > 8) {
+        out = sql_write_padded(out, number / EIGHT_DIGITS, width - 8);
+        width = 8;
+    }
+    return width > 0 ? store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), width) : out;
+}
+
+char *sql_write_unsigned(char *out, uint64_t number)
+{
+    if (number < EIGHT_DIGITS)
+        return write_short(out, (uint32_t)number);
+    return sql_write_padded(sql_write_unsigned(out, number / EIGHT_DIGITS), number, 8);
+}
+
+/* Writes the sign, if any, and returns the magnitude. */
+static inline uint64_t write_sign(char **out, int64_t number)
+{
+    if (G_LIKELY(number >= 0))
+        return (uint64_t)number;
+    *(*out)++ = '-';
+    return -(uint64_t)number;
+}
+
+static inline char *write_pair(char *out, uint32_t number)
+{
+    uint32_t tens = number * 103 >> 10;
+    out[0] = (char)('0' + tens);
+    out[1] = (char)('0' + number - 10 * tens);
+    return out + 2;
+}
+
+static inline char *write_decimal(char *out, int64_t digits, int scale)
+{
+    uint64_t magnitude = write_sign(&out, digits);
+    if (scale == 2) { /* money, and a constant divisor is much cheaper */
+        out = sql_write_unsigned(out, magnitude / 100);
+        *out++ = '.';
+        return write_pair(out, (uint32_t)(magnitude % 100));
+    }
+    out = sql_write_unsigned(out, magnitude / sql_powers_of_ten[scale]);
+    if (scale == 0)
+        return out;
+    *out++ = '.';
+    return sql_write_padded(out, magnitude % sql_powers_of_ten[scale], scale);
+}
+
+/* The shortest of 15 and 17 digits that reads back the same. */
+static char *write_real(char *out, double real)
+{
+    if (!isfinite(real))
+        return stpcpy(out, isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity");
+    g_ascii_formatd(out, SQL_SCALAR_ROOM, "%.15g", real);
+    if (g_ascii_strtod(out, NULL) != real)
+        g_ascii_formatd(out, SQL_SCALAR_ROOM, "%.17g", real);
+    char *end = out + strlen(out);
+    return strpbrk(out, ".e") ? end : stpcpy(end, ".0");
+}
+
+/* Neri and Schneider's calendar arithmetic, on years that start in March. */
+SqlCivilDate sql_civil_from_days(int64_t days)
+{
+    uint32_t quarters = 4 * (uint32_t)(days + DAYS_FROM_YEAR_0) + 3;
+    uint32_t century = quarters / DAYS_IN_400_YEARS;
+    uint32_t in_century = quarters % DAYS_IN_400_YEARS | 3;
+    uint32_t day_of_year = in_century % 1461 / 4;
+    uint32_t month_and_day = 2141 * day_of_year + 197913;
+    uint32_t next_year = day_of_year >= 306;
+    return (SqlCivilDate){(int)(100 * century + in_century / 1461 + next_year),
+                          (int)((month_and_day >> 16) - 12 * next_year),
+                          (int)((month_and_day & 0xffff) / 2141 + 1)};
+}
+
+int64_t sql_days_from_civil(SqlCivilDate date)
+{
+    int64_t year = date.year - (date.month <= 2);
+    int64_t month = (date.month + 9) % 12;
+    return year * 365 + sql_floor_divide(year, 4) - sql_floor_divide(year, 100) +
+           sql_floor_divide(year, 400) + (153 * month + 2) / 5 + date.day - 1 - DAYS_FROM_YEAR_0;
+}
+
+static inline char *write_date(char *out, int64_t days)
+{
+    SqlCivilDate date = sql_civil_from_days(days);
+    out = write_pair(write_pair(out, (uint32_t)date.year / 100), (uint32_t)date.year % 100);
+    *out++ = '-';
+    out = write_pair(out, (uint32_t)date.month);
+    *out++ = '-';
+    return write_pair(out, (uint32_t)date.day);
+}
+
+static inline char *write_clock(char *out, uint64_t microseconds)
+{
+    uint64_t seconds = microseconds / SQL_SECOND;
+    uint64_t hours = seconds / 3600;
+    uint32_t rest = (uint32_t)(seconds % 3600);
+    out = hours < 100 ? write_pair(out, (uint32_t)hours) : sql_write_unsigned(out, hours);
+    *out++ = ':';
+    out = write_pair(out, rest / 60);
+    *out++ = ':';
+    out = write_pair(out, rest % 60);
+    if (G_LIKELY(microseconds % SQL_SECOND == 0))
+        return out;
+    *out++ = '.';
+    out = sql_write_padded(out, microseconds % SQL_SECOND, 6);
+    while (out[-1] == '0')
+        out--;
+    return out;
+}
+
+char *sql_write_scalar(char *out, const SqlValue *value)
+{
+    if (value->kind <= SQL_INT) {
+        uint64_t magnitude = write_sign(&out, value->integer);
+        return sql_write_unsigned(out, magnitude);
+    }
+    if (value->kind == SQL_DECIMAL)
+        return write_decimal(out, value->integer, value->scale);
+    if (value->kind == SQL_TIMESTAMP) {
+        int64_t days = sql_floor_divide(value->integer, SQL_DAY);
+        out = write_date(out, days);
+        *out++ = ' ';
+        return write_clock(out, (uint64_t)(value->integer - days * SQL_DAY));
+    }
+    if (value->kind == SQL_DATE)
+        return write_date(out, value->integer);
+    if (value->kind == SQL_REAL)
+        return write_real(out, value->real);
+    uint64_t magnitude = write_sign(&out, value->integer);
+    return write_clock(out, magnitude);
+}
+
+char *sql_write_hex(char *out, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        *out++ = "0123456789abcdef"[(uint8_t)bytes[i] >> 4];
+        *out++ = "0123456789abcdef"[(uint8_t)bytes[i] & 15];
+    }
+    return out;
+}
+
+static void append_hex(GString *out, const char *before, const SqlValue *value, const char *after)
+{
+    char *at = stpcpy(buffer_reserve(out, 2 * (size_t)value->length + SQL_SCALAR_ROOM), before);
+    buffer_commit(out, stpcpy(sql_write_hex(at, value->bytes, value->length), after));
+}
+
+void sql_append_display(GString *out, const SqlValue *value)
+{
+    if (value->kind == SQL_NULL)
+        g_string_append(out, "NULL");
+    else if (value->kind == SQL_BLOB)
+        append_hex(out, "\\x", value, "");
+    else if (sql_has_bytes(value))
+        g_string_append_len(out, value->bytes, value->length);
+    else
+        buffer_commit(out, sql_write_scalar(buffer_reserve(out, SQL_SCALAR_ROOM), value));
+}
+
+static void append_string(GString *out, SqlDialect dialect, const SqlValue *value)
+{
+    bool backslashes = dialect == SQL_MARIADB || dialect == SQL_MYSQL;
+    /* The SQLite and MySQL clients drop a CR before a line end, and no client passes NUL. */
+    if (!value->plain && dialect == SQL_SQLITE && value->length &&
+        (memchr(value->bytes, '\0', value->length) || memchr(value->bytes, '\r', value->length))) {
+        append_hex(out, "CAST(x'", value, "' AS TEXT)");
+        return;
+    }
+    char *at = buffer_reserve(out, 2 * (size_t)value->length + 2);
+    *at++ = '\'';
+    if (value->plain)
+        at = mempcpy(at, value->bytes, value->length);
+    for (size_t i = 0; !value->plain && i < value->length; i++) {
+        char c = value->bytes[i];
+        if (backslashes && (c == '\0' || c == '\r'))
+            at = stpcpy(at, c ? "\\r" : "\\0");
+        else if (c == '\'' || (backslashes && c == '\\'))
+            at = (char *)memset(at, c, 2) + 2;
+        else
+            *at++ = c;
+    }
+    *at++ = '\'';
+    buffer_commit(out, at);
+}
+
+void sql_append_literal(GString *out, SqlDialect dialect, const SqlValue *value)
+{
+    bool postgres = dialect == SQL_POSTGRES;
+    bool infinite = value->kind == SQL_REAL && !isfinite(value->real);
+    if (value->kind == SQL_TEXT) {
+        append_string(out, dialect, value);
+    } else if (value->kind == SQL_BLOB) {
+        append_hex(out, postgres ? "'\\x" : "x'", value, "'");
+    } else if (value->kind == SQL_BOOL && postgres) {
+        g_string_append(out, value->integer ? "true" : "false");
+    } else if (infinite && !postgres) {
+        g_string_append(out, value->real < 0 ? "-9e999" : "9e999");
+    } else if (infinite || (value->kind >= SQL_DATE && value->kind <= SQL_INTERVAL)) {
+        char *at = buffer_reserve(out, SQL_SCALAR_ROOM + 2);
+        *at++ = '\'';
+        at = sql_write_scalar(at, value);
+        *at++ = '\'';
+        buffer_commit(out, at);
+    } else {
+        sql_append_display(out, value);
+    }
+}
+
+void sql_append_name(GString *out, SqlDialect dialect, const char *name)
+{
+    char quote = dialect == SQL_MARIADB || dialect == SQL_MYSQL ? '`' : '"';
+    g_string_append_c(out, quote);
+    for (; *name; name++) {
+        if (*name == quote)
+            g_string_append_c(out, quote);
+        g_string_append_c(out, *name);
+    }
+    g_string_append_c(out, quote);
+}
