@@ -1,4 +1,5 @@
-/* Child processes. No shell is involved, and a child dies with us, also after SIGKILL. */
+/* Child processes. No shell is involved, and a child dies with us, also after SIGKILL. Linux ties that to the
+ * thread that started it, so start servers from a thread that outlives them. */
 #pragma once
 
 #include <glib.h>

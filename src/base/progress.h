@@ -7,6 +7,7 @@
 typedef struct Progress Progress;
 
 Progress *progress_new(uint64_t total);
-void progress_advance(Progress *progress, const char *label, uint64_t done); /* NULL progress is allowed */
-void progress_free(Progress *progress);                                      /* erases the bar */
+/* Counts `done` more units. Thread-safe. NULL progress is allowed. */
+void progress_advance(Progress *progress, const char *label, uint64_t done);
+void progress_free(Progress *progress); /* erases the bar */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)

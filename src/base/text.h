@@ -10,3 +10,6 @@ char *text_read_file(const char *path, size_t limit, GError **error);
 
 /* The candidate that `name` is most likely a misspelling of, or NULL. `candidates` ends with NULL. */
 const char *text_nearest(const char *name, const char *const *candidates);
+
+/* To end a message with: `; did you mean "nearest"?`, or an empty string. The caller frees it. */
+char *text_suggest(const char *name, const char *const *candidates);

@@ -1,0 +1,117 @@
+#include "base/text.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { READ_STEP = 1 << 16, LONGEST_NAME = 128 };
+
+/* Stops once it has more than `limit` bytes. Returns 0 or an errno. */
+static int read_bytes(const char *path, size_t limit, GString *text)
+{
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
+    if (!file)
+        return errno;
+    size_t count = READ_STEP;
+    while (count == READ_STEP && text->len <= limit) {
+        char *room = buffer_reserve(text, READ_STEP);
+        count = fread(room, 1, READ_STEP, file);
+        buffer_commit(text, room + count);
+    }
+    int failure = ferror(file) ? errno : 0;
+    if (file != stdin)
+        fclose(file);
+    return failure;
+}
+
+static bool check_encoding(const GString *text, const char *name, GError **error)
+{
+    const char *end;
+    if (g_utf8_validate_len(text->str, text->len, &end))
+        return true;
+    size_t line = 1;
+    for (const char *at = text->str; at < end; at++)
+        line += *at == '\n';
+    return error_set(error, ERROR_INPUT, "%s:%zu: this is not UTF-8 text; save the file as UTF-8", name,
+                     line);
+}
+
+static void drop_mark_and_returns(GString *text)
+{
+    char *to = text->str;
+    for (const char *from = to + (g_str_has_prefix(to, "\xef\xbb\xbf") ? 3 : 0); *from; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = *from;
+    buffer_commit(text, to);
+}
+
+char *text_read_file(const char *path, size_t limit, GError **error)
+{
+    const char *name = g_str_equal(path, "-") ? "standard input" : path;
+    g_autoptr(GString) text = g_string_new(NULL);
+    int failure = read_bytes(path, limit, text);
+    if (failure) {
+        error_set(error, ERROR_INPUT, "%s: cannot be read: %s", name, g_strerror(failure));
+        return NULL;
+    }
+    if (text->len > limit) {
+        error_set(error, ERROR_INPUT, "%s: the file is larger than the limit of %zu bytes", name, limit);
+        return NULL;
+    }
+    if (!check_encoding(text, name, error))
+        return NULL;
+    drop_mark_and_returns(text);
+    return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+static bool same_letter(char left, char right)
+{
+    return g_ascii_tolower(left) == g_ascii_tolower(right);
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static size_t edit_distance(const char *left, const char *right)
+{
+    size_t height = strnlen(left, LONGEST_NAME), width = strnlen(right, LONGEST_NAME);
+    size_t rows[3][LONGEST_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= height; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= width; j++) {
+            if (i == 0 || j == 0) {
+                row[j] = i + j;
+                continue;
+            }
+            row[j] =
+                MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + !same_letter(left[i - 1], right[j - 1]));
+            if (i > 1 && j > 1 && same_letter(left[i - 1], right[j - 2]) &&
+                same_letter(left[i - 2], right[j - 1]))
+                row[j] = MIN(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[height % 3][width];
+}
+
+const char *text_nearest(const char *name, const char *const *candidates)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX, length = strlen(name);
+    for (; *candidates; candidates++) {
+        size_t distance = edit_distance(name, *candidates), shorter = MIN(length, strlen(*candidates));
+        bool plausible = (distance <= (length + 2) / 3 && distance < MAX(length, 1)) ||
+                         (shorter >= 3 && g_ascii_strncasecmp(name, *candidates, shorter) == 0);
+        if (plausible && distance < least) {
+            nearest = *candidates;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+char *text_suggest(const char *name, const char *const *candidates)
+{
+    const char *nearest = text_nearest(name, candidates);
+    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
+}
