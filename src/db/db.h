@@ -9,9 +9,9 @@
 typedef struct {
     SqlDialect dialect; /* mysql:// is SQL_MYSQL here; an open Db knows which of the two it is */
     char *path;         /* SQLite */
-    char *user, *password, *host, *database;
-    int port;
-    GHashTable *options; /* the query's names and values */
+    char *user, *password, *host, *database; /* NULL if not given; the host may be a socket's folder */
+    int port;                                /* 0 if not given */
+    GHashTable *options; /* the query's names and values, but for user, password, host, port and dbname */
     char *display;       /* without the password */
 } DbUrl;
 

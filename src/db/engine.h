@@ -37,3 +37,5 @@ struct DbEngine {
 };
 
 extern const DbEngine db_sqlite_engine, db_postgres_engine, db_mysql_engine;
+
+const DbEngine *db_engine_for(SqlDialect dialect);

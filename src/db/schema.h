@@ -54,6 +54,7 @@ typedef struct {
     bool match_full, deferrable;
     bool cascades; /* deleting a parent deletes or changes its children */
     bool assumed;
+    bool mismatched; /* SQLite cannot enforce it: its parent is missing, or those columns are not unique */
 } DbForeignKey;
 
 typedef struct {
@@ -90,6 +91,8 @@ struct DbTable {
     bool bookkeeping;       /* belongs to a migration tool */
     bool lacks_rollback;    /* MyISAM and its like */
     const char *unfillable; /* why no row can go in, and what to do: no partition, no privilege; or NULL */
+    bool unfillable_by_trigger; /* `unfillable` does not hold for a load with no_triggers */
+    bool hides_conflicts; /* SQLite: an ON CONFLICT clause would drop or replace rows, so write OR ABORT */
 };
 
 typedef struct {
@@ -104,7 +107,7 @@ DbSchema *db_schema_new(SqlDialect dialect);
 void db_schema_free(DbSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DbSchema, db_schema_free)
 
-/* For catalog readers: a table with its names set and its lists empty. */
+/* For catalog readers: a table with its names set and its lists empty. In PostgreSQL `sql_rows` has ONLY. */
 DbTable *db_schema_add_table(DbSchema *schema, const char *schema_name, const char *name);
 
 /* For catalog readers, last: sorts and numbers the tables and columns, sorts their constraints (the primary

@@ -3,7 +3,7 @@
 
 #include "db/load.h"
 
-/* INSERT INTO t (a, b) [OVERRIDING SYSTEM VALUE] VALUES */
+/* INSERT INTO t (a, b) [OVERRIDING SYSTEM VALUE] VALUES, and a line end. SQLite needs at least one column. */
 void db_append_insert_head(GString *out, SqlDialect dialect, const DbTarget *target);
 
 /* (1, 'x'),\n(2, 'y') */
