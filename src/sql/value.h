@@ -83,8 +83,16 @@ SqlValue sql_value_copy(const SqlValue *value, Arena *arena);
 
 /* Reads the engine's text form of a `type`, or what a user would type for one (ISO dates with T or a zone,
  * yes and no, \x and 0x for bytes). Bytes go into `arena`. False if the text is no such value or ours cannot
- * hold it, as with 'infinity'. It checks no length or range. */
+ * hold it, as with 'infinity'. It checks no length or range, and does not look inside JSON, arrays and the
+ * like. A decimal keeps the scale that it is written with; a number too long for its kind is a SQL_NUMBER. */
 bool sql_value_parse(const SqlType *type, const char *text, size_t length, Arena *arena, SqlValue *value);
+
+/* Reads the number that `text` starts with, and returns its length, or 0. It is a SQL_INT, a SQL_DECIMAL if
+ * it has a point, a SQL_REAL if it has an exponent, or a SQL_NUMBER that points into `text`. */
+size_t sql_scan_number(const char *text, size_t length, SqlValue *value);
+
+/* The double nearest to a number of any kind. */
+double sql_value_to_real(const SqlValue *number);
 
 /* A total order: NULL, numbers of any kind by value, dates and times, text by bytes, blobs. */
 int sql_value_compare(const SqlValue *a, const SqlValue *b);
