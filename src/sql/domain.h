@@ -2,11 +2,15 @@
  * in place, so copying the struct copies the domain. */
 #pragma once
 
+#include "base/random.h"
 #include "sql/value.h"
 
 typedef struct {
     int64_t low, high; /* both included */
 } SqlRange;
+
+/* The `max_length` of a domain whose length has no limit. */
+enum { SQL_ANY_LENGTH = INT32_MAX };
 
 typedef enum { SQL_CASE_ANY, SQL_CASE_LOWER, SQL_CASE_UPPER } SqlLetterCase;
 
@@ -30,7 +34,8 @@ typedef struct {
 } SqlJsonMember;
 
 struct SqlDomain {
-    const SqlType *type;
+    const SqlType
+        *type; /* a SQL_TYPE_ANY starts as text, and gives way to a number's type once bounded by one */
     bool allows_null;
     bool allows_values; /* false: nothing but NULL, if that */
 
@@ -45,7 +50,7 @@ struct SqlDomain {
      * SQL_BLOB and there are no ranges. */
     SqlValueKind kind;
     int scale;
-    const SqlRange *ranges; /* sorted and disjoint */
+    const SqlRange *ranges; /* sorted and disjoint; their ends are on the step */
     size_t range_count;
     int64_t step, remainder; /* only counts that leave this remainder; the step is at least 1 */
 
@@ -85,18 +90,46 @@ static inline bool sql_domain_is_empty(const SqlDomain *domain)
     return !domain->allows_null && !domain->allows_values;
 }
 
+/* The least and the greatest count of a counted domain that allows values. */
+static inline SqlRange sql_domain_span(const SqlDomain *domain)
+{
+    return (SqlRange){domain->ranges[0].low, domain->ranges[domain->range_count - 1].high};
+}
+
+/* The value that `count` stands for in a counted domain. */
+static inline SqlValue sql_domain_value(const SqlDomain *domain, int64_t count)
+{
+    return (SqlValue){.kind = (uint8_t)domain->kind, .scale = (uint8_t)domain->scale, .integer = count};
+}
+
+/* The counts next to `value` in a counted domain, which are equal if it is a whole number of units. False if
+ * it is of another sort, such as a word among numbers. */
+bool sql_domain_count(const SqlDomain *domain, const SqlValue *value, Int128 *below, Int128 *above);
+
+/* A copy of `value` in the domain's kind, if that holds it exactly. The domain need not allow it. */
+bool sql_domain_convert(const SqlDomain *domain, const SqlValue *value, Arena *arena, SqlValue *converted);
+
 /* Each of these leaves `allows_null` alone, and clears `allows_values` when it sees that none is left. Values
- * are converted to the domain's kind, and copied. */
+ * are converted to the domain's kind, and copied. Bounds do not narrow text that is not listed. */
 void sql_domain_keep_from(SqlDomain *domain, const SqlValue *low, bool included, Arena *arena);
 void sql_domain_keep_to(SqlDomain *domain, const SqlValue *high, bool included, Arena *arena);
 void sql_domain_keep_only(SqlDomain *domain, const SqlValue *values, size_t count, Arena *arena);
 void sql_domain_exclude(SqlDomain *domain, const SqlValue *value, Arena *arena);
 void sql_domain_keep_lengths(SqlDomain *domain, int64_t min, int64_t max, Arena *arena);
 void sql_domain_keep_matching(SqlDomain *domain, const char *pattern, Arena *arena);
+void sql_domain_exclude_matching(SqlDomain *domain, const char *pattern, Arena *arena);
+void sql_domain_keep_step(SqlDomain *domain, int64_t step, int64_t remainder, Arena *arena);
+
+/* Call after narrowing a field by hand: applies it to the list and the ranges, and sees if no value is left.
+ */
+void sql_domain_tidy(SqlDomain *domain, Arena *arena);
 
 /* Narrows `domain`, NULL included, to what `other` allows too. Their types may differ, as a key's two ends
  * do. */
 void sql_domain_intersect(SqlDomain *domain, const SqlDomain *other, Arena *arena);
+
+/* Widens `domain` to hold `other`, of the same column, too. Returns whether it gained nothing else. */
+bool sql_domain_unite(SqlDomain *domain, const SqlDomain *other, Arena *arena);
 
 /* Whether both allow the same values, as far as their descriptions show. NULL is left aside. */
 bool sql_domain_same_values(const SqlDomain *a, const SqlDomain *b);

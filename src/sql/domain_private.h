@@ -1,0 +1,37 @@
+/* What domain.c and domain_values.c share. */
+#pragma once
+
+#include "sql/domain.h"
+#include "sql/format.h"
+
+/* Decimals are counted up to this. In a type without a precision it stands for no limit. */
+#define LARGEST_DECIMAL INT64_C(999999999999999999)
+
+enum { DECIMAL_DIGITS = 18 };
+
+static inline int64_t power_of_ten(int exponent)
+{
+    return (int64_t)sql_powers_of_ten[CLAMP(exponent, 0, DECIMAL_DIGITS)];
+}
+
+static inline bool is_open(const SqlType *type)
+{
+    return type->kind == SQL_TYPE_FLOAT || (type->kind == SQL_TYPE_DECIMAL && type->precision == 0);
+}
+
+static inline bool is_number(SqlValueKind kind)
+{
+    return kind == SQL_BOOL || kind == SQL_INT || kind == SQL_DECIMAL || kind == SQL_REAL ||
+           kind == SQL_NUMBER;
+}
+
+static inline bool count_quotient(Int128 dividend, int64_t divisor, Int128 *below, Int128 *above)
+{
+    Int128 quotient = divisor == 1 ? dividend : dividend / divisor, rest = dividend - quotient * divisor;
+    *below = quotient - (rest < 0);
+    *above = quotient + (rest > 0);
+    return true;
+}
+
+/* Whether every field but the list allows the value. */
+bool sql_domain_fields_allow(const SqlDomain *domain, const SqlValue *value);
