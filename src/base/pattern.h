@@ -21,7 +21,7 @@ uint64_t pattern_capacity(const Pattern *pattern);
 const char *pattern_draw(const Pattern *pattern, uint64_t bits, Arena *scratch, size_t *length);
 
 /* If the pattern is exact, different indexes below its capacity give different matches, also ignoring case.
- */
+ * They look random, and the lowest read best, so there is no need to permute them. */
 const char *pattern_nth(const Pattern *pattern, uint64_t index, Arena *scratch, size_t *length);
 
 /* False if a string may now and then fail to match, or pattern_nth repeat itself: the caller then checks. */
