@@ -1,7 +1,7 @@
 /* Expression trees. Nodes live in the arena that they were parsed into. Parentheses leave no node. */
 #pragma once
 
-#include "sql/value.h"
+#include "sql/lexer.h"
 
 typedef enum {
     SQL_EXPR_LITERAL,   /* value: NULL, BOOL, INT, DECIMAL, REAL, NUMBER, TEXT or BLOB; -1 is one literal */
@@ -21,14 +21,15 @@ typedef enum {
     SQL_EXPR_BINARY,    /* args[0] op args[1]; with SQL_OP_OTHER, `name` is the operator: ->>, @>, xor */
     SQL_EXPR_UNARY,     /* name args[0]: - + ~ */
     SQL_EXPR_CALL,      /* qualifier.name(args), name in lower case. Keyword forms become plain calls:
-                         * current_date(), extract('year', x), btrim(x), substring(x, 1, 2), timezone(z, x) */
+                         * current_date(), extract('year', x), btrim(x), substring(x, 1, 2), timezone(z, x),
+                         * strpos(x, part), nextval(s), raise('abort', m), is_json(x, 'object'), default() */
     SQL_EXPR_CASE,    /* WHEN args[0] THEN args[1] ... ELSE the last arg, which is a NULL literal if none was
                        * written. In CASE x WHEN v each condition is x = v, and they share the node x */
     SQL_EXPR_CAST,    /* args[0] as the type `name`, in lower case as written: "numeric(5,2)", "text[]".
                        * Also DATE '...' and INTERVAL '...'; MySQL's INTERVAL 1 DAY is interval(1, 'day') */
     SQL_EXPR_COLLATE, /* args[0] COLLATE name */
     SQL_EXPR_ARRAY,   /* ARRAY[args] */
-    SQL_EXPR_SUBSCRIPT, /* args[0][args[1]] */
+    SQL_EXPR_SUBSCRIPT, /* args[0][args[1]]; a slice is a call named "[:]", and (x).f the operator "." */
     SQL_EXPR_ROW,       /* (args) */
     SQL_EXPR_EXISTS,    /* select */
     SQL_EXPR_SUBQUERY,  /* select */
@@ -65,7 +66,15 @@ typedef enum {
 } SqlMatch;
 
 typedef struct SqlSelect SqlSelect;
+typedef struct SqlCallDetail SqlCallDetail;
 typedef struct SqlBinding SqlBinding;
+
+/* A stretch of the source text. That of an optional part which is absent is empty, and starts where the part
+ * would go. */
+typedef struct {
+    const char *start;
+    size_t length;
+} SqlSpan;
 
 typedef struct SqlExpr SqlExpr;
 struct SqlExpr {
@@ -75,11 +84,15 @@ struct SqlExpr {
     bool negated;
     const char *start; /* its span in the source text, which must outlive it */
     size_t length;
+    SqlSpan keyword; /* its (first) operator, such as <=, NOT LIKE or IS NOT; or the function's name */
+    int height;      /* the levels of the tree below it, subqueries included */
     const char *qualifier, *name;
     SqlValue value;
     SqlExpr **args;
     size_t arg_count;
     SqlSelect *select;
+    SqlCallDetail
+        *detail; /* of a call that has more than arguments: DISTINCT, OVER, RETURNING...; else NULL */
 
     /* Set by sql_bind. */
     int column;          /* the index in the row, or -1 */
@@ -87,8 +100,15 @@ struct SqlExpr {
     SqlBinding *binding; /* the evaluator's own */
 };
 
+/* Text that nests deeper, or makes a higher tree (as a long sum does), is refused. */
+enum { SQL_MAX_NESTING = 250, SQL_MAX_HEIGHT = 1000 };
+
 /* One whole expression. The text is copied into `arena`. Failure is an ERROR_INPUT with the position. */
 SqlExpr *sql_parse_expr(SqlDialect dialect, const char *text, Arena *arena, GError **error);
+
+/* The longest expression at the lexer's position, which moves past it unless it fails. Spans point into the
+ * lexer's text. */
+SqlExpr *sql_parse_expr_at(SqlLexer *lexer, Arena *arena, GError **error);
 
 /* Calls `visit` on each node, parents first, also within subqueries. Returning false skips its children. */
 void sql_expr_walk(const SqlExpr *expr, bool (*visit)(const SqlExpr *, void *), void *data);
