@@ -8,8 +8,9 @@
 
 typedef struct {
     uint64_t bits; /* random, for this cell */
-    uint64_t
-        row_bits; /* random, shared by the row's cells: so an email fits its name, and dates are in order */
+    /* Random, shared by the row's cells: so an email fits its name, and dates are in order. Some values
+     * depend on these bits alone, so a redraw must change them too. */
+    uint64_t row_bits;
     Arena *scratch;
 } Draw;
 
@@ -42,7 +43,7 @@ typedef struct {
     const DataGroups *groups;       /* or NULL; if given, the values come from those that the domain holds */
     int64_t now;                    /* microseconds; dates lie before it, and deadlines after it */
     uint64_t seed;
-    uint64_t rows;
+    uint64_t rows; /* if `distinct`, count those that the table already holds too */
     bool distinct; /* part of a unique key */
     bool
         counter; /* a surrogate key, or a position within its parent: integers count up, from 1 if they can */
@@ -61,3 +62,9 @@ GArray *drawer_group_samples(const DrawerSpec *spec, Arena *arena);
 
 /* Picks from [0, count) by the settings' distribution, which must not be DISTRIBUTION_NATURAL. */
 uint64_t distribution_pick(const ColumnSettings *settings, uint64_t bits, uint64_t count);
+
+/* The kind that a column is taken for when its settings give none. */
+const char *values_guess_kind(const DbTable *table, const DbColumn *column);
+
+/* Every kind's name, and then NULL. */
+const char **values_kind_names(Arena *arena);
