@@ -191,8 +191,7 @@ static bool has_bare_name(const DbTable *table, const char *name, Compare compar
 static char *suggest(const char *name, GPtrArray *candidates)
 {
     g_ptr_array_add(candidates, NULL);
-    const char *nearest = text_nearest(name, (const char *const *)candidates->pdata);
-    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
+    return text_suggest(name, (const char *const *)candidates->pdata);
 }
 
 DbTable *db_schema_find(const DbSchema *schema, const char *name, GError **error)

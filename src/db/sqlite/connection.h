@@ -1,0 +1,51 @@
+/* What the files of the SQLite engine share. */
+#pragma once
+
+#include "db/engine.h"
+#include "db/sqlite/new_file.h"
+
+#include <sqlite3.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+typedef struct {
+    Db db;
+    sqlite3 *handle;
+    char *path; /* NULL for a scratch database */
+    DbAccess access;
+    NewFile *new_file;   /* until the first commit of a database that did not exist */
+    bool in_transaction; /* from db_begin to db_commit; nothing else may commit meanwhile */
+    bool rolled_back;    /* SQLite ended that transaction by itself */
+    char *left_out;      /* scratch: why a virtual table of the schema files could not be made */
+} Sqlite;
+
+/* Sets the error from the connection's last one, and returns false. */
+bool sqlite_fail(Sqlite *sqlite, GError **error);
+
+/* Fails if SQLite has rolled back the transaction of db_begin. */
+bool sqlite_check_transaction(const Sqlite *sqlite, GError **error);
+
+sqlite3_stmt *sqlite_prepare(Sqlite *sqlite, const char *sql, GError **error);
+
+/* Sets one of the SQLITE_DBCONFIG switches. Unlike the pragmas, they work within a transaction. */
+void sqlite_switch(Sqlite *sqlite, int option, bool on);
+
+/* Calls `visit` on each row of a query whose ?1, if it has one, is `argument`. `visit` may run other
+ * statements, and sets the error when it returns false. */
+typedef bool (*SqliteVisit)(sqlite3_stmt *row, void *data, GError **error);
+bool sqlite_each_row(Sqlite *sqlite, const char *sql, const char *argument, SqliteVisit visit, void *data,
+                     GError **error);
+
+static inline const char *sqlite_text(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+bool sqlite_has_mismatched_key(const DbTable *table);
+
+DbSchema *sqlite_read_schema(Db *db, GError **error);
+bool sqlite_run_script(Db *scratch, const DbScript *script, GError **error);
+bool sqlite_copy_database(Db *db, Db *scratch, GError **error);
+DbLoad *sqlite_load(Db *db, const DbLoadSpec *spec, GError **error);
+DbLoad *sqlite_script(const DbLoadSpec *spec, bool (*emit)(void *, const char *, size_t, GError **),
+                      void *output, GError **error);
