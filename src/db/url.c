@@ -171,12 +171,12 @@ static bool read_url(DbUrl *url, const char *text, GError **error)
     if (scheme)
         scheme[strcspn(scheme, "+")] = '\0'; /* SQLAlchemy adds the driver: postgresql+psycopg */
     for (size_t i = 0; scheme && i < G_N_ELEMENTS(schemes); i++) {
-        if (!g_str_equal(scheme, schemes[i].name))
+        if (g_ascii_strcasecmp(scheme, schemes[i].name) != 0)
             continue;
         url->dialect = schemes[i].dialect;
         if (url->dialect != SQL_SQLITE)
-            return read_server_url(url, scheme, text, error);
-        return read_file_url(url, g_str_equal(scheme, "file"), strchr(text, ':') + 1, error) &&
+            return read_server_url(url, schemes[i].name, text, error);
+        return read_file_url(url, g_str_equal(schemes[i].name, "file"), strchr(text, ':') + 1, error) &&
                finish_file(url, error);
     }
     if (scheme && g_str_has_prefix(strchr(text, ':'), "://"))
