@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *name;
-    const SqlExpr *expr; /* bound to the table */
+    const SqlExpr *expr; /* bound to the table; NULL if it could not be parsed */
     unsigned outcomes;   /* the SqlTruth bits that satisfy it */
 } SolveCondition;
 
@@ -24,9 +24,8 @@ typedef enum {
 typedef struct {
     SqlDialect dialect;
     const DbTable *table;
-    const SqlDomain
-        *domains;           /* by column: what is allowed before the conditions. Ignored if it is generated */
-    const SolveRole *roles; /* by column */
+    const SqlDomain *domains; /* by column, unless generated: what is allowed before the conditions */
+    const SolveRole *roles;   /* by column */
     const SolveCondition *conditions;
     size_t condition_count;
     int64_t now; /* the anchor of the dates, in microseconds. The engine's own clock may be years later */
@@ -38,6 +37,7 @@ typedef struct {
     SqlDomain *domains;          /* by position in the cluster's columns; none is empty */
     bool *overwritten;           /* likewise: whether solve_settle may change it */
     const SolveProgram *program; /* NULL if any values from the domains will do */
+    bool unproven;               /* it relies on a condition that only the engine can judge */
 } SolveBranch;
 
 typedef struct {
@@ -58,6 +58,6 @@ typedef struct {
 const Solution *solve(const SolveProblem *problem, Arena *arena, GError **error);
 
 /* Given a row whose cluster columns lie in the branch's domains, moves compared columns into order, derives
- * equated ones, and evaluates what is not true by construction. False means: draw again. A pure function of
- * the row and `bits`, and thread-safe. */
+ * equated ones, and evaluates what is not true by construction. False means: draw again; allow some dozens of
+ * tries. A pure function of the row and `bits`, and thread-safe. */
 bool solve_settle(const SolveProgram *program, SqlValue *row, uint64_t bits, Arena *scratch);

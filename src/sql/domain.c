@@ -1,6 +1,8 @@
 /* What a type allows, and narrowing it. */
 #include "sql/domain_private.h"
 
+#include "sql/calendar.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,8 +10,6 @@ enum {
     OPEN_SCALE = 6,
     SINGLE_SCALE = 4,
     SINGLE_MANTISSA = 24,
-    FIRST_DAY = -719162, /* 0001-01-01 */
-    LAST_DAY = 2932896,  /* 9999-12-31 */
     UUID_LENGTH = 36,
 };
 
@@ -95,17 +95,17 @@ SqlDomain sql_domain_of(const SqlType *type, Arena *arena)
         count_decimals(&domain, arena);
         break;
     case SQL_TYPE_DATE:
-        count_in(&domain, SQL_DATE, (SqlRange){FIRST_DAY, LAST_DAY}, arena);
+        count_in(&domain, SQL_DATE, (SqlRange){SQL_FIRST_DAY, SQL_LAST_DAY}, arena);
         break;
     case SQL_TYPE_TIME:
         count_in(&domain, SQL_TIME, (SqlRange){0, SQL_DAY - 1}, arena);
         break;
     case SQL_TYPE_TIMESTAMP:
-        count_in(&domain, SQL_TIMESTAMP, (SqlRange){FIRST_DAY * SQL_DAY, (LAST_DAY + 1) * SQL_DAY - 1},
-                 arena);
+        count_in(&domain, SQL_TIMESTAMP,
+                 (SqlRange){SQL_FIRST_DAY * SQL_DAY, (SQL_LAST_DAY + 1) * SQL_DAY - 1}, arena);
         break;
     case SQL_TYPE_INTERVAL:
-        count_in(&domain, SQL_INTERVAL, (SqlRange){-LAST_DAY * SQL_DAY, LAST_DAY * SQL_DAY}, arena);
+        count_in(&domain, SQL_INTERVAL, (SqlRange){-SQL_LAST_DAY * SQL_DAY, SQL_LAST_DAY * SQL_DAY}, arena);
         break;
     case SQL_TYPE_ENUM:
         list_labels(&domain, arena);
