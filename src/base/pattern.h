@@ -30,3 +30,6 @@ bool pattern_is_exact(const Pattern *pattern);
 /* Whether the search finds a match; false also for a bad expression. Thread-safe; each thread keeps the
  * expressions that it has compiled. */
 bool pattern_matches(const char *pcre, const char *text, size_t length);
+
+/* Fails with ERROR_INPUT if PCRE refuses the expression. */
+bool pattern_check(const char *pcre, GError **error);

@@ -74,3 +74,11 @@ bool pattern_matches(const char *pcre, const char *text, size_t length)
         result = pcre2_match(code, subject, length, 0, PCRE2_NO_JIT, matcher->match, NULL);
     return result >= 0;
 }
+
+bool pattern_check(const char *pcre, GError **error)
+{
+    pcre2_code *code = pattern_compile(pcre, strlen(pcre), 0, error);
+    bool valid = code != NULL;
+    pcre2_code_free(code);
+    return valid;
+}

@@ -76,6 +76,8 @@ typedef struct {
     Arena arena;
     GPtrArray *schema; /* paths */
     const char *engine, *db, *scratch;
+    const char
+        *db_folder; /* of the file that named `db`, if not ours; the CLI resolves a path in `db` by it */
     uint64_t seed;
     int jobs;
     int shard, shard_count; /* the shard counts from 1; 1 of 1 unless given */
@@ -101,3 +103,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 TableSettings *settings_add_table(Settings *settings, const char *name, const char *origin);
 ColumnSettings *settings_add_column(Settings *settings, TableSettings *table, const char *name,
                                     const char *origin);
+
+/* Adds each file of a --groups folder. */
+bool settings_add_group_folder(Settings *settings, const char *folder, GError **error);
+
+/* Replaces any earlier entry of that name. */
+void settings_add_group_file(Settings *settings, const char *name, DataGroups *groups);

@@ -1,0 +1,213 @@
+#include "config/options.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+#define MOST_ROWS UINT64_C(1000000000000)
+enum { MOST_JOBS = 1024, MOST_SHARDS = 1000000 };
+
+static bool same_word(const char *text, const char *word)
+{
+    g_autofree char *plain = g_strdelimit(g_strdup(text), "_", '-');
+    return g_ascii_strcasecmp(plain, word) == 0;
+}
+
+int option_parse_choice(const char *text, const char *const *choices, GError **error)
+{
+    for (int i = 0; choices[i]; i++)
+        if (same_word(text, choices[i]))
+            return i;
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    error_set(error, ERROR_INPUT, "\"%s\" is unknown; choose from %s", text, list);
+    return -1;
+}
+
+bool option_parse_switch(const char *text, bool *result, GError **error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+    int index = option_parse_choice(text, words, NULL);
+    *result = index % 2 == 1;
+    return index >= 0 || error_set(error, ERROR_INPUT, "\"%s\" is neither true nor false", text);
+}
+
+static bool parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *number, GError **error)
+{
+    return g_ascii_string_to_unsigned(text, 10, min, max, number, NULL) ||
+           error_set(error, ERROR_INPUT,
+                     "\"%s\" is not a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT, text,
+                     min, max);
+}
+
+bool option_parse_count(const char *text, int64_t *count, GError **error)
+{
+    g_autoptr(GString) digits = g_string_new(text);
+    g_string_replace(digits, "_", "", 0);
+    int suffix = digits->len > 1 ? g_ascii_tolower(digits->str[digits->len - 1]) : 0;
+    if (suffix == 'k' || suffix == 'm')
+        g_string_overwrite(digits, digits->len - 1, suffix == 'k' ? "000" : "000000");
+    uint64_t number;
+    if (!parse_number(digits->str, 0, MOST_ROWS, &number, NULL))
+        return error_set(error, ERROR_INPUT,
+                         "\"%s\" is not a number of rows from 0 to 10^12; write 2500, 50k or 10M", text);
+    *count = (int64_t)number;
+    return true;
+}
+
+static bool apply_switch(const Option *option, Settings *settings, const char *value,
+                         G_GNUC_UNUSED const char *origin, GError **error)
+{
+    return option_parse_switch(value, &G_STRUCT_MEMBER(bool, settings, option->field), error);
+}
+
+static bool apply_text(const Option *option, Settings *settings, const char *value,
+                       G_GNUC_UNUSED const char *origin, GError **error)
+{
+    G_STRUCT_MEMBER(const char *, settings, option->field) = arena_strdup(&settings->arena, value);
+    return *value || error_set(error, ERROR_INPUT, "the value is empty");
+}
+
+static bool apply_format(const Option *option, Settings *settings, const char *value, const char *origin,
+                         GError **error)
+{
+    static const char *const formats[] = {"sql", "csv", "jsonl", NULL};
+    int index = option_parse_choice(value, formats, error);
+    return index >= 0 && apply_text(option, settings, formats[index], origin, error);
+}
+
+static bool apply_seed(const Option *option, Settings *settings, const char *value,
+                       G_GNUC_UNUSED const char *origin, GError **error)
+{
+    return parse_number(value, 0, UINT64_MAX, &G_STRUCT_MEMBER(uint64_t, settings, option->field), error);
+}
+
+static bool apply_jobs(const Option *option, Settings *settings, const char *value,
+                       G_GNUC_UNUSED const char *origin, GError **error)
+{
+    uint64_t jobs;
+    if (!parse_number(value, 1, MOST_JOBS, &jobs, error))
+        return false;
+    G_STRUCT_MEMBER(int, settings, option->field) = (int)jobs;
+    return true;
+}
+
+static bool apply_shard(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                        G_GNUC_UNUSED const char *origin, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(value, "/", 2);
+    uint64_t shard, count;
+    if (g_strv_length(parts) != 2 || !parse_number(parts[1], 1, MOST_SHARDS, &count, NULL) ||
+        !parse_number(parts[0], 1, count, &shard, NULL))
+        return error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
+    settings->shard = (int)shard;
+    settings->shard_count = (int)count;
+    return true;
+}
+
+static bool apply_rows(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                       const char *origin, GError **error)
+{
+    const char *equals = strrchr(value, '=');
+    if (!equals || equals == value)
+        return option_parse_count(value, &settings->rows, error);
+    g_autofree char *name = g_strndup(value, (size_t)(equals - value));
+    return option_parse_count(equals + 1, &settings_add_table(settings, name, origin)->rows, error);
+}
+
+static bool apply_groups(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                         G_GNUC_UNUSED const char *origin, GError **error)
+{
+    return settings_add_group_folder(settings, value, error);
+}
+
+static bool apply_names(const Option *option, Settings *settings, const char *value,
+                        G_GNUC_UNUSED const char *origin, GError **error)
+{
+    GPtrArray *list = G_STRUCT_MEMBER(GPtrArray *, settings, option->field);
+    guint before = list->len;
+    g_auto(GStrv) names = g_strsplit(value, ",", -1);
+    for (char **name = names; *name; name++)
+        if (*g_strstrip(*name))
+            g_ptr_array_add(list, arena_strdup(&settings->arena, *name));
+    return list->len > before || error_set(error, ERROR_INPUT, "the list is empty");
+}
+
+static bool apply_heuristics(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                             G_GNUC_UNUSED const char *origin, GError **error)
+{
+    /* In the order of Heuristic's bits. */
+    static const char *const heuristics[] = {"boundary", "nulls", "duplicates", "all-groups", NULL};
+    g_auto(GStrv) names = g_strsplit(value, ",", -1);
+    for (char **name = names; *name; name++) {
+        int index = option_parse_choice(g_strstrip(*name), heuristics, error);
+        if (index < 0)
+            return false;
+        settings->heuristics |= 1U << index;
+    }
+    return true;
+}
+
+#define FIELD(name) .field = offsetof(Settings, name)
+
+const Option options[] = {
+    {"db", "URL", "The database: postgresql://, mysql://, mariadb:// or a SQLite file", OPTIONS_DATABASE,
+     apply_text, FIELD(db)},
+    {"engine", "NAME", "Without --db: sqlite (the default), postgres, mariadb or mysql", OPTIONS_DATABASE,
+     apply_text, FIELD(engine)},
+    {"scratch", "URL", "A disposable server on which to load schema files", OPTIONS_DATABASE, apply_text,
+     FIELD(scratch)},
+
+    {"rows", "[TABLE=]N", "Rows for every table (default 100), or exactly N for one; repeatable",
+     OPTIONS_GENERATE, apply_rows, .is_list = true},
+    {"only", "TABLES", "Fill only these tables, and the parents that they need", OPTIONS_GENERATE,
+     apply_names, FIELD(only), .is_list = true},
+    {"groups", "DIR", "Data groups: a file per column, named COLUMN or TABLE.COLUMN", OPTIONS_GENERATE,
+     apply_groups, .is_path = true, .is_list = true},
+    {"heuristics", "LIST", "Any of boundary, nulls, duplicates, all-groups", OPTIONS_GENERATE,
+     apply_heuristics, .is_list = true},
+    {"invalid", NULL, "Write rows that each break one constraint, as a test script", OPTIONS_GENERATE,
+     apply_switch, FIELD(invalid)},
+    {"now", "TIME", "The moment that dates lead up to, such as 2026-03-01", OPTIONS_GENERATE, apply_text,
+     FIELD(now)},
+    {"format", "NAME", "sql (the default), csv or jsonl", OPTIONS_GENERATE, apply_format, FIELD(format)},
+    {"output", "PATH", "The SQL file, or the folder for CSV and JSON Lines", OPTIONS_GENERATE, apply_text,
+     FIELD(output), .letter = 'o', .is_path = true},
+    {"append", NULL, "Also add rows to tables that hold some", OPTIONS_GENERATE, apply_switch, FIELD(append),
+     .rival = "replace"},
+    {"replace", NULL, "Empty the tables first", OPTIONS_GENERATE, apply_switch, FIELD(replace),
+     .rival = "append"},
+    {"yes", NULL, "Do not ask before --replace deletes rows on a remote server", OPTIONS_GENERATE,
+     apply_switch, FIELD(yes), .letter = 'y'},
+    {"dry-run", NULL, "Show the plan and write nothing", OPTIONS_GENERATE, apply_switch, FIELD(dry_run),
+     .letter = 'n'},
+    {"keep-going", NULL, "Fill what can be filled, and name the rest", OPTIONS_GENERATE, apply_switch,
+     FIELD(keep_going), .letter = 'k'},
+    {"no-triggers", NULL, "Do not fire triggers while loading", OPTIONS_GENERATE, apply_switch,
+     FIELD(no_triggers)},
+
+    {"seed", "N", "The same seed gives the same bytes (default 1)", OPTIONS_COMMON, apply_seed, FIELD(seed)},
+    {"jobs", "N", "Threads (default: all cores)", OPTIONS_COMMON, apply_jobs, FIELD(jobs), .letter = 'j'},
+    {"shard", "I/N", "Do only part I of N, counting from 1", OPTIONS_COMMON, .apply = apply_shard},
+    {"json", NULL, "Report as JSON", OPTIONS_COMMON, apply_switch, FIELD(json)},
+    {0},
+};
+
+const Option *option_find(const char *name)
+{
+    for (const Option *option = options; option->name; option++)
+        if (same_word(name, option->name))
+            return option;
+    return NULL;
+}
+
+bool options_check(const Settings *settings, GError **error)
+{
+    for (const Option *option = options; option->name; option++) {
+        const Option *rival = option->rival ? option_find(option->rival) : NULL;
+        if (rival && G_STRUCT_MEMBER(bool, settings, option->field) &&
+            G_STRUCT_MEMBER(bool, settings, rival->field))
+            return error_set(error, ERROR_INPUT, "--%s and --%s exclude each other; choose one", option->name,
+                             rival->name);
+    }
+    return true;
+}

@@ -1,0 +1,38 @@
+/* The settings that are both an option and a key of dbassay.yaml. One table serves both, and the help. */
+#pragma once
+
+#include "config/settings.h"
+
+typedef enum { OPTIONS_DATABASE = 1, OPTIONS_GENERATE = 2, OPTIONS_COMMON = 4 } OptionSet;
+
+typedef struct Option Option;
+struct Option {
+    const char *name;
+    const char *argument; /* as the help shows it; NULL for a switch, which is given "true" or "false" */
+    const char *help;
+    OptionSet set;
+    /* A message names neither the option nor its origin: the caller adds them. */
+    bool (*apply)(const Option *option, Settings *settings, const char *value, const char *origin,
+                  GError **error);
+    size_t field; /* for an `apply` that several options share: an offset within Settings */
+    char letter;  /* or 0 */
+    bool is_path, is_list;
+    const char *rival; /* a switch that cannot be on as well, or NULL */
+};
+
+/* Ends with an entry that has no name. */
+extern const Option options[];
+
+/* Takes _ for -. NULL if there is none. */
+const Option *option_find(const char *name);
+
+/* Fails if settings contradict each other. */
+bool options_check(const Settings *settings, GError **error);
+
+bool option_parse_switch(const char *text, bool *result, GError **error);
+
+/* A number of rows: 2500, 1_000_000, 50k or 10M. */
+bool option_parse_count(const char *text, int64_t *count, GError **error);
+
+/* Finds `text` among `choices`, which ends with NULL, ignoring case and taking _ for -. -1 on failure. */
+int option_parse_choice(const char *text, const char *const *choices, GError **error);
