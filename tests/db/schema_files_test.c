@@ -4,6 +4,7 @@
 #define LOG(name) "CREATE TABLE IF NOT EXISTS log (name); INSERT INTO log VALUES ('" name "');\n"
 #define DOWN "DROP TABLE log;\n"
 #define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): the files' texts are joined from parts
 
 /* `files` has a path, then its text, and so on. */
 static Db *open_folder(const char *const *files, const SqlDialect *dialect, GError **error)
@@ -104,6 +105,23 @@ static void tolerates_the_noise_of_dumps(G_GNUC_UNUSED void **state)
                    "a.sql:2: table t already exists");
 }
 
+static void reads_a_listing_of_virtual_tables_in_either_order(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Db) source = open_scratch_with(
+        SQL_SQLITE, "CREATE VIRTUAL TABLE a USING fts5(x); CREATE VIRTUAL TABLE b USING fts4(x);"
+                    "CREATE VIRTUAL TABLE c USING rtree(id, x, y); CREATE TABLE t (x)");
+    for (int last = 0; last <= 1; last++) {
+        g_autofree char *query = g_strdup_printf(
+            "SELECT sql || ';' FROM sqlite_schema WHERE sql NOTNULL ORDER BY (rootpage = 0) = %d", last);
+        g_autofree char *listing = query_text(source, query);
+        g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, listing);
+        must_execute(db,
+                     "INSERT INTO a VALUES (1); INSERT INTO b VALUES (1); INSERT INTO c VALUES (1, 1, 1)");
+        g_autoptr(DbSchema) schema = must_read_schema(db);
+        assert_int_equal(schema->tables->len, 1);
+    }
+}
+
 static void reads_files_as_they_are_saved(G_GNUC_UNUSED void **state)
 {
     assert_order(FILES("a.sql", "-- old line ends\rCREATE TABLE log (name);\rINSERT INTO log VALUES ('a');"),
@@ -130,10 +148,15 @@ static void keeps_a_file_within_its_database(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(runs_up_migrations_in_order),      cmocka_unit_test(follows_flyway),
-        cmocka_unit_test(reads_files_as_they_are_saved),    cmocka_unit_test(leaves_out_down_parts),
-        cmocka_unit_test(names_the_likely_engine),          cmocka_unit_test(tolerates_the_noise_of_dumps),
+        cmocka_unit_test(runs_up_migrations_in_order),
+        cmocka_unit_test(follows_flyway),
+        cmocka_unit_test(reads_a_listing_of_virtual_tables_in_either_order),
+        cmocka_unit_test(reads_files_as_they_are_saved),
+        cmocka_unit_test(leaves_out_down_parts),
+        cmocka_unit_test(names_the_likely_engine),
+        cmocka_unit_test(tolerates_the_noise_of_dumps),
         cmocka_unit_test(keeps_a_file_within_its_database),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -112,6 +112,28 @@ static bool repeats_shadow_table(Sqlite *sqlite, const char *message)
     return found;
 }
 
+static bool drop_if_empty(sqlite3_stmt *row, void *db, G_GNUC_UNUSED GError **error)
+{
+    int64_t rows = 0;
+    if (db_query_integer(db, sqlite_text(row, 0), &rows, NULL) && !rows)
+        db_execute(db, sqlite_text(row, 1), NULL);
+    return true;
+}
+
+/* After a VACUUM, the listing has those tables first. Making the virtual table elsewhere shows which they
+ * are. */
+static void drop_early_shadow_tables(Sqlite *sqlite, const char *create)
+{
+    g_autoptr(Db) trial = db_sqlite_engine.open_scratch(SQL_SQLITE, NULL, NULL);
+    g_autoptr(sqlite3_stmt) statement = trial ? sqlite_prepare((Sqlite *)trial, create, NULL) : NULL;
+    if (statement && sqlite3_step(statement) == SQLITE_DONE)
+        sqlite_each_row(
+            (Sqlite *)trial,
+            "SELECT printf('SELECT count(*) FROM main.\"%w\"', name),"
+            " printf('DROP TABLE main.\"%w\"', name) FROM pragma_table_list WHERE type = 'shadow'",
+            NULL, drop_if_empty, &sqlite->db, NULL);
+}
+
 static bool is_noise(Sqlite *sqlite, const SqlScriptStatement *statement, const char *message)
 {
     static const char *const harmless[] = {
@@ -166,6 +188,11 @@ static bool run_statement(Sandbox *sandbox, const SqlScriptStatement *statement,
         if (db_execute(&sandbox->sqlite->db, sql, &cause))
             return true;
     } while (stand_in_for_function(sandbox, cause->message));
+    if (starts_with(statement, "create", "virtual")) {
+        drop_early_shadow_tables(sandbox->sqlite, sql);
+        if (db_execute(&sandbox->sqlite->db, sql, NULL))
+            return true;
+    }
     if (sandbox->ticks > MOST_TICKS)
         return error_set(error, ERROR_INPUT, "the statement did not end within %d million steps", MOST_TICKS);
     return is_noise(sandbox->sqlite, statement, cause->message) ||
