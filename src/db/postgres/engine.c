@@ -1,0 +1,150 @@
+/* Opening, closing and committing. */
+#include "db/postgres/postgres.h"
+#include "db/postgres/scratch.h"
+
+enum { OLDEST_SERVER = 120000 };
+
+typedef struct PgNewDatabase {
+    PgAddress *server;
+    char *name;
+    int backend; /* of our connection to it */
+    Cleanup *removal;
+} PgNewDatabase;
+
+static void drop_new_database(void *data)
+{
+    const PgNewDatabase *created = data;
+    g_autoptr(PGconn) link = pg_connect(created->server, NULL);
+    g_autofree char *name = pg_name(created->name), *literal = pg_literal(created->name);
+    if (!link)
+        return;
+    pg_runf(link, NULL,
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = %d AND datname = %s",
+            g_atomic_int_get(&created->backend), literal);
+    pg_runf(link, NULL, "DROP DATABASE %s", name);
+}
+
+static void new_database_free(PgNewDatabase *created)
+{
+    if (!created)
+        return;
+    cleanup_run(created->removal);
+    pg_address_free(created->server);
+    g_free(created->name);
+    g_free(created);
+}
+
+/* libpq does not say why a connection failed, so ask the server. False leaves `error` unset if the database
+ * is not known to be missing. */
+static bool create_database(PgDb *db, const PgAddress *address, const char *name, GError **error)
+{
+    g_autoptr(PgAddress) server = pg_address_with(address, "dbname", "postgres");
+    g_autoptr(PGconn) link = pg_connect(server, NULL);
+    g_autofree char *quoted = pg_name(name), *literal = pg_literal(name);
+    g_autofree char *sql = g_strdup_printf("SELECT FROM pg_database WHERE datname = %s", literal);
+    g_autoptr(PGresult) found = link ? pg_fetch(link, sql, NULL) : NULL;
+    if (!found || PQntuples(found))
+        return false;
+    if (!pg_runf(link, error, "CREATE DATABASE %s", quoted)) {
+        g_prefix_error(error, "the database %s does not exist, and cannot be created: ", quoted);
+        return false;
+    }
+    db->created = g_new(PgNewDatabase, 1);
+    *db->created = (PgNewDatabase){g_steal_pointer(&server), g_strdup(name), 0, NULL};
+    db->created->removal = cleanup_add(drop_new_database, db->created);
+    return true;
+}
+
+static void close_db(Db *base)
+{
+    PgDb *db = (PgDb *)base;
+    PQfinish(db->link);
+    new_database_free(db->created);
+    pg_scratch_free(db->scratch);
+    g_string_free(db->defaults, TRUE);
+    g_string_free(db->missing_extensions, TRUE);
+    g_free(db->first_schema);
+    g_free(db);
+}
+
+static PgDb *new_db(void)
+{
+    PgDb *db = g_new0(PgDb, 1);
+    db->base = (Db){&db_postgres_engine, SQL_POSTGRES};
+    db->defaults = g_string_new(NULL);
+    db->missing_extensions = g_string_new(NULL);
+    return db;
+}
+
+/* The connection, ready for use; or NULL, after closing it. */
+static Db *finish_opening(PgDb *db, GError **error)
+{
+    if (db->link && PQserverVersion(db->link) < OLDEST_SERVER)
+        error_set(error, ERROR_INPUT, "the server is PostgreSQL %s, and dbassay needs 12 or later",
+                  PQparameterStatus(db->link, "server_version"));
+    else if (db->link && pg_configure_session(db, error))
+        return &db->base;
+    close_db(&db->base);
+    return NULL;
+}
+
+static Db *open_db(const DbUrl *url, DbAccess access, GError **error)
+{
+    g_autoptr(PgAddress) address = pg_address_new(url);
+    PgDb *db = new_db();
+    db->read_only = access == DB_READ;
+    db->first_schema = g_strdup(g_hash_table_lookup(url->options, "schema")); /* Prisma's */
+    g_autoptr(GError) refusal = NULL, failure = NULL;
+    db->link = pg_connect(address, &refusal);
+    if (!db->link && access == DB_CREATE && url->database &&
+        create_database(db, address, url->database, &failure)) {
+        db->link = pg_connect(address, &failure);
+        g_atomic_int_set(&db->created->backend, PQbackendPID(db->link));
+    }
+    if (!db->link)
+        g_propagate_error(error, failure ? g_steal_pointer(&failure) : g_steal_pointer(&refusal));
+    return finish_opening(db, error);
+}
+
+static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, const DbUrl *server, GError **error)
+{
+    PgDb *db = new_db();
+    db->scratch = pg_scratch_new(server, error);
+    if (db->scratch)
+        db->link = pg_scratch_connect(db->scratch, error);
+    return finish_opening(db, error);
+}
+
+static bool begin(Db *db, GError **error)
+{
+    return pg_run(((PgDb *)db)->link, "BEGIN", error);
+}
+
+static bool commit(Db *base, GError **error)
+{
+    PgDb *db = (PgDb *)base;
+    /* The server would answer COMMIT with a silent rollback. */
+    if (PQtransactionStatus(db->link) == PQTRANS_INERROR)
+        return error_set(error, ERROR_FAILURE, "cannot commit, since an earlier statement failed");
+    if (!pg_run(db->link, "COMMIT", error))
+        return false;
+    if (db->created)
+        cleanup_cancel(g_steal_pointer(&db->created->removal));
+    return true;
+}
+
+const DbEngine db_postgres_engine = {
+    .open = open_db,
+    .open_scratch = open_scratch,
+    .run_script = pg_run_script,
+    .close = close_db,
+    .read_schema = pg_read_schema,
+    .execute = pg_execute,
+    .query = pg_query,
+    .begin = begin,
+    .commit = commit,
+    .copy_database = pg_copy_database,
+    .delete_rows = pg_delete_rows,
+    .load = pg_load,
+    .script = pg_script,
+};
