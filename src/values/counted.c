@@ -258,7 +258,7 @@ static Grid distinct_grid(const Job *job, const Window *window, int64_t stride)
         return grid;
     }
     add_span(&grid, domain, low, high);
-    if (window->is_moment && !(job->kind->traits & KIND_AHEAD)) {
+    if (window->is_moment && !(job->kind->traits & KIND_AHEAD && job->kind->high > 0)) {
         add_span(&grid, domain, MAX(low - near, -limit), low - 1);
         low = MAX(low - near, -limit);
     } else {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { HANDFUL = 5, SPREAD_VALUES = 1000, MOST_TRIES = 64, USUAL_NULL_PERCENT = 10 };
+enum { HANDFUL = 5, SPREAD_VALUES = 1000, MOST_TRIES = 64, ROOMY_JSON = 60, USUAL_NULL_PERCENT = 10 };
 
 Drawer *job_fail(const Job *job, const char *reason, GError **error)
 {
@@ -99,7 +99,8 @@ static bool holds_json(const Job *job)
     if (domain->json)
         return true;
     SqlTypeKind type = domain->type->kind;
-    if ((type != SQL_TYPE_TEXT && type != SQL_TYPE_ANY) || domain->pattern_count || domain->max_length < 2)
+    if ((type != SQL_TYPE_TEXT && type != SQL_TYPE_ANY) || domain->pattern_count ||
+        domain->max_length < (job->spec.distinct ? ROOMY_JSON : 2))
         return false;
     const char *usual = job_default_text(job);
     if (usual && *usual)

@@ -41,7 +41,8 @@ const Kind kinds[] = {
 
     /* Places */
     {"address", "address addr street streetaddress addressline",
-     "{1-9999} {^noun} {Street|Avenue|Road|Lane|Drive|Way}{+ }\n{1-999} {^noun} {St|Ave|Rd}{+ }",
+     "{1-9999} {^noun} {Street|Avenue|Road|Lane|Drive|Way}{+ }\n{1-999} {^noun} {St|Ave|Rd}{+ }\n{1-99} "
+     "{^noun}{+ }",
      .subjects = "street"},
     {"address_2", "address2 addr2 street2 addressline2 line2 apartment suite", "{Apt|Suite|Unit} {1-999}{+-}",
      .null_percent = 60},
@@ -49,18 +50,19 @@ const Kind kinds[] = {
      .subjects = "city town location place warehouse branch office airport station"},
     {"region", "region province stateprovince county district territory", "{region}{+ }\n{region_code}",
      .traits = KIND_ROW, .subjects = "region state province county district territory"},
-    {"region_code", "statecode regioncode provincecode", "{region_code}", .traits = KIND_ROW},
+    {"region_code", "statecode regioncode provincecode", "{region_code}\n{A*2}\n{A*3}", .traits = KIND_ROW},
     {"country", "country nation nationality", "{country}{+ }\n{country_long_code}\n{country_code}",
      .traits = KIND_ROW, .subjects = "country nation countryregion"},
-    {"country_code", "countrycode countryregioncode countryiso iso2 alpha2", "{country_code}",
+    {"country_code", "countrycode countryregioncode countryiso iso2 alpha2", "{country_code}\n{A*2}\n{A*3}",
      .traits = KIND_ROW},
     {"postcode", "postcode postalcode zipcode *zip postal", "{10000-99999}\n{10000-99999}-{9*4}",
      .low = 10000, .high = 99999},
     {"latitude", "latitude lat", .low = -60, .high = 70, .decimals = 6},
     {"longitude", "longitude lon lng", .low = -179, .high = 179, .decimals = 6},
-    {"time_zone", "timezone tz", "{zone}", .traits = KIND_USUAL},
-    {"locale", "locale culture", "{locale}\n{language_code}", .traits = KIND_USUAL},
-    {"language_code", "language lang languagecode langcode", "{language_code}", .traits = KIND_USUAL},
+    {"time_zone", "timezone tz", "{zone}\nUTC", .traits = KIND_USUAL},
+    {"locale", "locale culture", "{locale}\n{a*2}-{A*2}\n{language_code}", .traits = KIND_USUAL},
+    {"language_code", "language lang languagecode langcode", "{language_code}\n{a*2}\n{a*3}",
+     .traits = KIND_USUAL},
     {"language", "languagename", "{language}{+ }", .subjects = "language"},
 
     /* Trade */
@@ -79,8 +81,8 @@ const Kind kinds[] = {
      "*code sku ref reference serial number no num nr identifier account barcode isbn ssn id abbreviation "
      "abbr symbol ticker",
      .templates = "{A*3}-{9*5}\n{A*3}-{9*9}\n{A*2}{9~4}\n{A~8}"},
-    {"currency", "currency currencycode ccy", "{USD|USD|USD|EUR|EUR|GBP|JPY|CAD|AUD|CHF|SEK|INR|BRL|MXN}",
-     .traits = KIND_USUAL},
+    {"currency", "currency currencycode ccy",
+     "{USD|USD|USD|EUR|EUR|GBP|JPY|CAD|AUD|CHF|SEK|INR|BRL|MXN}\n{A*3}", .traits = KIND_USUAL},
     {"unit", "unit uom unitofmeasure", .templates = "{each|kg|g|l|ml|m|cm|box|pack}{+_}"},
     {"color", "color colour", "{color}{+ }", .subjects = "color colour"},
     {"hex_color", "hexcolor colorhex colorcode bgcolor backgroundcolor", .templates = "#{x*6}\n{x*6}"},
@@ -97,9 +99,9 @@ const Kind kinds[] = {
     {"rating", "rating stars", .low = 1, .high = 5, .decimals = 1},
 
     /* Writing */
-    {"name", "*name label alias", "{^adjective} {^noun}{+ }\n{^noun}{+ }", .null_percent = 5},
-    {"title", "title headline heading caption", "The {^adjective} {^noun}{+ }\n{^adjective} {^noun}{+ }",
-     .null_percent = 5, .subjects = "book film movie album track song post article page series episode"},
+    {"name", "*name label alias", HEADING, .null_percent = 5},
+    {"title", "title headline heading caption", "The {^adjective} {^noun}{+ }\n" HEADING, .null_percent = 5,
+     .subjects = "book film movie album track song post article page series episode"},
     {"subject", "subject summary", SHORT_PROSE, .subjects = "task todo issue ticket"},
     {"sentence",
      "description *desc descr comment comments *note notes message *msg reason remark remarks detail "

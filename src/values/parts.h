@@ -117,8 +117,10 @@ SqlRange moment_window(const Job *job);
  * is 0. It takes all else from `model`. */
 Drawer *moment_drawer(const Job *job, const Drawer *model, int64_t per_second);
 
-/* For a column of text or bytes. NULL if no form of a date is short enough. */
+/* spelled.c; NULL if the kind has no form that is short enough. */
+
 Drawer *moment_text_drawer(const Job *job, bool day_only);
+Drawer *number_text_drawer(const Job *job);
 
 /* text.c */
 

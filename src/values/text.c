@@ -196,18 +196,6 @@ static bool offer_altered(Search *search, const char *templates, SqlLetterCase l
     return over;
 }
 
-static const char *number_template(const Job *job)
-{
-    const Kind *kind = job->kind;
-    if (kind->traits & KIND_FLAG)
-        return "{Y|N}";
-    if (kind->low >= kind->high || kind->traits & KIND_MOMENT)
-        return NULL;
-    int low = MAX(kind->low, 0);
-    return kind->decimals ? arena_printf(job->arena, "{%d-%d}.{9*%d}", low, kind->high - 1, kind->decimals)
-                          : arena_printf(job->arena, "{%d-%d}", low, kind->high);
-}
-
 /* Enough sentences for the shortest length allowed. */
 static const char *long_prose(const Job *job)
 {
@@ -230,16 +218,17 @@ static bool offer_kind(Search *search)
     }
     if (domain->kind == SQL_BLOB && kind->traits & KIND_OPAQUE)
         return offer_templates(search, kind == kind_named("hash") ? "{b~32}" : "{b~16}", OFFER_WHOLE);
-    const char *templates = kind->templates ? kind->templates : number_template(job);
-    if (templates && domain->min_length > 40 && g_str_has_prefix(templates, SENTENCE) &&
+    if (!kind->templates)
+        return offer(search, number_text_drawer(job), OFFER_MOSTLY);
+    if (domain->min_length > 40 && g_str_has_prefix(kind->templates, SENTENCE) &&
         offer_templates(search, long_prose(job), OFFER_MOSTLY))
         return true;
-    bool tries_cases = domain_filters(domain) && domain->letter_case == SQL_CASE_ANY;
-    return offer_templates(search, templates, tries_cases ? OFFER_WHOLE : OFFER_MOSTLY) ||
-           (tries_cases &&
-            (offer_altered(search, templates, SQL_CASE_LOWER, domain->max_length, OFFER_WHOLE) ||
-             offer_altered(search, templates, SQL_CASE_UPPER, domain->max_length, OFFER_WHOLE) ||
-             offer_templates(search, templates, OFFER_MOSTLY)));
+    if (!domain->pattern_count || domain->letter_case)
+        return offer_templates(search, kind->templates, OFFER_MOSTLY);
+    return offer_templates(search, kind->templates, OFFER_WHOLE) ||
+           offer_altered(search, kind->templates, SQL_CASE_LOWER, domain->max_length, OFFER_WHOLE) ||
+           offer_altered(search, kind->templates, SQL_CASE_UPPER, domain->max_length, OFFER_WHOLE) ||
+           offer_templates(search, kind->templates, OFFER_MOSTLY);
 }
 
 /* A pattern may say what the name does not. */
