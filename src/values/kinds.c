@@ -1,5 +1,6 @@
 #include "values/kinds.h"
 
+#define HEADING "{^adjective} {^noun}{+ }\n{^noun}{+ }"
 #define SHORT_PROSE "{task} {object}{+ }\n{^adjective} {noun}{+ }"
 #define PROSE SENTENCE "{+ }\n{subject} {verb} {object}.{+ }\n" SHORT_PROSE
 #define HEX_BLOCKS "{x*8}-{x*4}-4{x*3}-{8|9|a|b}{x*3}-{x*12}"

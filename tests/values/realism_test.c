@@ -181,7 +181,7 @@ static void groups_have_their_shares(void **state)
 
 static void normal_has_its_mean_and_deviation(void **state)
 {
-    enum { DRAWS = 20000 };
+    enum { DRAWS = 100000 };
     g_auto(Arena) arena = {0};
     Column *column = column_new(&arena, "t", "price", &column_money);
     ColumnSettings *settings = column_settings(column);
