@@ -1,0 +1,16 @@
+/* Changing a database's rows and definitions, as db/engine.h describes. */
+#pragma once
+
+#include "db/mysql/batch.h"
+
+DbLoad *mydb_load(Db *db, const DbLoadSpec *spec, GError **error);
+DbLoad *mydb_script(const DbLoadSpec *spec, MyEmit emit, void *output, GError **error);
+bool mydb_delete_rows(Db *db, const DbTable *const *tables, const char *const *conditions, size_t count,
+                      GError **error);
+bool mydb_copy_database(Db *db, Db *scratch, GError **error);
+
+/* Fails if the load asks for no_triggers and one would fire. */
+bool mydb_check_no_triggers(const DbLoadSpec *spec, GError **error);
+
+/* Drops every trigger, and notes in `at_commit` how to create it again. This commits. */
+bool mydb_set_triggers_aside(MyDb *db, GError **error);
