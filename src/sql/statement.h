@@ -109,7 +109,7 @@ typedef struct {
     size_t window_count;
 
     SqlExprList rows;  /* VALUES: each a SQL_EXPR_ROW */
-    SqlSelect *nested; /* in parentheses */
+    SqlSelect *nested; /* in parentheses, unless they hold the whole SELECT */
 } SqlQuery;
 
 typedef struct SqlStatement SqlStatement;

@@ -215,7 +215,8 @@ SqlSelect *parse_select_after(Parser *parser, const char *start, SqlWith with)
     parse_into(parser, select);
     select->span = parser_span(parser, start);
     parser_leave(parser);
-    return select;
+    const SqlQuery *first = select->queries;
+    return first->nested && first->span.length == select->span.length ? first->nested : select;
 }
 
 SqlSelect *parse_select(Parser *parser)
