@@ -15,7 +15,7 @@ typedef struct {
 typedef struct Entry Entry;
 struct Entry {
     const Kind *kind;
-    bool ending; /* also counts at the end of a longer word */
+    char mark; /* as in Kind's keywords, or 0 */
     Entry *next;
 };
 
@@ -27,12 +27,13 @@ typedef struct {
 static void index_words(Index *index, GHashTable *table, const Kind *kind, const char *words)
 {
     while (words && *words) {
-        bool starred = *words == '*';
-        words += starred;
+        char mark = g_ascii_isalnum(*words) ? '\0' : *words++;
         size_t length = strcspn(words, " ");
         char *word = arena_strndup(&index->arena, words, length);
         Entry *entry = arena_new(&index->arena, Entry, 1);
-        *entry = (Entry){kind, starred || length >= SHORTEST_ENDING, g_hash_table_lookup(table, word)};
+        if (!mark && length >= SHORTEST_ENDING)
+            mark = '*';
+        *entry = (Entry){kind, mark, g_hash_table_lookup(table, word)};
         g_hash_table_insert(table, word, entry);
         words += length + (words[length] == ' ');
     }
@@ -133,13 +134,29 @@ bool kind_suits(const Kind *kind, const SqlType *type)
     return true;
 }
 
-/* The kind with all of `traits` whose keyword is the longest ending of the name. Cuts that off the name. */
-static const Kind *match_end(GHashTable *table, Name *name, const SqlType *type, unsigned traits)
+typedef struct {
+    const SqlType *type;
+    unsigned traits; /* that the kind must have */
+    bool passed;     /* words at the name's end have been passed over */
+} Wish;
+
+static bool grants(const Entry *entry, const Wish *wish, bool starts_word)
+{
+    const Kind *kind = entry->kind;
+    if (!(starts_word || entry->mark == '*') || !kind_suits(kind, wish->type))
+        return false;
+    if (wish->traits)
+        return kind->traits & wish->traits;
+    return entry->mark != '?' &&
+           !(wish->passed && (entry->mark == '=' || kind->traits & (KIND_MOMENT | KIND_FLAG)));
+}
+
+/* The kind whose keyword is the longest ending of the name. Cuts that off the name. */
+static const Kind *match_end(GHashTable *table, Name *name, const Wish *wish)
 {
     for (size_t at = 0; at < name->length; at++)
         for (const Entry *entry = g_hash_table_lookup(table, name->text + at); entry; entry = entry->next)
-            if ((entry->ending || name->starts >> at & 1) && (entry->kind->traits & traits) == traits &&
-                kind_suits(entry->kind, type)) {
+            if (grants(entry, wish, name->starts >> at & 1)) {
                 cut_name(name, at);
                 return entry->kind;
             }
@@ -149,8 +166,9 @@ static const Kind *match_end(GHashTable *table, Name *name, const SqlType *type,
 /* Like match_end, but passes over last words that mean nothing, as in price_usd. */
 static const Kind *match(Name *name, const SqlType *type, unsigned traits)
 {
-    for (; name->length; cut_name(name, last_word(name))) {
-        const Kind *kind = match_end(get_index()->keywords, name, type, traits);
+    for (Wish wish = {type, traits, false}; name->length;
+         cut_name(name, last_word(name)), wish.passed = true) {
+        const Kind *kind = match_end(get_index()->keywords, name, &wish);
         if (kind)
             return kind;
     }
@@ -183,11 +201,10 @@ static const Kind *guess_flag(Name name, const SqlType *type)
 
 static bool asks_question(Name name)
 {
-    uint64_t later = name.starts & ~UINT64_C(1);
-    if (!later)
-        return false;
-    cut_name(&name, (size_t)__builtin_ctzll(later));
-    return name_ends_with(name.text, " is has can should allow use ");
+    for (cut_name(&name, last_word(&name)); name.length; cut_name(&name, last_word(&name)))
+        if (name_ends_with(name.text + last_word(&name), " is has can should allow enable "))
+            return true;
+    return false;
 }
 
 /* `owner` is what came before "name": customer_name says whose it is, and name or c_name leaves it to the
@@ -196,7 +213,7 @@ static const Kind *guess_name(const DbTable *table, Name owner, const SqlType *t
 {
     if (owner.length <= 2)
         owner = subject_of(table);
-    const Kind *kind = match_end(get_index()->subjects, &owner, type, 0);
+    const Kind *kind = match_end(get_index()->subjects, &owner, &(Wish){.type = type});
     return kind ? kind : kind_named("name");
 }
 
@@ -250,6 +267,9 @@ const Kind *kind_guess(const DbTable *table, const char *column, const SqlType *
         return guess_moment(name, type);
     if (kind->traits & KIND_FLAG)
         return guess_flag(name, type);
+    if (is(kind, "duration") && name_ends_with(column, " ms millis ") &&
+        !is(guess_moment(rest, type), "moment"))
+        return guess_moment(rest, type);
     if (is(kind, "name") && g_str_has_suffix(name.text, "name"))
         return guess_name(table, rest, type);
     if (is(kind, "status"))

@@ -9,17 +9,17 @@
 const Kind kinds[] = {
     /* People */
     {"full_name",
-     "fullname realname legalname contact author owner creator recipient sender assignee by clerk",
+     "fullname realname legalname contact author owner creator recipient sender assignee =by clerk",
      "{first} {last}{+ }\n{first}{+ }", .traits = KIND_ROW,
      .subjects =
          "user customer cust person people employee member author contact actor staff student teacher "
          "patient doctor owner manager driver player guest client admin profile subscriber recipient "
          "sender creator artist director holder candidate attendee passenger buyer lead editor"},
     {"display_name", "displayname", "{first} {last}{+ }\n{first}{+ }", .traits = KIND_ROW},
-    {"first_name", "firstname fname first givenname forename nickname", "{first}{+ }", .traits = KIND_ROW},
-    {"middle_name", "middlename middle", "{middle}{+ }\n{A~2}", .null_percent = 50},
-    {"last_name", "lastname lname last surname familyname", "{last}{+ }", .traits = KIND_ROW},
-    {"username", "username login loginname loginid handle screenname user nick",
+    {"first_name", "firstname =fname =first givenname forename nickname", "{first}{+ }", .traits = KIND_ROW},
+    {"middle_name", "middlename =middle", "{middle}{+ }\n{A~2}", .null_percent = 50},
+    {"last_name", "lastname =lname =last surname familyname", "{last}{+ }", .traits = KIND_ROW},
+    {"username", "username login loginname loginid handle screenname =user nick",
      "{_first}_{_last}{#}\n{_first}{_last}{#}\n{_first}{#}", .traits = KIND_ROW},
     {"email", "email mail emailaddress emailaddr mailaddress",
      "{_first}.{_last}{#}@{domain}\n{_first}{#}@{domain}\n{_first}{#}@{a|b|c}.test\n{z~6}@a.test",
@@ -141,7 +141,7 @@ const Kind kinds[] = {
      .low = 1, .high = 6},
 
     /* Computers */
-    {"url", "*url *uri link href website homepage site endpoint referrer referer webhook",
+    {"url", "*url *uri link href website homepage =site endpoint referrer referer webhook",
      "https://{domain}/{adjective}-{noun}{+-}\nhttps://{noun}{+}.test", .null_percent = 20},
     {"image_url",
      "image imageurl avatar avatarurl photo photourl picture pictureurl thumbnail thumbnailurl logo logourl "
@@ -193,7 +193,7 @@ const Kind kinds[] = {
     {"month", "month", .low = 1, .high = 12},
     {"day", "day days", .low = 1, .high = 28},
     {"hour", "hour hours", .high = 23},
-    {"number", "id", .low = 1, .high = 1000, .decimals = 2},
+    {"number", "id code", .low = 1, .high = 1000, .decimals = 2},
 
     /* Flags */
     {"flag", "flag", .low = 35, .traits = KIND_FLAG | KIND_USUAL, .null_percent = 5},
@@ -208,25 +208,27 @@ const Kind kinds[] = {
 
     /* Moments */
     {"created",
-     "created creation create inserted added registered registration joined signup hire hired since ctime",
+     "created ?creation ?create inserted added registered ?registration joined ?signup ?hire hired since "
+     "ctime",
      .low = 100, .high = 100, .traits = KIND_MOMENT, .null_percent = 2},
     {"started",
-     "start started starts begin began from opened placed order ordered issued rental scheduled checkin "
+     "start started starts begin began ?from validfrom opened placed ?order ordered issued ?rental scheduled "
+     "checkin "
      "effective",
      .low = 99, .high = 100, .traits = KIND_MOMENT, .null_percent = 5},
-    {"moment", "at on *date *time datetime timestamp ts dt when epoch atms tsms timestampms", .low = 97,
-     .high = 99, .traits = KIND_MOMENT},
+    {"moment", "at on *date *time datetime timestamp ts dt when epoch utc gmt atms tsms timestampms",
+     .low = 97, .high = 99, .traits = KIND_MOMENT},
     {"ended",
-     "end ended ends finish finished completed closed resolved delivered delivery received receipt return "
-     "returned stop stopped to checkout",
+     "end ended ends finish finished completed closed resolved delivered ?delivery received ?receipt ?return "
+     "returned stop stopped ?to checkout",
      .low = 92, .high = 96, .traits = KIND_MOMENT, .null_percent = 25},
-    {"updated", "updated update modified changed edited touched last seen synced accessed mtime", .low = 5,
-     .high = 92, .traits = KIND_MOMENT, .null_percent = 5},
+    {"updated", "updated ?update modified changed edited touched ?last lastupdate seen synced accessed mtime",
+     .low = 5, .high = 92, .traits = KIND_MOMENT, .null_percent = 5},
     {"deleted",
      "deleted removed archived discarded trashed disabled banned blocked locked suspended revoked "
      "cancelled canceled deactivated discontinued",
      .high = 5, .traits = KIND_MOMENT, .null_percent = 95},
-    {"deadline", "expires expire expiry expiration due deadline until next validto renewal", .low = 2,
+    {"deadline", "expires expire expiry expiration ?due deadline until ?next validto renewal", .low = 2,
      .high = 365, .traits = KIND_MOMENT | KIND_AHEAD, .null_percent = 20},
     {"birth_date", "birth birthday birthdate dob born", .low = -80 * 365, .high = -19 * 365,
      .traits = KIND_MOMENT | KIND_AHEAD},

@@ -18,8 +18,9 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    /* Lower case and run together. Those with five letters or more, or with a star in front, also count at
-     * the end of a longer word. */
+    /* Lower case and run together. One with five letters or more also counts at the end of a longer word. A
+     * mark in front changes that: * for a short one that does, = for one that must be the last word, and ?
+     * for one that only tells the stage of what is known to be a moment. */
     const char *keywords;
     const char *templates; /* best first, one a line; or NULL */
     int low, high;         /* a number's usual range, if they differ */

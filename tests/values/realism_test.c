@@ -50,6 +50,11 @@ static void kinds_are_guessed(void **state)
         {"t", "hasPhone", &column_int, "flag"},
         {"t", "expiresAt", &column_bigint, "deadline"},
         {"t", "response_time", &column_int, "duration"},
+        {"t", "model_name", &column_text, "name"},
+        {"t", "TotalDue", &column_money, "amount"},
+        {"t", "page_is_redirect", &column_int, "flag"},
+        {"t", "expiry_time_ms", &column_bigint, "deadline"},
+        {"t", "banned_members", &column_int, "number"},
         {"", "", &column_text, "word"},
         {"s", "名前", &column_int, "number"},
     };
