@@ -250,6 +250,15 @@ static void bad_settings_are_explained(void **state)
     }
 }
 
+static void the_manual_lists_every_kind(void **state)
+{
+    g_auto(Arena) arena = {0};
+    g_autofree char *manual = NULL;
+    assert_true(g_file_get_contents(SOURCE_DIR "/docs/values.md", &manual, NULL, NULL));
+    for (const char **kind = values_kind_names(&arena); *kind; kind++)
+        assert_contains(manual, arena_printf(&arena, "`%s`", *kind));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +272,7 @@ int main(void)
         cmocka_unit_test(zipf_follows_its_law),
         cmocka_unit_test(few_values_repeat),
         cmocka_unit_test(bad_settings_are_explained),
+        cmocka_unit_test(the_manual_lists_every_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
