@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define MINUTE (60 * SQL_SECOND)
-#define HOUR (60 * MINUTE)
 
 enum { SINGLE_MANTISSA = 24, DOUBLE_MANTISSA = 53, OUTLIER_SHARE = 20 };
 
@@ -152,6 +151,11 @@ static Window number_window(const Job *job)
                     .stride = unit / (int64_t)sql_powers_of_ten[decimals]};
 }
 
+static Window hours_window(Int128 low, Int128 high)
+{
+    return (Window){low * 60 * (Int128)MINUTE, high * 60 * (Int128)MINUTE, .stride = 5 * MINUTE};
+}
+
 static Window natural_window(const Job *job)
 {
     switch (job->spec.domain->kind) {
@@ -161,10 +165,10 @@ static Window natural_window(const Job *job)
         return moment_window_in(job, SQL_SECOND);
     case SQL_TIME:
         if (job->kind == kind_named("ended"))
-            return (Window){13 * HOUR, 22 * HOUR, .stride = MINUTE};
-        return (Window){6 * HOUR, (job->kind == kind_named("started") ? 12 : 22) * HOUR, .stride = MINUTE};
+            return hours_window(13, 22);
+        return hours_window(6, job->kind == kind_named("started") ? 12 : 22);
     case SQL_INTERVAL:
-        return (Window){5 * MINUTE, 48 * HOUR, .stride = 5 * MINUTE};
+        return hours_window(1, 48);
     default:
         return number_window(job);
     }
@@ -281,6 +285,14 @@ static void make_distinct(const Job *job, const Window *window, Counted *counted
         Grid fine = distinct_grid(&numbered, window, domain->step);
         if (fine.total > counted->all.total && (!counts || counted->all.total < job->spec.rows))
             counted->all = fine;
+    }
+    /* Far from zero, floats differ only by wider steps. */
+    int64_t stride = counted->usual.stride;
+    while (domain->type->kind == SQL_TYPE_FLOAT && counted->all.total < job->wanted &&
+           stride < INT64_MAX / 10) {
+        Grid coarse = distinct_grid(&numbered, window, stride *= 10);
+        if (coarse.total > counted->all.total)
+            counted->all = coarse;
     }
     if (!counted->all.total) {
         counted->all = counted->usual;

@@ -115,7 +115,8 @@ static Drawer *drawer_by_type(const Job *job, GError **error)
     const SqlDomain *domain = spec->domain;
     bool ranged = spec->settings && (spec->settings->min || spec->settings->max);
     if (job->kind->traits & KIND_FLAG && !spec->distinct && !ranged && !job_has_distribution(job) &&
-        (!domain->listed || domain->value_count == 2) && domain->type->kind <= SQL_TYPE_TEXT) {
+        (!domain->listed || domain->value_count == 2) && domain->type->kind != SQL_TYPE_OTHER &&
+        domain->type->kind <= SQL_TYPE_TEXT && !domain->json) {
         Drawer *flag = flag_drawer(job);
         if (flag)
             return flag;
@@ -161,7 +162,7 @@ Drawer *job_run(const Job *job, GError **error)
                                                : job->kind->traits & KIND_USUAL || job->spec.domain->listed;
     SqlValue usual;
     if (!drawer || directed || !suits || job->spec.distinct ||
-        !read_value(job, job_default_text(job), &usual))
+        !read_value(job, job_default_text(job), &usual) || (sql_has_bytes(&usual) && !usual.length))
         return drawer;
     /* The domain cannot tell whether a default has the members that it asks for. */
     if (job->spec.domain->json_kinds || job->spec.domain->member_count ||

@@ -58,8 +58,8 @@ static char *write_binary(char *out, const Geometry *geometry, const int64_t ori
     if (shape->member != WKB_POINT)
         out = put_count(out, (uint32_t)shape->corners);
     for (int i = 0; i < 2 * shape->corners; i++) {
-        double real =
-            (double)(origin[i % 2] + corner_offsets[i / 2][i % 2]) / (double)sql_powers_of_ten[SCALE];
+        int64_t count = origin[i % 2] + corner_offsets[i / 2][i % 2];
+        double real = (double)count / (double)sql_powers_of_ten[SCALE];
         uint64_t bits;
         memcpy(&bits, &real, sizeof bits);
         out = put_count(put_count(out, (uint32_t)bits), (uint32_t)(bits >> 32));

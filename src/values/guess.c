@@ -94,13 +94,14 @@ bool name_ends_with(const char *text, const char *words)
 static Name singular(const char *text)
 {
     Name name = split_name(text);
+    if (name.length < 4)
+        return name;
     if (g_str_has_suffix(name.text, "ies") && !g_str_has_suffix(name.text, "movies")) {
         cut_name(&name, name.length - 2);
         name.text[name.length - 1] = 'y';
     } else if (g_str_has_suffix(name.text, "ches") || g_str_has_suffix(name.text, "sses")) {
         cut_name(&name, name.length - 2);
-    } else if (name.length > 2 && name.text[name.length - 1] == 's' &&
-               !strchr("su", name.text[name.length - 2])) {
+    } else if (name.text[name.length - 1] == 's' && !strchr("su", name.text[name.length - 2])) {
         cut_name(&name, name.length - 1);
     }
     return name;

@@ -23,7 +23,7 @@ typedef struct {
 } TemplateSpec;
 
 /* NULL if its text cannot be made short enough. It is `exact` if all of its text has an allowed length. */
-Drawer *template_drawer(const char *template, size_t length, const TemplateSpec *spec, Arena *arena);
+Drawer *template_drawer(const char *text, size_t length, const TemplateSpec *spec, Arena *arena);
 
 /* Takes the next of the templates that line breaks divide, and sets *templates to NULL after the last. */
 Drawer *template_drawer_next(const char **templates, const TemplateSpec *spec, Arena *arena);

@@ -113,6 +113,11 @@ static int count_fits(Search *search, const Drawer *candidate)
     return fits;
 }
 
+static size_t pooled(const Search *search)
+{
+    return search->pool.values ? search->pool.values->len : 0;
+}
+
 /* Pools values that fit, until there are `goal` of them or `tries` have been made. */
 static void sieve(Search *search, const Drawer *candidate, uint64_t tries, uint64_t goal)
 {
@@ -121,19 +126,13 @@ static void sieve(Search *search, const Drawer *candidate, uint64_t tries, uint6
     if (search->job->spec.distinct)
         tries = MIN(tries, candidate->capacity);
     uint64_t last_fit = 0;
-    for (uint64_t i = 0; i < tries && i < last_fit + 4 * (uint64_t)SIEVED && search->pool.values->len < goal;
-         i++) {
+    for (uint64_t i = 0; i < tries && i < last_fit + 4 * (uint64_t)SIEVED && pooled(search) < goal; i++) {
         SqlValue value;
         if (try_value(search, candidate, i, &value)) {
             pool_add(&search->pool, &value);
             last_fit = i;
         }
     }
-}
-
-static size_t pooled(const Search *search)
-{
-    return search->pool.values ? search->pool.values->len : 0;
 }
 
 static void offer_distinct(Search *search, Drawer *candidate, bool fits, bool may_sieve)

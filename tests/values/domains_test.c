@@ -137,6 +137,10 @@ static void distinct_floats_differ_when_stored(void **state)
         SqlValue next = sql_decimal(value.integer + 100, value.scale);
         assert_true((float)sql_value_to_real(&value) != (float)sql_value_to_real(&next));
     }
+    column = distinct(column_new(&arena, "t", "weight", &single), 1000);
+    sql_domain_keep_from(&column->domain, &(SqlValue){.kind = SQL_INT, .integer = 5000000}, true, &arena);
+    column_check(column, 100);
+    assert_true(column->drawer->capacity >= 1000);
 }
 
 static void every_range_of_a_domain_occurs(void **state)
