@@ -92,11 +92,46 @@ static void spares_the_rows_of_the_schema_files(G_GNUC_UNUSED void **state)
         "INSERT INTO t VALUES (2, NULL); UPDATE t SET boss = 2", "t", "refers to a deleted row");
 }
 
+static void assert_clears_on(SqlDialect dialect, const char *trigger)
+{
+    const char *sql = "CREATE TABLE audit (id int); CREATE TABLE p (id int PRIMARY KEY);"
+                      "CREATE TABLE q (p int, day date, note varchar(9), FOREIGN KEY (p) REFERENCES p (id));"
+                      "INSERT INTO p VALUES (1); INSERT INTO q VALUES (1, '2024-02-29', NULL);";
+    g_autoptr(Db) spared = open_scratch_with(dialect, sql);
+    g_autofree char *whole = g_strconcat(sql, trigger, NULL);
+    g_autoptr(Db) db = open_scratch_with(dialect, whole);
+    must_execute(db,
+                 "INSERT INTO p VALUES (2); INSERT INTO q VALUES (2, NULL, NULL), (1, '2024-02-29', 'x')");
+    g_autoptr(DbSchema) schema = must_read_schema(db);
+
+    g_autoptr(GError) refusal = NULL, error = NULL;
+    assert_false(db_clear_check(db, schema, (bool[]){false, true, true}, &refusal));
+    assert_contains(refusal->message, "writes to \"audit\"");
+    const bool all[] = {true, true, true};
+    if (db_clear_check(db, schema, all, &error) && db_begin(db, &error))
+        db_clear(db, schema, all, spared, &error);
+    assert_no_error(error);
+    assert_query(db, "SELECT id FROM p UNION ALL SELECT p FROM q UNION ALL SELECT id FROM audit", "1\n1");
+}
+
+static void works_on_the_servers(G_GNUC_UNUSED void **state)
+{
+    assert_clears_on(
+        SQL_POSTGRES,
+        "CREATE FUNCTION note(n int) RETURNS void LANGUAGE sql AS 'INSERT INTO audit VALUES (n)';"
+        "CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+        " IF TG_OP = 'DELETE' THEN PERFORM note(OLD.id); END IF; RETURN NULL; END $$;"
+        "CREATE TRIGGER gone AFTER INSERT OR DELETE ON p FOR EACH ROW EXECUTE FUNCTION log()");
+    assert_clears_on(SQL_MARIADB,
+                     "CREATE TRIGGER gone AFTER DELETE ON p FOR EACH ROW INSERT INTO audit VALUES (OLD.id)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(respects_the_rows_of_other_tables),
         cmocka_unit_test(follows_triggers),
+        cmocka_unit_test(works_on_the_servers),
         cmocka_unit_test(obeys_triggers_that_guard_rows),
         cmocka_unit_test(spares_the_rows_of_the_schema_files),
     };
