@@ -107,6 +107,7 @@ static Formula *at_clock(Solver *solver, const SqlExpr *atom, unsigned outcomes,
 {
     Rule rule = {.expr = atom, .outcomes = outcomes, .now = solver->now, .columns = columns};
     bool supported = sql_is_supported(atom);
+    solver->needs_engine |= !supported;
     if (columns.count == 1)
         return for_one_column(solver, &rule, supported);
     if (columns.count == 0 && supported) {

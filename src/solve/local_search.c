@@ -125,10 +125,25 @@ static void climb(Search *search, const Variable *variable, int64_t unit)
     }
 }
 
+/* Tries the neighbourhood of each constant and of each peer. */
+static void jump(Search *search, const Variable *variable)
+{
+    const SqlDomain *domain = variable->domain;
+    for (size_t i = 0; i < variable->hint_count + variable->peers.count; i++) {
+        SqlValue near = i < variable->hint_count ? variable->hints[i]
+                                                 : search->row[variable->peers.at[i - variable->hint_count]];
+        for (int offset = 0; offset < 3; offset++)
+            try_offset(search, variable, near, (Int128)(offset == 2 ? -1 : offset) * domain->step);
+    }
+}
+
 static void vary_count(Search *search, const Variable *variable)
 {
     static const int64_t days[] = {366, 31, 1}, seconds[] = {366 * 86400, 31 * 86400, 86400, 3600, 60, 1};
     const SqlDomain *domain = variable->domain;
+    /* Climbing gives more varied values, but can end on a foothill. */
+    if (random_below(random_at(search->bits, 1), 4) == 0)
+        jump(search, variable);
     /* Coarse units come first: they get across the plateaus that rounding and date parts make. */
     for (size_t i = 0; domain->kind == SQL_DATE && i < G_N_ELEMENTS(days); i++)
         climb(search, variable, days[i]);
@@ -136,12 +151,7 @@ static void vary_count(Search *search, const Variable *variable)
         climb(search, variable, seconds[i] * SQL_SECOND);
     for (int digits = MIN(domain->scale + 2, 18); domain->kind < SQL_DATE && digits >= 0; digits--)
         climb(search, variable, MAX((int64_t)sql_powers_of_ten[digits], domain->step));
-    for (size_t i = 0; i < variable->hint_count + variable->peers.count; i++) {
-        SqlValue near = i < variable->hint_count ? variable->hints[i]
-                                                 : search->row[variable->peers.at[i - variable->hint_count]];
-        for (int offset = 0; offset < 3; offset++)
-            try_offset(search, variable, near, (Int128)(offset == 2 ? -1 : offset) * domain->step);
-    }
+    jump(search, variable);
 }
 
 static SqlValue joined(Search *search, SqlValue head, SqlValue tail)

@@ -152,8 +152,10 @@ static Formula *for_rows(Solver *solver, const SqlExpr *expr, unsigned outcomes)
     if (expr->op == SQL_OP_EQ || expr->op == SQL_OP_NE)
         return for_connective(solver, true, equal, count,
                               expr->op == SQL_OP_NE ? negate(outcomes) : outcomes);
-    if ((outcomes & DECIDED) == 0 || (outcomes & DECIDED) == DECIDED)
-        return NULL;
+    if (outcomes == SQL_UNKNOWN)
+        return formula_both(solver, formula_for(solver, expr, NOT_FALSE), formula_for(solver, expr, NOT_TRUE));
+    if (outcomes == DECIDED)
+        return formula_either(solver, formula_for(solver, expr, SQL_TRUE), formula_for(solver, expr, SQL_FALSE));
     SqlOp op = outcomes & SQL_TRUE ? expr->op : term_negate_op(expr->op);
     SqlOp strict = op == SQL_OP_LT || op == SQL_OP_LE ? SQL_OP_LT : SQL_OP_GT;
     Formula *rest = formula_constant(solver, op != strict);
@@ -257,8 +259,7 @@ Formula *formula_for(Solver *solver, const SqlExpr *expr, unsigned outcomes)
 
 Formula *formula_for_condition(Solver *solver, const SqlExpr *expr, unsigned outcomes)
 {
-    bool supported = expr && sql_is_supported(expr);
-    solver->needs_engine |= !supported;
+    solver->needs_engine |= !expr;
     if (!expr)
         return formula_rule(solver, &(Rule){0});
     solver->rewrites_left = REWRITES_PER_CONDITION;
@@ -266,7 +267,7 @@ Formula *formula_for_condition(Solver *solver, const SqlExpr *expr, unsigned out
     bool has_choice = formula->kind == FORMULA_ANY;
     for (size_t i = 0; i < formula->count; i++)
         has_choice |= formula->parts[i]->kind == FORMULA_ANY;
-    if (!has_choice || !supported || !term_may_raise(expr))
+    if (!has_choice || !sql_is_supported(expr) || !term_may_raise(expr))
         return formula;
     /* The engine may evaluate the alternatives that a branch does not rely on. */
     Rule whole = {

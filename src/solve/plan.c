@@ -155,6 +155,7 @@ static bool add_equation(Plan *plan, const Rule *rule)
         if (shared.allows_values && plan_role(plan, equation.targets[side]) != SOLVE_FIXED)
             *domain = shared;
     }
+    has_target = has_target && !is_undecided(plan, rule);
     if (has_target)
         g_ptr_array_add(plan->equations, arena_copy(&solver->scratch, &equation, sizeof equation));
     return has_target;
@@ -216,8 +217,11 @@ static bool may_vary(const Plan *plan, const Rule *check, int column)
 {
     if (plan->derived[plan->scope.positions[column]] || !scope_domain(&plan->scope, column)->allows_values)
         return false;
-    /* A fresh key costs less than a changed one. */
-    return plan_role(plan, column) == SOLVE_FREE && db_columns_contain(&check->columns, column);
+    /* A derived column changes only through the others. A fresh key costs less than a changed one. */
+    bool matters = false;
+    for (size_t i = 0; i < check->columns.count; i++)
+        matters |= check->columns.at[i] == column || plan->derived[plan->scope.positions[check->columns.at[i]]];
+    return matters && plan_role(plan, column) == SOLVE_FREE;
 }
 
 static GArray *list_variables(Plan *plan)

@@ -11,6 +11,7 @@ void plan_add_relation(Plan *plan, const Relation *relation, bool implied)
     PlannedRelation *planned = arena_new(&plan->scope.solver->scratch, PlannedRelation, 1);
     planned->relation = *relation;
     planned->implied = implied;
+    plan->implied_count += implied;
     g_ptr_array_add(plan->relations, planned);
 }
 
@@ -52,10 +53,7 @@ static int cost_as_last(const Plan *plan, int column)
         int64_t slope;
         if (!mentions(planned, column) || planned->relation.sign == NOT_ZERO)
             continue;
-        if (!polynomial_split(&planned->relation.polynomial, column, &with, &without)) {
-            cost += UNSOLVED;
-            continue;
-        }
+        polynomial_split(&planned->relation.polynomial, column, &with, &without);
         bounds += !planned->implied || plan_role(plan, column) == SOLVE_FREE;
         cost += polynomial_is_constant(&with, &slope) ? 0 : PRODUCT;
         if (planned->relation.sign == ZERO)
@@ -141,7 +139,7 @@ static void combine(Plan *plan, const Line *a, const Line *b)
     }
     bool opposed = (a->slope > 0) != (b->slope > 0);
     if ((a->of_domain && b->of_domain) || (!opposed && a->sign != ZERO) ||
-        plan->implied_count == MOST_IMPLIED)
+        plan->implied_count >= MOST_IMPLIED)
         return;
     int64_t common = greatest_common_divisor(a->slope, b->slope);
     Relation implied = {.sign = b->sign, .fidelity = MAX(a->fidelity, b->fidelity)};
@@ -149,7 +147,6 @@ static void combine(Plan *plan, const Line *a, const Line *b)
         !polynomial_add(&implied.polynomial, &b->offset, ABS(a->slope) / common))
         return;
     polynomial_reduce(&implied.polynomial);
-    plan->implied_count++;
     plan_add_relation(plan, &implied, true);
 }
 
@@ -175,6 +172,49 @@ static void make_divisible(const Plan *plan, const Line *equation)
     }
 }
 
+typedef struct {
+    double least, most;
+} Reach;
+
+/* Limits to a polynomial's value, judging by the ends of its columns' domains. */
+static Reach reach_of(const Plan *plan, const Polynomial *polynomial)
+{
+    double least = 0, most = 0;
+    for (int i = 0; i < polynomial->count; i++) {
+        const Term *term = &polynomial->terms[i];
+        double low = (double)term->coefficient, high = low;
+        for (int factor = 0; factor < term->degree; factor++) {
+            SqlRange span = sql_domain_span(scope_domain(&plan->scope, term->factors[factor]));
+            double ends[] = {low * (double)span.low, low * (double)span.high, high * (double)span.low,
+                             high * (double)span.high};
+            low = MIN(MIN(ends[0], ends[1]), MIN(ends[2], ends[3]));
+            high = MAX(MAX(ends[0], ends[1]), MAX(ends[2], ends[3]));
+        }
+        least += low - ABS(low) * 1e-12;
+        most += high + ABS(high) * 1e-12;
+    }
+    return (Reach){least, most};
+}
+
+/* In width * height <= 60, a height of at least 1 leaves the width at most 60. */
+static void imply_from_product(Plan *plan, int column, const Polynomial *slope, const Line *line)
+{
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(Line));
+    Reach reach = reach_of(plan, slope);
+    if (reach.least >= 0 || reach.most <= 0)
+        add_domain_lines(plan, column, ends);
+    for (guint i = 0; i < ends->len && plan->implied_count < MOST_IMPLIED; i++) {
+        const Line *end = &g_array_index(ends, Line, i);
+        int direction = (end->slope > 0) == (reach.least < 0) ? 1 : -1;
+        int64_t offset;
+        Relation implied = {.fidelity = line->fidelity};
+        if ((direction > 0 || line->sign == ZERO) && polynomial_is_constant(&end->offset, &offset) &&
+            polynomial_add(&implied.polynomial, &line->offset, direction) &&
+            polynomial_add(&implied.polynomial, slope, -direction * end->slope * offset))
+            plan_add_relation(plan, &implied, true);
+    }
+}
+
 static void bound_column(Plan *plan, int column)
 {
     g_autoptr(GArray) bounds = g_array_new(false, false, sizeof(Bound));
@@ -183,14 +223,16 @@ static void bound_column(Plan *plan, int column)
         PlannedRelation *planned = plan->relations->pdata[i];
         Line line = {.sign = planned->relation.sign, .fidelity = planned->relation.fidelity};
         Polynomial with;
-        if (!mentions(planned, column) || line.sign == NOT_ZERO ||
-            !polynomial_split(&planned->relation.polynomial, column, &with, &line.offset))
+        if (!mentions(planned, column) || line.sign == NOT_ZERO)
             continue;
+        polynomial_split(&planned->relation.polynomial, column, &with, &line.offset);
         planned->used = true;
         plan->derived[plan->scope.positions[column]] |= line.sign == ZERO;
         add_bound(plan, bounds, &with, &line.offset, line.sign);
         if (polynomial_is_constant(&with, &line.slope))
             g_array_append_val(lines, line);
+        else
+            imply_from_product(plan, column, &with, &line);
     }
     if (lines->len > 0)
         add_domain_lines(plan, column, lines);
@@ -267,7 +309,8 @@ static bool absorb(Plan *plan, PlannedRelation *planned)
     }
     int column = polynomial->terms[polynomial->terms[0].degree == 0].factors[0];
     Polynomial with, without;
-    if (!polynomial_split(polynomial, column, &with, &without) || !polynomial_is_constant(&with, &slope) ||
+    polynomial_split(polynomial, column, &with, &without);
+    if ( !polynomial_is_constant(&with, &slope) ||
         !polynomial_is_constant(&without, &offset))
         return true;
     Arena *arena = plan->scope.solver->arena;
@@ -289,25 +332,11 @@ static bool absorb(Plan *plan, PlannedRelation *planned)
     return narrowed.allows_values || is_rough;
 }
 
-/* Whether the relation can hold at all, judging by the ends of its columns' domains. */
 static bool is_within_reach(const Plan *plan, const Relation *relation)
 {
-    double least = 0, most = 0;
-    for (int i = 0; i < relation->polynomial.count; i++) {
-        const Term *term = &relation->polynomial.terms[i];
-        double low = (double)term->coefficient, high = low;
-        for (int factor = 0; factor < term->degree; factor++) {
-            SqlRange span = sql_domain_span(scope_domain(&plan->scope, term->factors[factor]));
-            double ends[] = {low * (double)span.low, low * (double)span.high, high * (double)span.low,
-                             high * (double)span.high};
-            low = MIN(MIN(ends[0], ends[1]), MIN(ends[2], ends[3]));
-            high = MAX(MAX(ends[0], ends[1]), MAX(ends[2], ends[3]));
-        }
-        least += low - ABS(low) * 1e-12;
-        most += high + ABS(high) * 1e-12;
-    }
+    Reach reach = reach_of(plan, &relation->polynomial);
     return relation->sign == NOT_ZERO || relation->fidelity == FIDELITY_ROUGH ||
-           (most >= 0 && (relation->sign != ZERO || least <= 0));
+           (reach.most >= 0 && (relation->sign != ZERO || reach.least <= 0));
 }
 
 /* A relation and its exact opposite: a <> b where a = b must hold. */

@@ -59,7 +59,7 @@ void polynomial_reduce(Polynomial *polynomial)
     divide_out(polynomial, 0);
 }
 
-bool polynomial_split(const Polynomial *polynomial, int column, Polynomial *with, Polynomial *without)
+void polynomial_split(const Polynomial *polynomial, int column, Polynomial *with, Polynomial *without)
 {
     with->count = without->count = 0;
     for (int i = 0; i < polynomial->count; i++) {
@@ -68,12 +68,10 @@ bool polynomial_split(const Polynomial *polynomial, int column, Polynomial *with
         for (int factor = 0; factor < term->degree; factor++)
             if (term->factors[factor] != column)
                 rest.factors[rest.degree++] = term->factors[factor];
-        if (term->degree - rest.degree > 1)
-            return false;
+        
         Polynomial *part = rest.degree < term->degree ? with : without;
         part->terms[part->count++] = rest;
     }
-    return true;
 }
 
 bool polynomial_is_constant(const Polynomial *polynomial, int64_t *value)
@@ -82,6 +80,7 @@ bool polynomial_is_constant(const Polynomial *polynomial, int64_t *value)
     return polynomial->count == 0 || (polynomial->count == 1 && polynomial->terms[0].degree == 0);
 }
 
+/* False also if a column would be squared. */
 static bool multiply(Polynomial *product, const Polynomial *a, const Polynomial *b)
 {
     product->count = 0;
@@ -97,6 +96,8 @@ static bool multiply(Polynomial *product, const Polynomial *a, const Polynomial 
                 from_right == right->degree ||
                 (from_left < left->degree && left->factors[from_left] < right->factors[from_right]);
             *factor = left_first ? left->factors[from_left++] : right->factors[from_right++];
+            if (factor > term.factors && *factor == factor[-1])
+                return false;
         }
         if (!polynomial_add_term(product, term))
             return false;

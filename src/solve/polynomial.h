@@ -8,7 +8,7 @@ enum { MOST_TERMS = 24, MOST_FACTORS = 3 };
 typedef struct {
     int64_t coefficient;
     int degree;
-    int factors[MOST_FACTORS]; /* columns, ascending */
+    int factors[MOST_FACTORS]; /* columns, ascending and all different */
 } Term;
 
 typedef struct {
@@ -54,8 +54,8 @@ bool polynomial_add_term(Polynomial *sum, Term term);
 /* Divides the coefficients by their common divisor, which keeps the sign. */
 void polynomial_reduce(Polynomial *polynomial);
 
-/* Splits it into `with` * column + `without`. False if the column occurs squared. */
-bool polynomial_split(const Polynomial *polynomial, int column, Polynomial *with, Polynomial *without);
+/* Splits it into `with` * column + `without`.  */
+void polynomial_split(const Polynomial *polynomial, int column, Polynomial *with, Polynomial *without);
 
 /* Whether it has no column; if so, sets its value. */
 bool polynomial_is_constant(const Polynomial *polynomial, int64_t *value);

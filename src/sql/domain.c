@@ -3,13 +3,13 @@
 
 #include "sql/calendar.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     OPEN_SCALE = 6,
     SINGLE_SCALE = 4,
-    SINGLE_MANTISSA = 24,
     UUID_LENGTH = 36,
 };
 
@@ -18,7 +18,7 @@ static const SqlType open_decimal = {.kind = SQL_TYPE_DECIMAL, .name = "numeric"
 
 static bool is_single(const SqlType *type)
 {
-    return type->kind == SQL_TYPE_FLOAT && type->precision > 0 && type->precision <= SINGLE_MANTISSA;
+    return type->kind == SQL_TYPE_FLOAT && type->precision > 0 && type->precision <= FLT_MANT_DIG;
 }
 
 static void count_in(SqlDomain *domain, SqlValueKind kind, SqlRange range, Arena *arena)
@@ -282,11 +282,12 @@ static void keep_side(SqlDomain *domain, const SqlValue *bound, int side, bool i
     if (!sql_domain_count(domain, bound, &below, &above))
         return;
     Int128 edge = side > 0 ? (included ? above : below + 1) : (included ? below : above - 1);
-    if (is_single(domain->type) && is_number(bound->kind)) {
-        /* The engine rounds what it stores to 24 bits, which may carry a value across the bound. */
+    if (domain->type->kind == SQL_TYPE_FLOAT && is_number(bound->kind)) {
+        /* The engine rounds what it stores, which may carry a value across the bound. */
         double real = sql_value_to_real(bound);
-        if (fabs(real) < 1e30 && (!included || (double)(float)real != real))
-            edge += side * ((edge < 0 ? -edge : edge) / (1 << (SINGLE_MANTISSA - 1)) + included);
+        bool single = is_single(domain->type);
+        if (fabs(real) < 1e30 && (!included || (single && (double)(float)real != real)))
+            edge += side * ((ABS(edge) >> ((single ? FLT_MANT_DIG : DBL_MANT_DIG) - 2)) + included);
     }
     cut_ranges(domain, side > 0 ? edge : INT64_MIN, side > 0 ? INT64_MAX : edge, true, arena);
     sql_domain_tidy(domain, arena);
