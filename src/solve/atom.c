@@ -75,8 +75,8 @@ static Formula *for_one_column(Solver *solver, Rule *rule, bool supported)
     SqlTruth for_null = term_is_strict(solver, rule->expr, column) ? SQL_UNKNOWN
                         : supported ? truth_with(solver, rule->expr, column, sql_null())
                                     : SQL_UNDECIDED;
-    solver->needs_engine |= for_null == SQL_UNDECIDED && domain.allows_null;
-    domain.allows_null &= (for_null & (rule->outcomes | SQL_UNDECIDED)) != 0;
+    /* Where versions differ on NULL, as SQLite's json_valid does, it is simply not used. */
+    domain.allows_null &= (for_null & (rule->outcomes | (supported ? 0 : SQL_UNDECIDED))) != 0;
     bool exact = narrow_values(solver, rule, supported, &domain);
     Formula *limit = formula_limit(solver, column, &domain);
     rule->excused = rule->columns;

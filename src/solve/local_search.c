@@ -141,9 +141,7 @@ static void vary_count(Search *search, const Variable *variable)
 {
     static const int64_t days[] = {366, 31, 1}, seconds[] = {366 * 86400, 31 * 86400, 86400, 3600, 60, 1};
     const SqlDomain *domain = variable->domain;
-    /* Climbing gives more varied values, but can end on a foothill. */
-    if (random_below(random_at(search->bits, 1), 4) == 0)
-        jump(search, variable);
+
     /* Coarse units come first: they get across the plateaus that rounding and date parts make. */
     for (size_t i = 0; domain->kind == SQL_DATE && i < G_N_ELEMENTS(days); i++)
         climb(search, variable, days[i]);

@@ -153,9 +153,11 @@ static Formula *for_rows(Solver *solver, const SqlExpr *expr, unsigned outcomes)
         return for_connective(solver, true, equal, count,
                               expr->op == SQL_OP_NE ? negate(outcomes) : outcomes);
     if (outcomes == SQL_UNKNOWN)
-        return formula_both(solver, formula_for(solver, expr, NOT_FALSE), formula_for(solver, expr, NOT_TRUE));
+        return formula_both(solver, formula_for(solver, expr, NOT_FALSE),
+                            formula_for(solver, expr, NOT_TRUE));
     if (outcomes == DECIDED)
-        return formula_either(solver, formula_for(solver, expr, SQL_TRUE), formula_for(solver, expr, SQL_FALSE));
+        return formula_either(solver, formula_for(solver, expr, SQL_TRUE),
+                              formula_for(solver, expr, SQL_FALSE));
     SqlOp op = outcomes & SQL_TRUE ? expr->op : term_negate_op(expr->op);
     SqlOp strict = op == SQL_OP_LT || op == SQL_OP_LE ? SQL_OP_LT : SQL_OP_GT;
     Formula *rest = formula_constant(solver, op != strict);

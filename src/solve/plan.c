@@ -220,7 +220,8 @@ static bool may_vary(const Plan *plan, const Rule *check, int column)
     /* A derived column changes only through the others. A fresh key costs less than a changed one. */
     bool matters = false;
     for (size_t i = 0; i < check->columns.count; i++)
-        matters |= check->columns.at[i] == column || plan->derived[plan->scope.positions[check->columns.at[i]]];
+        matters |=
+            check->columns.at[i] == column || plan->derived[plan->scope.positions[check->columns.at[i]]];
     return matters && plan_role(plan, column) == SOLVE_FREE;
 }
 

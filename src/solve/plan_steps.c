@@ -64,7 +64,7 @@ static int cost_as_last(const Plan *plan, int column)
         if (equation->used || !db_columns_contain(&equation->rule->columns, column))
             continue;
         if (equation->targets[0] == column || equation->targets[1] == column)
-            cost += equations++ ? SECOND_EQUATION : 0;
+            cost += (equations++ ? SECOND_EQUATION : 0) + bounds * UNSOLVED;
         else
             cost += UNSOLVED;
     }
@@ -310,8 +310,7 @@ static bool absorb(Plan *plan, PlannedRelation *planned)
     int column = polynomial->terms[polynomial->terms[0].degree == 0].factors[0];
     Polynomial with, without;
     polynomial_split(polynomial, column, &with, &without);
-    if ( !polynomial_is_constant(&with, &slope) ||
-        !polynomial_is_constant(&without, &offset))
+    if (!polynomial_is_constant(&with, &slope) || !polynomial_is_constant(&without, &offset))
         return true;
     Arena *arena = plan->scope.solver->arena;
     SqlDomain narrowed = *scope_domain(&plan->scope, column);

@@ -68,7 +68,7 @@ void polynomial_split(const Polynomial *polynomial, int column, Polynomial *with
         for (int factor = 0; factor < term->degree; factor++)
             if (term->factors[factor] != column)
                 rest.factors[rest.degree++] = term->factors[factor];
-        
+
         Polynomial *part = rest.degree < term->degree ? with : without;
         part->terms[part->count++] = rest;
     }

@@ -35,9 +35,10 @@ static void names_only_the_conditions_that_contradict(void **state)
         {"a IN (1, 2) AND b IN (1, 2)", "max(a, b) = 3"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(contradictions); i++) {
-        g_autofree char *definition = g_strdup_printf(
-            "a int NOT NULL, b int NOT NULL, c int NOT NULL, CONSTRAINT bystander CHECK (a < 1000 OR c < 1000),"
-            "CONSTRAINT one CHECK (%s), CONSTRAINT two CHECK (%s)", contradictions[i][0], contradictions[i][1]);
+        g_autofree char *definition = g_strdup_printf("a int NOT NULL, b int NOT NULL, c int NOT NULL, "
+                                                      "CONSTRAINT bystander CHECK (a < 1000 OR c < 1000),"
+                                                      "CONSTRAINT one CHECK (%s), CONSTRAINT two CHECK (%s)",
+                                                      contradictions[i][0], contradictions[i][1]);
         g_autoptr(Solving) solving = solving_new(*state, definition);
         g_autoptr(GError) error = NULL;
         if (solving_solve(solving, &error))
@@ -56,8 +57,9 @@ static void null_is_the_way_out_of_a_contradiction(void **state)
 
 static void nullability_makes_no_branch(void **state)
 {
-    g_autoptr(Solving) solving = must_solve(*state, "a int, b int, c text CHECK (c IS NULL OR length(c) > 2), "
-                                                    "CHECK (a IS NULL OR b IS NULL OR a < b)");
+    g_autoptr(Solving) solving =
+        must_solve(*state, "a int, b int, c text CHECK (c IS NULL OR length(c) > 2), "
+                           "CHECK (a IS NULL OR b IS NULL OR a < b)");
     const Solution *solution = solving->solution;
     assert_int_equal(solution->cluster_count, 1);
     assert_int_equal(solution->clusters[0].columns.count, 2);
@@ -82,7 +84,8 @@ static void many_alternatives_need_few_branches(void **state)
     enum { PAIRS = 40 };
     g_autoptr(GString) definition = g_string_new("c0 int NOT NULL");
     for (int i = 1; i <= PAIRS; i++)
-        g_string_append_printf(definition, ", c%d int NOT NULL CHECK (c%d = 1 OR c%d = 2 OR c%d < 0)", i, i, i - 1, i);
+        g_string_append_printf(definition, ", c%d int NOT NULL CHECK (c%d = 1 OR c%d = 2 OR c%d < 0)", i, i,
+                               i - 1, i);
     g_autoptr(Solving) solving = must_solve(*state, definition->str);
     assert_in_range(solving->solution->clusters[0].branch_count, 2, 12);
     for (uint64_t number = 0; number < 12; number++)
@@ -105,10 +108,11 @@ static void nested_equivalences_stay_cheap(void **state)
 static void a_refusal_with_a_subquery_is_left_to_the_engine(void **state)
 {
     g_autoptr(Solving) solving = solving_new(*state, "a int NOT NULL, b int NOT NULL");
-    SolveCondition refusal = {"trigger",
-                              db_table_parse(solving->schema, solving->table,
-                                             "NEW.b < 0 OR NEW.a > 0 AND EXISTS (SELECT 1 FROM u WHERE b = NEW.a)", NULL),
-                              SQL_FALSE | SQL_UNKNOWN};
+    SolveCondition refusal = {
+        "trigger",
+        db_table_parse(solving->schema, solving->table,
+                       "NEW.b < 0 OR NEW.a > 0 AND EXISTS (SELECT 1 FROM u WHERE b = NEW.a)", NULL),
+        SQL_FALSE | SQL_UNKNOWN};
     solving->problem.conditions = &refusal;
     solving->problem.condition_count = 1;
     assert_true(solving_solve(solving, NULL));
@@ -124,7 +128,8 @@ static void a_window_that_moves_with_the_clock_needs_the_engine(void **state)
 {
     g_autoptr(Solving) solving = solving_new(*state, "seen datetime NOT NULL");
     const char *recent = "seen BETWEEN datetime('now', '-1 day') AND datetime('now')";
-    SolveCondition condition = {"recent", db_table_parse(solving->schema, solving->table, recent, NULL), SQL_TRUE};
+    SolveCondition condition = {"recent", db_table_parse(solving->schema, solving->table, recent, NULL),
+                                SQL_TRUE};
     solving->problem.conditions = &condition;
     solving->problem.condition_count = 1;
     assert_true(solving_solve(solving, NULL));
@@ -135,15 +140,36 @@ static void a_window_that_moves_with_the_clock_needs_the_engine(void **state)
 /* Each # is a condition, @ a column, and $ a small number. */
 static void append_condition(GString *out, uint64_t *state, int depth)
 {
-    static const char *const forms[] = {
-        "@ ~ $", "@ ~ @", "@ IS NULL", "@ IS NOT NULL", "@ IN ($, $)", "@ NOT IN ($, NULL)", "@ NOT BETWEEN $ AND @",
-        "@ + @ ~ $", "@ IS @", "coalesce(@, $) ~ @", "@ % 2 = 0", "@ * @ ~ @", "(@, @) ~ ($, $)", "abs(@ - @) ~ $", "@",
-        "(#) AND (#)", "(#) OR (#)", "(#) OR (#) OR (#)", "NOT (#)", "(#) ~ (#)", "(#) IS NOT TRUE", "(#) IS NULL",
-        "CASE WHEN # THEN # ELSE # END", "CASE @ WHEN $ THEN # END", "(@ IS NULL) + (@ IS NULL) + (@ IS NULL) ~ $"};
+    static const char *const forms[] = {"@ ~ $",
+                                        "@ ~ @",
+                                        "@ IS NULL",
+                                        "@ IS NOT NULL",
+                                        "@ IN ($, $)",
+                                        "@ NOT IN ($, NULL)",
+                                        "@ NOT BETWEEN $ AND @",
+                                        "@ + @ ~ $",
+                                        "@ IS @",
+                                        "coalesce(@, $) ~ @",
+                                        "@ % 2 = 0",
+                                        "@ * @ ~ @",
+                                        "(@, @) ~ ($, $)",
+                                        "abs(@ - @) ~ $",
+                                        "@",
+                                        "(#) AND (#)",
+                                        "(#) OR (#)",
+                                        "(#) OR (#) OR (#)",
+                                        "NOT (#)",
+                                        "(#) ~ (#)",
+                                        "(#) IS NOT TRUE",
+                                        "(#) IS NULL",
+                                        "CASE WHEN # THEN # ELSE # END",
+                                        "CASE @ WHEN $ THEN # END",
+                                        "(@ IS NULL) + (@ IS NULL) + (@ IS NULL) ~ $"};
     static const char *const comparisons[] = {"=", "<>", "<", "<=", ">", ">="};
     enum { ATOMS = 15 };
     uint64_t bits = random_next(state);
-    size_t form = depth == 0 ? random_take(&bits, ATOMS) : ATOMS + random_take(&bits, G_N_ELEMENTS(forms) - ATOMS);
+    size_t form =
+        depth == 0 ? random_take(&bits, ATOMS) : ATOMS + random_take(&bits, G_N_ELEMENTS(forms) - ATOMS);
     for (const char *at = forms[form]; *at; at++) {
         if (*at == '#')
             append_condition(out, state, (int)random_take(&bits, (uint64_t)depth));
@@ -158,9 +184,10 @@ static void append_condition(GString *out, uint64_t *state, int depth)
 
 static int64_t count_rows(Solving *solving, const char *table, const char *condition, unsigned outcomes)
 {
-    const char *sql = arena_printf(&solving->arena,
-                                   "SELECT count(*) FROM %s WHERE CASE WHEN (%s) IS NULL THEN %d WHEN %s THEN %d ELSE %d END & %u",
-                                   table, condition, SQL_UNKNOWN, condition, SQL_TRUE, SQL_FALSE, outcomes);
+    const char *sql = arena_printf(
+        &solving->arena,
+        "SELECT count(*) FROM %s WHERE CASE WHEN (%s) IS NULL THEN %d WHEN %s THEN %d ELSE %d END & %u",
+        table, condition, SQL_UNKNOWN, condition, SQL_TRUE, SQL_FALSE, outcomes);
     int64_t count = 0;
     assert_true(db_query_integer(solving->db, sql, &count, NULL));
     return count;
@@ -170,17 +197,21 @@ static int64_t count_rows(Solving *solving, const char *table, const char *condi
 static void random_conditions_agree_with_sqlite(void **state)
 {
     enum { CONDITIONS = 500, ROWS = 16 };
-    must_execute(*state, "CREATE TABLE n (n); INSERT INTO n VALUES (NULL), (0), (1), (2), (3), (4), (5), (6), (7), (8);"
-                         "CREATE TABLE every AS SELECT a.n a, b.n b, c.n c FROM n a, n b, n c WHERE a.n NOTNULL");
+    must_execute(
+        *state,
+        "CREATE TABLE n (n); INSERT INTO n VALUES (NULL), (0), (1), (2), (3), (4), (5), (6), (7), (8);"
+        "CREATE TABLE every AS SELECT a.n a, b.n b, c.n c FROM n a, n b, n c WHERE a.n NOTNULL");
     uint64_t seed = 1;
     int failures = 0;
     for (int i = 0; i < CONDITIONS; i++) {
-        g_autoptr(Solving) solving = solving_new(*state, "a int NOT NULL CHECK (a BETWEEN 0 AND 8), "
-                                                         "b int CHECK (b BETWEEN 0 AND 8), c int CHECK (c BETWEEN 0 AND 8)");
+        g_autoptr(Solving) solving =
+            solving_new(*state, "a int NOT NULL CHECK (a BETWEEN 0 AND 8), "
+                                "b int CHECK (b BETWEEN 0 AND 8), c int CHECK (c BETWEEN 0 AND 8)");
         g_autoptr(GString) text = g_string_new(NULL);
         append_condition(text, &seed, i % 4);
         unsigned outcomes = 1 + (unsigned)random_below(random_next(&seed), 6);
-        SolveCondition conditions[4] = {{"random", db_table_parse(solving->schema, solving->table, text->str, NULL), outcomes}};
+        SolveCondition conditions[4] = {
+            {"random", db_table_parse(solving->schema, solving->table, text->str, NULL), outcomes}};
         memcpy(conditions + 1, solving->conditions, 3 * sizeof *conditions);
         solving->problem.conditions = conditions;
         solving->problem.condition_count = 4;
@@ -209,7 +240,7 @@ int main(void)
         cmocka_unit_test(nested_equivalences_stay_cheap),
         cmocka_unit_test(a_refusal_with_a_subquery_is_left_to_the_engine),
         cmocka_unit_test(a_window_that_moves_with_the_clock_needs_the_engine),
-cmocka_unit_test(random_conditions_agree_with_sqlite),
+        cmocka_unit_test(random_conditions_agree_with_sqlite),
     };
     return cmocka_run_group_tests(tests, open_database, close_database);
 }

@@ -59,7 +59,7 @@ static void text_fields_apply_to_lists(void **state)
     g_auto(Arena) arena = {0};
     SqlDomain words = sql_domain_of(&text, &arena);
     SqlValue values[] = {sql_text("ééééé"), sql_text("longer"), sql_text("Ab"), sql_text("ab"),
-                         sql_text("ab"), sql_text("a1"), sql_text("")};
+                         sql_text("ab"),    sql_text("a1"),     sql_text("")};
     sql_domain_keep_only(&words, values, G_N_ELEMENTS(values), &arena);
     assert_int_equal(words.value_count, 5);
     words.letter_case = SQL_CASE_LOWER;

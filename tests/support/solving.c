@@ -29,8 +29,8 @@ Solving *solving_new(Db *db, const char *definition)
         const DbCheck *check = table->checks->pdata[i];
         solving->conditions[i] = (SolveCondition){check->name, check->expr, SQL_TRUE | SQL_UNKNOWN};
     }
-    solving->problem =
-        (SolveProblem){db->dialect, table, domains, roles, solving->conditions, table->checks->len, SOLVING_NOW};
+    solving->problem = (SolveProblem){db->dialect,        table,      domains, roles, solving->conditions,
+                                      table->checks->len, SOLVING_NOW};
     return solving;
 }
 
@@ -75,12 +75,13 @@ static SqlValue draw_value(Solving *solving, int column, const SqlDomain *domain
     return value;
 }
 
-static bool try_branch(Solving *solving, const SolveCluster *cluster, const SolveBranch *branch, SqlValue *row,
-                       uint64_t bits)
+static bool try_branch(Solving *solving, const SolveCluster *cluster, const SolveBranch *branch,
+                       SqlValue *row, uint64_t bits)
 {
     SqlValue *drawn = arena_new(&solving->arena, SqlValue, cluster->columns.count);
     for (size_t i = 0; i < cluster->columns.count; i++)
-        row[cluster->columns.at[i]] = drawn[i] = draw_value(solving, cluster->columns.at[i], &branch->domains[i], bits);
+        row[cluster->columns.at[i]] = drawn[i] =
+            draw_value(solving, cluster->columns.at[i], &branch->domains[i], bits);
     if (branch->program && !solve_settle(branch->program, row, bits, &solving->arena))
         return false;
     for (size_t i = 0; i < cluster->columns.count; i++) {
@@ -101,7 +102,8 @@ SqlValue *solving_row(Solving *solving, uint64_t number)
     for (size_t i = 0; i < solution->cluster_count; i++) {
         const SolveCluster *cluster = &solution->clusters[i];
         uint64_t tries = 0;
-        while (!try_branch(solving, cluster, &cluster->branches[number % cluster->branch_count], row, random_at(number, tries)))
+        while (!try_branch(solving, cluster, &cluster->branches[number % cluster->branch_count], row,
+                           random_at(number, tries)))
             if (++tries == MOST_TRIES)
                 return NULL;
         for (size_t at = 0; at < cluster->columns.count; at++)
@@ -172,7 +174,9 @@ static bool fill(Solving *solving, const SolvingCase *wanted, GError **error)
     g_auto(GStrv) conditions = g_strsplit(wanted->occurring ? wanted->occurring : "1 = 1", ";", -1);
     for (char **condition = conditions; *condition; condition++) {
         int64_t count;
-        if (!db_query_integer(solving->db, arena_printf(&solving->arena, "SELECT count(*) FROM t WHERE %s", *condition), &count, error))
+        if (!db_query_integer(solving->db,
+                              arena_printf(&solving->arena, "SELECT count(*) FROM t WHERE %s", *condition),
+                              &count, error))
             return false;
         if (count == 0)
             return error_set(error, ERROR_FAILURE, "no row has %s", *condition);
@@ -188,7 +192,8 @@ static bool break_each(Solving *solving, GError **error)
         for (uint64_t number = 0; is_proven && number < INVALID_ROWS; number++) {
             const SqlValue *row = solving_row(solving, number);
             if (row && (!solving_meets_conditions(solving, row) || solving_insert(solving, row, NULL)))
-                return error_set(error, ERROR_FAILURE, "row %d does not break %s alone", (int)number, solving->conditions[i].name);
+                return error_set(error, ERROR_FAILURE, "row %d does not break %s alone", (int)number,
+                                 solving->conditions[i].name);
         }
         solving->conditions[i].outcomes = SQL_TRUE | SQL_UNKNOWN;
     }
