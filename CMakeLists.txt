@@ -3,7 +3,8 @@ project(dbassay VERSION 0.1.0 LANGUAGES C)
 
 option(DBASSAY_TESTS "Build the tests" OFF)
 option(DBASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(DBASSAY_STRICT "Treat warnings in src/ as errors" OFF)
+option(DBASSAY_STRICT "Treat warnings as errors" OFF)
+option(DBASSAY_FUZZ "Build the fuzz targets with libFuzzer; needs clang and DBASSAY_TESTS" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -22,6 +23,15 @@ if(DBASSAY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(DBASSAY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# Every test program would repeat the optimisation of the whole library.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT DBASSAY_TESTS)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
 
 set(WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
              -Wwrite-strings -Wundef -Wno-overlength-strings $<$<BOOL:${DBASSAY_STRICT}>:-Werror>)
@@ -34,11 +44,10 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8 DBASS
 target_compile_options(core PRIVATE ${WARNINGS})
 target_link_libraries(core PUBLIC PkgConfig::DEPS Threads::Threads m)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
-  add_executable(dbassay src/cli/main.c)
-  target_compile_options(dbassay PRIVATE ${WARNINGS})
-  target_link_libraries(dbassay PRIVATE core)
-endif()
+add_executable(dbassay src/cli/main.c)
+target_compile_options(dbassay PRIVATE ${WARNINGS})
+target_link_libraries(dbassay PRIVATE core)
+install(TARGETS dbassay)
 
 if(DBASSAY_TESTS)
   enable_testing()

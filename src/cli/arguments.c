@@ -1,0 +1,157 @@
+#include "cli/arguments.h"
+
+#include "base/text.h"
+#include "config/file.h"
+#include "db/db.h"
+
+#include <getopt.h>
+
+enum { OPERAND = 1, FIRST_OPTION = 256 }; /* what getopt_long returns */
+
+typedef struct {
+    const Option *option; /* NULL: an operand */
+    const char *value;
+} Argument;
+
+typedef struct {
+    const Command *command;
+    GPtrArray *options;
+    struct option *long_options;
+    const char *letters;
+} Grammar;
+
+static Grammar describe(const Command *command, Arena *arena)
+{
+    GPtrArray *known = arena_own(arena, command_options(command), (GDestroyNotify)g_ptr_array_unref);
+    Grammar grammar = {command, known, arena_new(arena, struct option, known->len + 1), "-:"};
+    for (guint i = 0; i < known->len; i++) {
+        const Option *option = known->pdata[i];
+        grammar.long_options[i] =
+            (struct option){option->name, option->argument ? required_argument : optional_argument, NULL,
+                            FIRST_OPTION + (int)i};
+        if (option->letter)
+            grammar.letters =
+                arena_printf(arena, "%s%c%s", grammar.letters, option->letter, option->argument ? ":" : "");
+    }
+    return grammar;
+}
+
+static const Option *option_for(const Grammar *grammar, int code)
+{
+    for (guint i = 0; i < grammar->options->len; i++) {
+        const Option *option = grammar->options->pdata[i];
+        if (code == FIRST_OPTION + (int)i || (code && code == option->letter))
+            return option;
+    }
+    return NULL;
+}
+
+static bool fail_unknown(const Grammar *grammar, const char *argument, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, grammar->options->len + 1);
+    for (guint i = 0; i < grammar->options->len; i++)
+        names[i] = ((const Option *)grammar->options->pdata[i])->name;
+    /* What follows the name may hold a password. */
+    g_autofree char *typed = g_strndup(argument, strcspn(argument, "=: "));
+    const char *nearest = text_nearest(typed + strspn(typed, "-"), names);
+    if (nearest)
+        return error_set(error, ERROR_INPUT, "unknown option %s; did you mean --%s?", typed, nearest);
+    return error_set(error, ERROR_INPUT, "unknown option %s; see \"dbassay %s --help\"", typed,
+                     grammar->command->name);
+}
+
+static bool split(const Grammar *grammar, int argc, char **argv, GArray *arguments, GError **error)
+{
+    for (;;) {
+        const char *typed = argv[optind];
+        int code = getopt_long(argc, argv, grammar->letters, grammar->long_options, NULL);
+        if (code == -1)
+            break;
+        Argument argument = {option_for(grammar, code == ':' ? optopt : code), optarg ? optarg : "true"};
+        if (!argument.option && code != OPERAND)
+            return fail_unknown(grammar, typed, error);
+        if (argument.option &&
+            (code == ':' || (optarg == argv[optind - 1] && g_str_has_prefix(argument.value, "--"))))
+            return error_set(error, ERROR_INPUT, "--%s needs a value: %s", argument.option->name,
+                             argument.option->argument);
+        g_array_append_val(arguments, argument);
+    }
+    for (; optind < argc; optind++)
+        g_array_append_vals(arguments, &(Argument){NULL, argv[optind]}, 1);
+    return true;
+}
+
+static const char *default_config(void)
+{
+    static const char *const names[] = {"dbassay.yaml", "dbassay.yml"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_file_test(names[i], G_FILE_TEST_EXISTS))
+            return names[i];
+    return NULL;
+}
+
+static bool anchor_database(Settings *settings, GError **error)
+{
+    if (!settings->db || !settings->db_folder)
+        return true;
+    g_autoptr(DbUrl) url = db_url_parse(settings->db, error);
+    if (url && url->path && !g_path_is_absolute(url->path))
+        settings->db =
+            arena_own(&settings->arena, g_build_filename(settings->db_folder, url->path, NULL), g_free);
+    return url != NULL;
+}
+
+static bool read_config(const GArray *arguments, Settings *settings, GError **error)
+{
+    const char *path = default_config();
+    g_autoptr(GPtrArray) overridden = g_ptr_array_new();
+    for (guint i = 0; i < arguments->len; i++) {
+        Argument argument = g_array_index(arguments, Argument, i);
+        if (argument.option == &program_options[OPTION_CONFIG])
+            path = argument.value;
+        g_ptr_array_add(overridden, (void *)(argument.option ? argument.option->name : "schema"));
+        if (argument.option && argument.option->rival)
+            g_ptr_array_add(overridden, (void *)argument.option->rival);
+    }
+    g_ptr_array_add(overridden, NULL);
+    return !path || (config_file_read(settings, path, (const char *const *)overridden->pdata, error) &&
+                     anchor_database(settings, error));
+}
+
+static bool apply(Argument argument, Settings *settings, GError **error)
+{
+    const Option *option = argument.option;
+    if (!option) {
+        g_ptr_array_add(settings->schema, (void *)argument.value);
+        return !strstr(argument.value, "://") ||
+               error_set(error, ERROR_INPUT, "a URL stands where a schema file should; put --db before it");
+    }
+    const char *origin = arena_printf(&settings->arena, "--%s", option->name);
+    if (!option->apply || option->apply(option, settings, argument.value, origin, error))
+        return true;
+    g_prefix_error(error, "%s: ", origin);
+    return false;
+}
+
+bool arguments_read(const Command *command, int argc, char **argv, Settings *settings, const Option **request,
+                    GError **error)
+{
+    g_auto(Arena) arena = {0};
+    Grammar grammar = describe(command, &arena);
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(Argument));
+    if (!split(&grammar, argc, argv, arguments, error))
+        return false;
+    for (guint i = 0; i < arguments->len; i++) {
+        const Option *option = g_array_index(arguments, Argument, i).option;
+        if (option == &program_options[OPTION_HELP] || option == &program_options[OPTION_VERSION]) {
+            *request = option;
+            return true;
+        }
+    }
+    if (!read_config(arguments, settings, error))
+        return false;
+    for (guint i = 0; i < arguments->len; i++)
+        if (!apply(g_array_index(arguments, Argument, i), settings, error))
+            return false;
+    return options_check(settings, error);
+}

@@ -1,0 +1,97 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <string.h>
+
+const Command *const commands[] = {&generate_command, NULL};
+
+const Option program_options[] = {
+    [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml", OPTIONS_COMMON,
+                       .letter = 'c'},
+    [OPTION_HELP] = {"help", NULL, "Show this help", OPTIONS_COMMON, .letter = 'h'},
+    [OPTION_VERSION] = {"version", NULL, "Show the version", OPTIONS_COMMON, .letter = 'V'},
+    {0},
+};
+
+GPtrArray *command_options(const Command *command)
+{
+    GPtrArray *list = g_ptr_array_new();
+    const Option *const tables[] = {options, program_options};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        for (const Option *option = tables[i]; option->name; option++)
+            if (option->set & command->option_sets)
+                g_ptr_array_add(list, (void *)option);
+    return list;
+}
+
+static const Command *find_command(const char *typed, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands)] = {NULL};
+    for (size_t i = 0; commands[i]; i++) {
+        if (g_str_equal(commands[i]->name, typed))
+            return commands[i];
+        names[i] = commands[i]->name;
+    }
+    /* What follows may hold a password. */
+    g_autofree char *name = g_strndup(typed, strcspn(typed, "=:"));
+    g_autofree char *suggestion = text_suggest(name, names);
+    error_set(error, ERROR_INPUT, "\"%s\" is not a command%s", name,
+              *suggestion ? suggestion : "; a command comes first, and \"dbassay --help\" lists them");
+    return NULL;
+}
+
+static ExitStatus print_version(void)
+{
+    puts("dbassay " DBASSAY_VERSION);
+    return EXIT_CLEAN;
+}
+
+static ExitStatus print_help(const char *topic, GError **error)
+{
+    const Command *command = topic ? find_command(topic, error) : NULL;
+    if (command)
+        help_print_command(stdout, command);
+    else if (!topic)
+        help_print_overview(stdout);
+    return EXIT_CLEAN;
+}
+
+static ExitStatus dispatch(int argc, char **argv, GError **error)
+{
+    if (argc < 2) {
+        help_print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]))
+        return print_help(argv[2], error);
+    if (g_strv_contains((const char *[]){"version", "--version", "-V", NULL}, argv[1]))
+        return print_version();
+    const Command *command = find_command(argv[1], error);
+    g_autoptr(Settings) settings = settings_new();
+    const Option *request = NULL;
+    if (!command || !arguments_read(command, argc - 1, argv + 1, settings, &request, error))
+        return EXIT_USAGE;
+    if (request)
+        return request == &program_options[OPTION_HELP] ? print_help(command->name, error) : print_version();
+    return command->run(settings, error);
+}
+
+ExitStatus command_main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = dispatch(argc, argv, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error_set(&error, ERROR_FAILURE, "cannot write to standard output: %s", g_strerror(errno));
+    if (!error)
+        return status;
+    terminal_print(stderr, STYLE_BAD, "dbassay:");
+    fprintf(stderr, " %s\n", error->message);
+    return error_is(error, ERROR_INPUT)      ? EXIT_USAGE
+           : error_is(error, ERROR_UNFILLED) ? EXIT_FINDINGS
+                                             : EXIT_TROUBLE;
+}

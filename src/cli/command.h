@@ -1,0 +1,38 @@
+/* The commands, as data from which come dispatch, option parsing and help. */
+#pragma once
+
+#include "config/options.h"
+
+#include <stdio.h>
+
+typedef enum { EXIT_CLEAN, EXIT_FINDINGS, EXIT_USAGE, EXIT_TROUBLE } ExitStatus;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the help shows them; they are schema files */
+    const char *summary;
+    const char *description;
+    const char *const *examples; /* what follows the command's name; ends with NULL */
+    unsigned option_sets;
+    /* If it sets *error, that decides the status. */
+    ExitStatus (*run)(const Settings *settings, GError **error);
+} Command;
+
+extern const Command generate_command;
+
+/* Ends with NULL. */
+extern const Command *const commands[];
+
+/* Runs a whole command line, and reports any error. */
+ExitStatus command_main(int argc, char **argv);
+
+/* The options that say how to read the others, and so are no settings. Ends with an entry that has no name.
+ */
+enum { OPTION_CONFIG, OPTION_HELP, OPTION_VERSION };
+extern const Option program_options[];
+
+/* Every Option that the command takes, in the order of its help. */
+GPtrArray *command_options(const Command *command);
+
+void help_print_overview(FILE *out);
+void help_print_command(FILE *out, const Command *command);

@@ -1,0 +1,41 @@
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+void help_print_overview(FILE *out)
+{
+    fputs("dbassay tests database applications on SQLite, PostgreSQL, MySQL and MariaDB.\n\n", out);
+    terminal_print(out, STYLE_HEADING, "Usage:");
+    fputs(" dbassay COMMAND [OPTION...]\n\n", out);
+    terminal_print(out, STYLE_HEADING, "Commands:\n");
+    for (const Command *const *command = commands; *command; command++)
+        fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+    fputs("\n\"dbassay COMMAND --help\" lists a command's options, and \"dbassay --version\" the version.\n"
+          "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 operational failure.\n",
+          out);
+}
+
+static const char *heading(OptionSet set)
+{
+    return set == OPTIONS_DATABASE ? "Database" : set == OPTIONS_COMMON ? "General" : "Options";
+}
+
+void help_print_command(FILE *out, const Command *command)
+{
+    terminal_print(out, STYLE_HEADING, "Usage:");
+    fprintf(out, " dbassay %s %s [OPTION...]\n\n%s\n", command->name, command->operands,
+            command->description);
+    g_autoptr(GPtrArray) list = command_options(command);
+    unsigned set = 0;
+    for (guint i = 0; i < list->len; i++) {
+        const Option *option = list->pdata[i];
+        if (option->set != set)
+            terminal_print(out, STYLE_HEADING, "\n%s:\n", heading(option->set));
+        set = option->set;
+        g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : g_strdup("");
+        g_autofree char *form = g_strjoin(" ", option->name, option->argument, NULL);
+        fprintf(out, "  %3s --%-17s%s\n", letter, form, option->help);
+    }
+    terminal_print(out, STYLE_HEADING, "\nExamples:\n");
+    for (const char *const *example = command->examples; *example; example++)
+        fprintf(out, "  dbassay %s %s\n", command->name, *example);
+}
