@@ -119,8 +119,13 @@ static SqlEvalStatus evaluate_cast(const Node *node, const SqlEvalContext *conte
 static SqlEvalStatus evaluate_operand(const Node *node, const SqlEvalContext *context, SqlValue *result)
 {
     TRY(eval_node(node->args[0], context, result));
-    if (node->variant != AFFINITY_TEXT && sql_has_bytes(result))
-        read_number(*result, false, result);
+    if (node->variant != AFFINITY_TEXT && sql_has_bytes(result)) {
+        SqlValue text = *result, whole;
+        read_number(text, false, result);
+        read_number(text, true, &whole);
+        /* % reads no exponent, so '1e2' is 1 there and 100 elsewhere. */
+        return eval_known_if(trunc(sql_value_to_real(result)) == sql_value_to_real(&whole));
+    }
     if (node->variant != AFFINITY_TEXT || result->kind == SQL_NULL)
         return SQL_EVAL_OK;
     TRY(eval_write(node, TYPE_ANY, context->scratch, result));

@@ -127,13 +127,13 @@ static bool is_built_in(const SqlExpr *call)
 }
 
 /* The functions that do not evaluate all of their arguments, or that are other syntax in disguise. */
-static const Node *bind_call(const Binder *binder, const SqlExpr *expr, const Node **args)
+static const Node *bind_call(const Binder *binder, const SqlExpr *expr, const Node *const *args)
 {
     const char *name = expr->name;
     size_t count = expr->arg_count;
     bool postgres = binder->dialect == SQL_POSTGRES;
     const Node *null = bind_literal(binder, sql_null());
-    if (!is_built_in(expr) || expr->select)
+    if (!is_built_in(expr) || expr->detail)
         return eval_unsupported(binder);
     if (count > 0 && (strcmp(name, "coalesce") == 0 || (!postgres && strcmp(name, "ifnull") == 0)))
         return eval_coalesce(binder, args, count);
@@ -146,12 +146,8 @@ static const Node *bind_call(const Binder *binder, const SqlExpr *expr, const No
         bool promoted = IS_NUMBER(type.id) && !IS_INTEGER(type.id) && args[0]->type.id != TYPE_FLOAT4;
         return eval_case(binder, NODES(equal, null, promoted ? eval_coerce(binder, args[0], type) : args[0]));
     }
-    if (IS_MYSQL(binder->dialect)) {
-        if (count == 1 && strcmp(name, "isnull") == 0)
-            return eval_is_null(binder, args[0]);
-        if (count >= 2 && strcmp(name, "timestampdiff") == 0 && expr->args[0]->kind == SQL_EXPR_COLUMN)
-            args[0] = bind_literal(binder, sql_text(expr->args[0]->name));
-    }
+    if (count == 1 && IS_MYSQL(binder->dialect) && strcmp(name, "isnull") == 0)
+        return eval_is_null(binder, args[0]);
     if (count == 2 && binder->dialect != SQL_SQLITE && strcmp(name, "regexp_like") == 0)
         return eval_match(binder, SQL_MATCH_REGEX, args, count);
     return eval_call(binder, name, args, count);
@@ -171,7 +167,7 @@ static const Node *bind_operator(const Binder *binder, const SqlExpr *expr, cons
     return name ? eval_call(binder, name, args, expr->arg_count) : eval_unsupported(binder);
 }
 
-static const Node *bind_kind(const Binder *binder, SqlExpr *expr, const Node **args)
+static const Node *bind_kind(const Binder *binder, SqlExpr *expr, const Node *const *args)
 {
     size_t count = expr->arg_count;
     switch (expr->kind) {

@@ -52,7 +52,7 @@ SqlTruth sql_eval_truth(const SqlExpr *expr, const SqlEvalContext *context)
 
 const char *sql_match_regex(const SqlExpr *match)
 {
-    if (match->kind != SQL_EXPR_MATCH || !sql_is_supported(match))
+    if (match->kind != SQL_EXPR_MATCH || !match->binding)
         return NULL;
     return eval_match_regex(match->negated ? match->binding->args[0] : match->binding);
 }

@@ -142,21 +142,22 @@ const Node *eval_match(const Binder *binder, SqlMatch match, const Node *const *
     Node *node = eval_new_condition(binder, evaluate_match,
                                     NODES(as_text(binder, eval_padded(binder, args[0])), pattern));
     Matcher *matcher = arena_new(binder->arena, Matcher, 1);
-    node->data = matcher;
     matcher->syntax = (PatternSyntax){.dialect = binder->dialect, .match = match};
     matcher->syntax.ignores_case = match == SQL_MATCH_ILIKE || match == SQL_MATCH_IREGEX ||
                                    (sqlite && match == SQL_MATCH_LIKE) || args[0]->type.id == TYPE_CITEXT ||
                                    node->comparison == BY_FOLDING;
     /* SQLite leaves REGEXP to the application. */
-    node->supported &= find_escape(binder, count > 2 ? args[2] : NULL, &matcher->syntax) &&
-                       !(sqlite && match >= SQL_MATCH_REGEX);
-    if (node->supported && pattern->constant && pattern->value.kind == SQL_TEXT)
-        node->supported = prepare_constant(matcher, &pattern->value, binder->arena) &&
-                          !(node->comparison == BY_UNSURE && matcher->translation.has_letters);
+    bool known = find_escape(binder, count > 2 ? args[2] : NULL, &matcher->syntax) &&
+                 !(sqlite && match >= SQL_MATCH_REGEX);
+    if (known && pattern->constant && pattern->value.kind == SQL_TEXT)
+        known = prepare_constant(matcher, &pattern->value, binder->arena) &&
+                !(node->comparison == BY_UNSURE && matcher->translation.has_letters);
+    node->data = known ? matcher : NULL;
+    node->supported &= known;
     return eval_finish(binder, node);
 }
 
 const char *eval_match_regex(const Node *node)
 {
-    return node->evaluate == evaluate_match ? ((const Matcher *)node->data)->translation.regex : NULL;
+    return node->data ? ((const Matcher *)node->data)->translation.regex : NULL;
 }
