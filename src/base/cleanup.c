@@ -162,10 +162,10 @@ static void remove_abandoned(const char *parent, const char *prefix)
     }
 }
 
-TempFolder *temp_folder_new(GError **error)
+static TempFolder *make_folder(const char *place, const char *stem, const char *advice, GError **error)
 {
-    g_autofree char *parent = g_canonicalize_filename(g_get_tmp_dir(), NULL);
-    g_autofree char *prefix = g_strdup_printf("dbassay-tmp%u-", (unsigned)geteuid());
+    g_autofree char *parent = g_canonicalize_filename(place, NULL);
+    g_autofree char *prefix = g_strdup_printf("%s%u-", stem, (unsigned)geteuid());
     remove_abandoned(parent, prefix);
     /* Another process may take a new folder for an abandoned one before we have locked it. */
     for (int attempt = 0; attempt < 10; attempt++) {
@@ -183,9 +183,18 @@ TempFolder *temp_folder_new(GError **error)
         folder->cleanup = cleanup_add(remove_folder, folder->path);
         return folder;
     }
-    error_set(error, ERROR_FAILURE, "cannot make a folder in %s: %s; set TMPDIR to another place", parent,
-              g_strerror(errno));
+    error_set(error, ERROR_FAILURE, "cannot write in %s: %s%s", parent, g_strerror(errno), advice);
     return NULL;
+}
+
+TempFolder *temp_folder_new(GError **error)
+{
+    return make_folder(g_get_tmp_dir(), "dbassay-tmp", "; set TMPDIR to another place", error);
+}
+
+TempFolder *temp_folder_new_in(const char *parent, GError **error)
+{
+    return make_folder(parent, ".dbassay-draft", "", error);
 }
 
 const char *temp_folder_path(const TempFolder *folder)

@@ -18,6 +18,7 @@ void cleanup_cancel(Cleanup *cleanup); /* forgets it; NULL is allowed */
  * locked while its process lives, and making one removes those that this user's dead processes left. */
 typedef struct TempFolder TempFolder;
 TempFolder *temp_folder_new(GError **error);
+TempFolder *temp_folder_new_in(const char *parent, GError **error); /* hidden, for files to rename */
 const char *temp_folder_path(const TempFolder *folder);
 void temp_folder_free(TempFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TempFolder, temp_folder_free)

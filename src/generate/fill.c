@@ -1,0 +1,206 @@
+#include "generate/fill.h"
+
+#include "generate/batch.h"
+#include "generate/wishes.h"
+
+static Fill *fill_new(Run *run, const DbTable *table)
+{
+    Arena *arena = &run->arena;
+    size_t count = table->column_count;
+    Fill *fill = arena_new(arena, Fill, 1);
+    *fill = (Fill){
+        .run = run,
+        .table = table,
+        .goal = (uint64_t)run->settings->rows,
+        .settings = arena_new(arena, const ColumnSettings *, count),
+        .groups = arena_new(arena, const DataGroups *, count),
+        .references = arena_list(arena),
+        .pinned = arena_list(arena),
+        .domains = arena_new(arena, SqlDomain, count),
+        .referenced = arena_new(arena, bool, count),
+        .omitted = arena_new(arena, bool, count),
+        .conditions = g_array_new(FALSE, FALSE, sizeof(SolveCondition)),
+        .links = arena_list(arena),
+        .trigger_reads = arena_list(arena),
+        .trigger_writes = arena_list(arena),
+        .batches = arena_list(arena),
+        .stored_sources = g_hash_table_new(g_str_hash, g_str_equal),
+        .taken = g_hash_table_new(NULL, NULL),
+    };
+    arena_own(arena, fill->conditions, (GDestroyNotify)g_array_unref);
+    arena_own(arena, fill->stored_sources, (GDestroyNotify)g_hash_table_unref);
+    arena_own(arena, fill->taken, (GDestroyNotify)g_hash_table_unref);
+    for (size_t i = 0; i < count; i++) {
+        fill->domains[i] = sql_domain_of(&table->columns[i].type, arena);
+        fill->domains[i].allows_null = !table->columns[i].not_null;
+    }
+    fill->hull = fill->domains;
+    return fill;
+}
+
+Run *run_new(const Settings *settings, Db *db, GError **error)
+{
+    g_autoptr(Run) run = g_new0(Run, 1);
+    run->settings = settings;
+    run->db = db;
+    run->fills = arena_list(&run->arena);
+    run->order = arena_list(&run->arena);
+    run->notes = arena_list(&run->arena);
+    run->schema = db_read_schema(db, error);
+    if (!run->schema)
+        return NULL;
+    FOR_EACH(const DbTable, table, run->schema->tables)
+        g_ptr_array_add(run->fills, fill_new(run, table));
+    if (!wishes_apply(run, error))
+        return NULL;
+    FOR_EACH(Fill, fill, run->fills) {
+        if (!fill_recount(fill, error))
+            return NULL;
+        fill->initial = fill->stored;
+    }
+    return g_steal_pointer(&run);
+}
+
+void run_free(Run *run)
+{
+    arena_clear(&run->arena);
+    g_clear_pointer(&run->schema, db_schema_free);
+    g_clear_pointer(&run->progress, progress_free);
+    g_free(run);
+}
+
+Fill *run_find(const Run *run, const char *name, GError **error)
+{
+    const DbTable *table = db_schema_find(run->schema, name, error);
+    return table ? run->fills->pdata[table->index] : NULL;
+}
+
+void run_note(Run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = arena_own(&run->arena, g_strdup_vprintf(format, arguments), g_free);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(run->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(run->notes, note);
+}
+
+bool fill_recount(Fill *fill, GError **error)
+{
+    int64_t count = 0;
+    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM %s", fill->table->sql_rows);
+    if (!fill->table->unreadable && !db_query_integer(fill->run->db, sql, &count, error)) {
+        g_prefix_error(error, "%s: ", fill->table->label);
+        return false;
+    }
+    fill->stored = (uint64_t)count;
+    fill->first_unstored = fill->batches->len;
+    fill->firings_seen = fill->run->firings;
+    g_hash_table_remove_all(fill->stored_sources);
+    g_hash_table_remove_all(fill->taken);
+    return true;
+}
+
+void fill_discard_plan(Fill *fill)
+{
+    if (fill->batches->len > fill->first_unstored)
+        g_hash_table_remove_all(fill->taken);
+    g_ptr_array_set_size(fill->batches, (int)fill->first_unstored);
+}
+
+static uint64_t rows_from(const Fill *fill, guint first_batch)
+{
+    uint64_t rows = 0;
+    for (guint i = first_batch; i < fill->batches->len; i++)
+        rows += ((const Batch *)fill->batches->pdata[i])->count;
+    return rows;
+}
+
+uint64_t fill_planned_rows(const Fill *fill)
+{
+    return rows_from(fill, 0);
+}
+
+uint64_t fill_row_count(const Fill *fill)
+{
+    return fill->stored + rows_from(fill, fill->first_unstored);
+}
+
+bool fill_ignores_trigger_rows(const Fill *fill)
+{
+    if (!fill->run->to_files || !fill->written_by_triggers || !fill->wanted)
+        return false;
+    for (size_t i = 0; i < fill->table->column_count; i++) {
+        const DbColumn *column = &fill->table->columns[i];
+        if (fill->referenced[i] && !fill->omitted[i] && (column->serial || column->default_text))
+            return true;
+    }
+    return false;
+}
+
+bool fill_in_key(const Fill *fill, int column)
+{
+    FOR_EACH(const DbKey, key, fill->table->keys)
+        for (size_t i = 0; i < key->part_count; i++)
+            if (key->parts[i].column == column)
+                return true;
+    return false;
+}
+
+bool fill_in_link(const Fill *fill, int column)
+{
+    FOR_EACH(const Link, link, fill->links)
+        if (db_columns_contain(&link->columns, column))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const Fill *fill;
+    bool *used;
+} Marking;
+
+static void mark_column(const Fill *fill, int column, bool *used)
+{
+    const SqlExpr *generated = fill->table->columns[column].generated_expr;
+    if (generated)
+        fill_mark_columns(fill, generated, used);
+    else
+        used[column] = true;
+}
+
+static bool mark_node(const SqlExpr *expr, void *data)
+{
+    const Marking *marking = data;
+    if (expr->kind == SQL_EXPR_COLUMN && expr->column >= 0)
+        mark_column(marking->fill, expr->column, marking->used);
+    return expr->kind != SQL_EXPR_EXISTS && expr->kind != SQL_EXPR_SUBQUERY;
+}
+
+void fill_mark_columns(const Fill *fill, const SqlExpr *expr, bool *used)
+{
+    if (expr)
+        sql_expr_walk(expr, mark_node, &(Marking){fill, used});
+}
+
+void fill_mark_key_columns(const Fill *fill, const DbKey *key, bool *used)
+{
+    for (size_t i = 0; i < key->part_count; i++) {
+        if (key->parts[i].column >= 0)
+            mark_column(fill, key->parts[i].column, used);
+        else
+            fill_mark_columns(fill, key->parts[i].expr, used);
+    }
+}
+
+DbColumnList fill_column_list(const Fill *fill, const bool *marks)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < fill->table->column_count; i++)
+        count += marks[i];
+    DbColumnList list = {arena_new(&fill->run->arena, int, count), 0};
+    for (size_t i = 0; i < fill->table->column_count; i++)
+        if (marks[i])
+            list.at[list.count++] = (int)i;
+    return list;
+}

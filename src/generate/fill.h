@@ -1,0 +1,151 @@
+/* A run of the generator, and what it knows about each table. See docs/architecture.md for how they fit. */
+#pragma once
+
+#include "base/progress.h"
+#include "config/settings.h"
+#include "db/db.h"
+#include "solve/solve.h"
+
+typedef struct Run Run;
+typedef struct Fill Fill;
+typedef struct Batch Batch;
+
+/* Where a link's values come from. */
+typedef struct {
+    Fill *parent;         /* NULL for a lookup, and for a table that does not exist */
+    DbColumnList columns; /* the parent's */
+    const char *tag;      /* polymorphic: the type column's value */
+} LinkOrigin;
+
+typedef enum {
+    LINK_KEY,         /* a foreign key; one origin */
+    LINK_POLYMORPHIC, /* an origin for each type; the type column comes last */
+    LINK_LOOKUP,      /* a trigger's demand that the columns occur in `query` */
+} LinkKind;
+
+typedef enum {
+    LINK_AFTER_PARENT,
+    LINK_SELF,
+    LINK_FORWARD, /* closes a cycle of NOT NULL keys: refers to rows that are yet to come */
+    LINK_LATE,    /* closes a cycle: NULL at first, and updated when all tables are in */
+} LinkTiming;
+
+/* Columns whose values must occur together somewhere else. */
+typedef struct {
+    const char *name;
+    const char *target; /* for messages */
+    LinkKind kind;
+    LinkTiming timing;
+    DbColumnList columns;
+    DbColumnList nullable; /* the columns that are NULL when it refers to nothing; empty if it is required */
+    LinkOrigin *origins;
+    size_t origin_count;
+    const char *query;
+    bool match_full, assumed;
+} Link;
+
+/* A row with some of its values given. */
+typedef struct {
+    const char *origin;
+    DbColumnList columns;
+    SqlValue *values;
+    bool optional; /* wanted only as another row's parent */
+} PinnedRow;
+
+struct Fill {
+    Run *run;
+    const DbTable *table;
+
+    /* What the user asked for. */
+    uint64_t goal;
+    bool exact, skip, keep;
+    bool chosen;                     /* named in --only, or there is no such list */
+    const ColumnSettings **settings; /* by column; may hold NULL */
+    const DataGroups **groups;       /* likewise */
+    GPtrArray *references;           /* ReferenceSettings */
+    GPtrArray *pinned;               /* PinnedRow */
+    const TableSettings *per_parent;
+
+    /* What the schema allows. */
+    SqlDomain *domains;    /* by column: of its type, its settings and its children */
+    const SqlDomain *hull; /* those, narrowed by the conditions */
+    bool *referenced;      /* by column */
+    bool *omitted;         /* by column: the engine fills it */
+    DbColumnList written;
+    GArray *conditions; /* SolveCondition: the CHECKs, then what triggers refuse */
+    size_t check_count;
+    GPtrArray *links;
+    const Link *per_parent_link;
+    GPtrArray *trigger_reads, *trigger_writes; /* Fill */
+    bool fires_triggers, written_by_triggers;
+    bool needs_engine; /* only the engine can tell whether it takes a row */
+    bool read_back;    /* its keys may differ from those that we compute */
+    Fill *cycle;       /* the first table of its cycle of NOT NULL keys, or NULL */
+
+    /* Its rows: `stored` in the database, then those of the batches from `first_unstored` on. */
+    bool wanted, blocked; /* it is to get rows; the catalog shows that it cannot */
+    uint64_t deleted, initial, stored;
+    uint64_t emitted; /* by this shard */
+    GPtrArray *batches;
+    guint first_unstored;
+    uint64_t firings_seen;
+    GHashTable *stored_sources; /* a query to its Source */
+    GHashTable *taken;          /* a DbKey to what taken.c knows of it */
+    const char *reason;         /* why it is left alone, or short of rows */
+    bool is_full;               /* a key allows no more */
+};
+
+struct Run {
+    Arena arena;
+    const Settings *settings;
+    DbSchema *schema;
+    Db *db;
+    int64_t now;
+    bool to_files;
+    GPtrArray *fills; /* indexed like the schema's tables */
+    GPtrArray *order; /* the same, parents first, with each cycle's tables together */
+    GPtrArray *notes;
+    bool loading;     /* the tables before the current one are in the database */
+    uint64_t firings; /* grows whenever triggers have run */
+    Progress *progress;
+};
+
+/* Reads the schema, counts the rows, and applies the settings. `db` must outlive the run. */
+Run *run_new(const Settings *settings, Db *db, GError **error);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+Fill *run_find(const Run *run, const char *name, GError **error);
+void run_note(Run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Counts the table's rows in the database, which now holds all of its batches, and forgets its keys. */
+bool fill_recount(Fill *fill, GError **error);
+
+/* Drops the batches that are not in the database. */
+void fill_discard_plan(Fill *fill);
+
+uint64_t fill_planned_rows(const Fill *fill); /* in all of its batches */
+uint64_t fill_row_count(const Fill *fill);    /* stored or planned */
+
+/* In a script, triggers would give their rows other keys than they did when we tried it. */
+bool fill_ignores_trigger_rows(const Fill *fill);
+
+bool fill_in_key(const Fill *fill, int column);
+bool fill_in_link(const Fill *fill, int column);
+
+/* Sets `used` for the columns that an expression reads, with generated ones replaced by their sources. */
+void fill_mark_columns(const Fill *fill, const SqlExpr *expr, bool *used);
+void fill_mark_key_columns(const Fill *fill, const DbKey *key, bool *used);
+
+/* The columns for which `marks` is set. */
+DbColumnList fill_column_list(const Fill *fill, const bool *marks);
+
+static inline Fill *link_parent(const Link *link)
+{
+    return link->kind == LINK_KEY ? link->origins[0].parent : NULL;
+}
+
+/* Declares `item` for each element of a GPtrArray. */
+#define FOR_EACH(Type, item, array)                                                                          \
+    for (guint item##_at = 0, item##_go = 1; item##_go && item##_at < (array)->len; item##_at++)             \
+        for (Type *item = (item##_go = 0, (array)->pdata[item##_at]); !item##_go; item##_go = 1)

@@ -1,0 +1,453 @@
+#include "generate/source.h"
+
+#include "generate/batch.h"
+#include "generate/fingerprint.h"
+#include "sql/format.h"
+
+/* More parents than any table will have rows add nothing, so no more are read. */
+enum { LEAST_STORED_LIMIT = 100000 };
+
+/* Tuples in memory, a batch's keys, or neither: integers that count up from `first`. */
+typedef struct {
+    uint64_t count;
+    GArray *values;
+    const Batch *batch;
+    Program program;
+    DbColumnList columns;
+    int64_t first;
+} Segment;
+
+static Source *source_new(size_t width, Arena *arena)
+{
+    Source *source = arena_new(arena, Source, 1);
+    *source =
+        (Source){.width = width, .distinct = true, .segments = g_array_new(FALSE, FALSE, sizeof(Segment))};
+    arena_own(arena, source->segments, (GDestroyNotify)g_array_unref);
+    return source;
+}
+
+static void add_segment(Source *source, Segment segment)
+{
+    if (segment.count == 0)
+        return;
+    bool counts_up = !segment.values && !segment.batch;
+    if (source->count == 0) {
+        source->sequential = counts_up && source->width == 1;
+        source->first = segment.first;
+    }
+    source->sequential &= counts_up && (uint64_t)segment.first - (uint64_t)source->first == source->count;
+    source->count += segment.count;
+    g_array_append_val(source->segments, segment);
+}
+
+static Source *source_in_memory(size_t width, Arena *arena)
+{
+    Source *source = source_new(width, arena);
+    Segment segment = {.values = g_array_new(FALSE, FALSE, sizeof(SqlValue))};
+    arena_own(arena, segment.values, (GDestroyNotify)g_array_unref);
+    g_array_append_val(source->segments, segment);
+    return source;
+}
+
+void source_push(Source *source, const SqlValue *tuple, Arena *arena)
+{
+    Segment *segment = &g_array_index(source->segments, Segment, 0);
+    for (size_t i = 0; i < source->width; i++) {
+        SqlValue value = sql_value_copy(&tuple[i], arena);
+        g_array_append_val(segment->values, value);
+    }
+    segment->count = ++source->count;
+}
+
+void source_pop(Source *source)
+{
+    Segment *segment = &g_array_index(source->segments, Segment, 0);
+    segment->count = --source->count;
+    g_array_set_size(segment->values, segment->values->len - (guint)source->width);
+}
+
+void source_get(const Source *source, uint64_t index, Arena *scratch, SqlValue *out)
+{
+    const Segment *segment = &g_array_index(source->segments, Segment, 0);
+    for (; index >= segment->count; segment++)
+        index -= segment->count;
+    if (segment->values) {
+        memcpy(out, &g_array_index(segment->values, SqlValue, index * source->width),
+               source->width * sizeof *out);
+    } else if (!segment->batch) {
+        for (size_t i = 0; i < source->width; i++)
+            out[i] = sql_int(segment->first + (int64_t)index);
+    } else if (segment->program.count == 0) {
+        *out = sql_int(segment->first + (int64_t)batch_pick(segment->batch, index).candidate);
+    } else {
+        SqlValue *row = g_newa(SqlValue, segment->batch->fill->table->column_count);
+        batch_make(segment->batch, &segment->program, index, 1, row, scratch);
+        for (size_t i = 0; i < source->width; i++)
+            out[i] = row[segment->columns.at[i]];
+    }
+}
+
+static void add_batch(Source *source, const Batch *batch, const DbColumnList *columns, uint64_t count)
+{
+    Segment segment = {.count = count, .batch = batch, .columns = *columns};
+    if (columns->count > 1 || !batch_counts_up(batch, columns->at[0], &segment.first))
+        segment.program = batch_program(batch, columns);
+    else if (batch->count == count && batch->runs->len == 0)
+        segment.batch = NULL;
+    add_segment(source, segment);
+}
+
+static void add_segments(Source *source, const Source *other)
+{
+    for (guint i = 0; i < other->segments->len; i++)
+        add_segment(source, g_array_index(other->segments, Segment, i));
+}
+
+Source *source_extended(const Source *source, const Batch *batch, const DbColumnList *columns)
+{
+    Source *extended = source_new(source->width, &batch->fill->run->arena);
+    add_segments(extended, source);
+    add_batch(extended, batch, columns, INT64_MAX);
+    return extended;
+}
+
+static bool has_null(const SqlValue *tuple, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        if (tuple[i].kind == SQL_NULL)
+            return true;
+    return false;
+}
+
+/* May change the tuple. */
+typedef bool (*TupleTest)(SqlValue *tuple, Arena *scratch, void *data);
+
+static uint64_t scan(const Source *source, TupleTest test, void *data, Source *kept, Arena *arena)
+{
+    g_auto(Arena) scratch = {0};
+    SqlValue *tuple = g_newa(SqlValue, source->width + 1); /* one more, for a polymorphic key's type */
+    uint64_t passed = 0;
+    for (uint64_t i = 0; i < source->count; i++) {
+        source_get(source, i, &scratch, tuple);
+        bool passes = !test || test(tuple, &scratch, data);
+        passed += passes;
+        if (passes && kept)
+            source_push(kept, tuple, arena);
+        arena_reset(&scratch);
+    }
+    return passed;
+}
+
+static Source *copy_passing(const Source *source, TupleTest test, void *data, Arena *arena)
+{
+    Source *copy = source_in_memory(source->width, arena);
+    copy->distinct = source->distinct;
+    scan(source, test, data, copy, arena);
+    return copy;
+}
+
+Source *source_copy(const Source *source, Arena *arena)
+{
+    return copy_passing(source, NULL, NULL, arena);
+}
+
+/* Takes memory only if some tuple fails. */
+static Source *keep_passing(Source *source, TupleTest test, void *data, Arena *arena)
+{
+    return scan(source, test, data, NULL, arena) == source->count ? source
+                                                                  : copy_passing(source, test, data, arena);
+}
+
+typedef struct {
+    Source *source;
+    Arena *arena;
+} Reading;
+
+static void take_row(const SqlValue *row, size_t count, void *data)
+{
+    const Reading *reading = data;
+    if (!has_null(row, count))
+        source_push(reading->source, row, reading->arena);
+}
+
+static Source *read_tuples(Run *run, const char *select, size_t width, GError **error)
+{
+    uint64_t limit = LEAST_STORED_LIMIT;
+    FOR_EACH(const Fill, fill, run->fills)
+        if (fill->wanted)
+            limit = MAX(limit, fill->per_parent ? INT64_MAX : fill->goal + fill->initial);
+    g_autoptr(GString) sql = g_string_new(select);
+    for (size_t i = 0; i < width; i++)
+        g_string_append_printf(sql, "%s%zu", i ? ", " : " ORDER BY ", i + 1);
+    g_string_append_printf(sql, " LIMIT %" G_GUINT64_FORMAT, MIN(limit, INT64_MAX));
+    Reading reading = {source_in_memory(width, &run->arena), &run->arena};
+    return db_query(run->db, sql->str, take_row, &reading, error) ? reading.source : NULL;
+}
+
+static void take_span(const SqlValue *row, size_t count, void *data)
+{
+    Segment *segment = data;
+    if (count == 3 && row[1].kind == SQL_INT && row[2].kind == SQL_INT &&
+        (uint64_t)row[2].integer - (uint64_t)row[1].integer + 1 == (uint64_t)row[0].integer)
+        *segment = (Segment){.count = (uint64_t)row[0].integer, .first = row[1].integer};
+}
+
+static bool columns_are_unique(const DbTable *table, const DbColumnList *columns)
+{
+    FOR_EACH(const DbKey, key, table->keys) {
+        size_t inside = 0;
+        for (size_t i = 0; i < key->part_count; i++)
+            inside += db_columns_contain(columns, key->parts[i].column);
+        if (inside == key->part_count && !key->where_text && !key->exclusion)
+            return true;
+    }
+    return false;
+}
+
+static const Source *stored_keys(Fill *parent, const DbColumnList *columns, GError **error)
+{
+    Run *run = parent->run;
+    const DbTable *table = parent->table;
+    g_autoptr(GString) names = g_string_new(NULL);
+    db_append_columns(names, run->schema->dialect, table, columns);
+    Source *source = g_hash_table_lookup(parent->stored_sources, names->str);
+    if (source)
+        return source;
+
+    bool unique = columns_are_unique(table, columns);
+    Segment span = {0};
+    g_autofree char *measure = g_strdup_printf("SELECT count(%s), min(%s), max(%s) FROM %s", names->str,
+                                               names->str, names->str, table->sql_rows);
+    if (unique && columns->count == 1 && table->columns[columns->at[0]].type.kind == SQL_TYPE_INTEGER &&
+        !db_query(run->db, measure, take_span, &span, error))
+        return NULL;
+    if (span.count > 0) {
+        source = source_new(1, &run->arena);
+        add_segment(source, span);
+    } else {
+        g_autofree char *select =
+            g_strdup_printf("SELECT %s%s FROM %s", unique ? "" : "DISTINCT ", names->str, table->sql_rows);
+        source = read_tuples(run, select, columns->count, error);
+    }
+    if (source)
+        g_hash_table_insert(parent->stored_sources, arena_strdup(&run->arena, names->str), source);
+    return source;
+}
+
+/* Until the engine has made a table's keys, numbers stand in for them, so that its children can be planned.
+ */
+static Source *stand_in_keys(Source *source, const Fill *parent)
+{
+    source->provisional = true;
+    add_segment(source, (Segment){.count = fill_row_count(parent) - parent->stored, .first = 1});
+    return source;
+}
+
+static Source *source_of_origin(Run *run, const LinkOrigin *origin, GError **error)
+{
+    Fill *parent = origin->parent;
+    Source *source = source_new(origin->columns.count, &run->arena);
+    if (!parent)
+        return source;
+    bool ours_only = fill_ignores_trigger_rows(parent);
+    if (parent->stored > 0 && !ours_only) {
+        const Source *stored = stored_keys(parent, &origin->columns, error);
+        if (!stored)
+            return NULL;
+        add_segments(source, stored);
+    }
+    for (size_t i = 0; i < origin->columns.count; i++)
+        if (parent->omitted[origin->columns.at[i]])
+            return parent->run->loading ? source : stand_in_keys(source, parent);
+    for (guint i = ours_only ? 0 : parent->first_unstored; i < parent->batches->len; i++) {
+        const Batch *batch = parent->batches->pdata[i];
+        add_batch(source, batch, &origin->columns, batch->count);
+        source->distinct = columns_are_unique(parent->table, &origin->columns);
+    }
+    return source;
+}
+
+typedef struct {
+    const DbTable *table;
+    const DbColumnList *columns;
+    const SqlDomain *domains;
+    bool converts;
+} Fitting;
+
+/* Through its text, as an engine compares a key's two ends. */
+static bool convert(const SqlType *type, SqlValue *value, Arena *scratch)
+{
+    char scalar[SQL_SCALAR_ROOM];
+    const char *text = sql_has_bytes(value) ? value->bytes : scalar;
+    size_t length = sql_has_bytes(value) ? value->length : (size_t)(sql_write_scalar(scalar, value) - scalar);
+    if (type->kind == SQL_TYPE_BINARY || value->kind == SQL_BLOB)
+        *value = sql_bytes(SQL_BLOB, arena_copy(scratch, text, length), length);
+    return value->kind == SQL_BLOB || type->kind == SQL_TYPE_ANY ||
+           sql_value_parse(type, text, length, scratch, value);
+}
+
+static bool fits(SqlValue *tuple, Arena *scratch, void *data)
+{
+    const Fitting *fitting = data;
+    for (size_t i = 0; i < fitting->columns->count; i++) {
+        const SqlDomain *domain = &fitting->domains[fitting->columns->at[i]];
+        SqlValue value = tuple[i];
+        if (value.kind == SQL_NULL || !domain->allows_values)
+            return false;
+        if (value.kind != domain->kind && !convert(domain->type, &value, scratch))
+            return false;
+        if (!sql_domain_contains(domain, &value))
+            return false;
+        if (fitting->converts)
+            tuple[i] = value;
+    }
+    return true;
+}
+
+static bool types_differ(const Fill *fill, const Link *link)
+{
+    for (size_t i = 0; link_parent(link) && i < link->columns.count; i++)
+        if (fill->table->columns[link->columns.at[i]].type.kind !=
+            link_parent(link)->table->columns[link->origins[0].columns.at[i]].type.kind)
+            return true;
+    return link->kind == LINK_POLYMORPHIC;
+}
+
+/* Whether the domains alone show that every tuple fits. */
+static bool surely_fits(const Source *source, const DbColumnList *columns, const SqlDomain *domains)
+{
+    for (guint i = 0; i < source->segments->len; i++) {
+        const Segment *segment = &g_array_index(source->segments, Segment, i);
+        for (size_t j = 0; j < columns->count; j++) {
+            const SqlDomain *domain = &domains[columns->at[j]];
+            if (segment->values || !domain->allows_values)
+                return false;
+            if (segment->batch) {
+                const SqlDomain *theirs = &segment->batch->hull[segment->columns.at[j]];
+                if (theirs->allows_null || !sql_domain_covers(domain, theirs))
+                    return false;
+            } else if (domain->kind != SQL_INT || domain->listed || domain->range_count != 1 ||
+                       domain->step != 1 || domain->excluded_count > 0 ||
+                       segment->first < domain->ranges->low ||
+                       segment->first + (int64_t)(segment->count - 1) > domain->ranges->high) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool is_whole(SqlValue *tuple, Arena *scratch, void *data)
+{
+    (void)scratch;
+    return !has_null(tuple, ((const Source *)data)->width);
+}
+
+Source *source_fitted(Source *source, const Fill *fill, const Link *link, const SqlDomain *domains)
+{
+    Arena *arena = &fill->run->arena;
+    Fitting fitting = {fill->table, &link->columns, domains, types_differ(fill, link)};
+    if (source->provisional)
+        return source;
+    if (!fitting.converts)
+        return surely_fits(source, &link->columns, domains) ? source
+                                                            : keep_passing(source, fits, &fitting, arena);
+    Source *converted = copy_passing(source, fits, &fitting, arena);
+    /* An engine that let such a key be declared stores either type in the column. */
+    return converted->count == 0 && !link->assumed ? keep_passing(source, is_whole, source, arena)
+                                                   : converted;
+}
+
+typedef struct {
+    const int *positions; /* NULL: all */
+    size_t count;
+    GHashTable *set;
+    uint64_t sum;
+} Projection;
+
+static uint64_t project(const Projection *projection, const SqlValue *tuple)
+{
+    uint64_t fingerprint = FINGERPRINT_START;
+    for (size_t i = 0; i < projection->count; i++)
+        fingerprint = fingerprint_add(
+            fingerprint, &tuple[projection->positions ? projection->positions[i] : (int)i], false);
+    return fingerprint;
+}
+
+static bool collect(SqlValue *tuple, Arena *scratch, void *data)
+{
+    (void)scratch;
+    Projection *projection = data;
+    uint64_t fingerprint = project(projection, tuple);
+    projection->sum += fingerprint;
+    return !projection->set || g_hash_table_add(projection->set, fingerprint_key(fingerprint));
+}
+
+static bool is_collected(SqlValue *tuple, Arena *scratch, void *data)
+{
+    (void)scratch;
+    const Projection *projection = data;
+    return g_hash_table_contains(projection->set, fingerprint_key(project(projection, tuple)));
+}
+
+Source *source_within(Source *source, const int *positions, const Source *other, Arena *arena)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    scan(other, collect, &(Projection){.count = other->width, .set = set}, NULL, arena);
+    return keep_passing(source, is_collected, &(Projection){positions, other->width, set, 0}, arena);
+}
+
+uint64_t source_fingerprint(const Source *source)
+{
+    Projection projection = {.count = source->width};
+    scan(source, collect, &projection, NULL, NULL);
+    return projection.sum;
+}
+
+typedef struct {
+    size_t position;
+    const char *tag;
+} Tagging;
+
+static bool add_tag(SqlValue *tuple, Arena *scratch, void *data)
+{
+    (void)scratch;
+    const Tagging *tagging = data;
+    tuple[tagging->position] = sql_text(tagging->tag);
+    return true;
+}
+
+/* A lookup is our reading of a trigger, so a query that the engine refuses only means that we misread it. */
+static Source *source_of_lookup(Run *run, const Link *link, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (!db_execute(run->db, "SAVEPOINT dbassay_lookup", error))
+        return NULL;
+    Source *source = read_tuples(run, link->query, link->columns.count, &refusal);
+    if (!source && !error_is(refusal, ERROR_REJECTED)) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return NULL;
+    }
+    if ((!source && !db_execute(run->db, "ROLLBACK TO SAVEPOINT dbassay_lookup", error)) ||
+        !db_execute(run->db, "RELEASE SAVEPOINT dbassay_lookup", error))
+        return NULL;
+    return source ? source : source_new(link->columns.count, &run->arena);
+}
+
+Source *source_of_link(Fill *fill, const Link *link, GError **error)
+{
+    Run *run = fill->run;
+    if (link->kind == LINK_LOOKUP)
+        return source_of_lookup(run, link, error);
+    if (link->kind == LINK_KEY)
+        return source_of_origin(run, &link->origins[0], error);
+    Source *all = source_in_memory(link->columns.count, &run->arena);
+    for (size_t i = 0; i < link->origin_count; i++) {
+        const Source *one = source_of_origin(run, &link->origins[i], error);
+        if (!one)
+            return NULL;
+        all->distinct &= one->distinct;
+        scan(one, add_tag, &(Tagging){one->width, link->origins[i].tag}, all, &run->arena);
+    }
+    return all;
+}

@@ -1,0 +1,198 @@
+#include "generate/trial.h"
+
+#include "generate/emit.h"
+#include "generate/plan.h"
+#include "generate/replay.h"
+
+enum {
+    TOP_UPS = 3, /* rounds for a table whose triggers drop rows silently */
+    REFUSALS_IN_A_ROW = 160,
+    REFUSALS_A_ROW = 12, /* on average */
+    STREAK = 8,          /* statements accepted before the next takes twice the rows */
+};
+
+/* A refusal is no failure: its message replaces *refusal. */
+static bool absorb_refusal(GError *failure, GError **refusal, GError **error)
+{
+    if (!error_is(failure, ERROR_REJECTED)) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    g_clear_error(refusal);
+    *refusal = failure;
+    return true;
+}
+
+static const char *explain_refusal(const Fill *fill, const GError *refusal)
+{
+    return arena_printf(&fill->run->arena,
+                        "the engine refused its rows: %s; give it values or a fixed row in dbassay.yaml%s",
+                        refusal->message, fill->fires_triggers ? ", or pass --no-triggers" : "");
+}
+
+static bool pick_by_engine(Batch *batch, void *load, const char **reason, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    GError *failure = NULL;
+    bool needs_selector = selector_is_needed(batch);
+    if (!needs_selector) {
+        batch->count = batch->goal;
+        if (batch->count == 0 || emit(batch, EMIT_INSERT, 0, batch->count, load, &failure))
+            return true;
+        batch->count = 0;
+        if (!absorb_refusal(g_steal_pointer(&failure), &refusal, error))
+            return false;
+    }
+    g_autoptr(Selector) selector = selector_new(batch, error);
+    if (!selector)
+        return false;
+    uint64_t size = needs_selector ? batch->goal : 1, streak = 0, in_a_row = 0;
+    uint64_t allowance = REFUSALS_IN_A_ROW + REFUSALS_A_ROW * batch->goal;
+    while (batch->count < batch->goal && in_a_row < REFUSALS_IN_A_ROW && allowance > 0) {
+        uint64_t first = batch->count;
+        while (batch->count < MIN(first + size, batch->goal) && selector_next(selector))
+            continue;
+        uint64_t rows = batch->count - first;
+        if (rows == 0)
+            break;
+        if (emit(batch, EMIT_INSERT, first, rows, load, &failure)) {
+            in_a_row = 0;
+            if (rows < size)
+                break;
+            size *= ++streak >= STREAK ? 2 : 1;
+            continue;
+        }
+        if (!absorb_refusal(g_steal_pointer(&failure), &refusal, error))
+            return false;
+        while (batch->count > first)
+            selector_undo(selector, rows == 1);
+        size = 1;
+        streak = 0;
+        in_a_row++;
+        allowance--;
+    }
+    if (batch->count < batch->goal)
+        *reason = refusal ? explain_refusal(batch->fill, refusal) : plan_explain(batch, selector);
+    return true;
+}
+
+static bool catch_up(Fill *fill, GError **error)
+{
+    return !fill || !fill->written_by_triggers || fill->firings_seen == fill->run->firings ||
+           fill_recount(fill, error);
+}
+
+static bool catch_up_with_parents(Fill *fill, GError **error)
+{
+    FOR_EACH(const Link, link, fill->links)
+        for (size_t i = 0; i < link->origin_count; i++)
+            if (!catch_up(link->origins[i].parent, error))
+                return false;
+    return catch_up(fill, error);
+}
+
+/* The table's batches are now in the database, and stay whatever else is planned. */
+static bool note_loaded(Fill *fill, GError **error)
+{
+    fill->run->firings += fill->fires_triggers;
+    return !(fill->read_back || fill->written_by_triggers || fill->stored > 0) || fill_recount(fill, error);
+}
+
+static bool load_table(Fill *fill, DbLoad *load, GError **error)
+{
+    for (int round = 0; fill->wanted && round <= TOP_UPS; round++) {
+        if (!catch_up_with_parents(fill, error))
+            return false;
+        uint64_t before = plan_added_rows(fill);
+        if (!plan_table(fill, pick_by_engine, load, error) || !note_loaded(fill, error))
+            return false;
+        if (fill->reason || plan_added_rows(fill) >= fill->goal)
+            break;
+        if (round == TOP_UPS || plan_added_rows(fill) <= before) {
+            fill->reason = "its triggers or rules drop the rows, or send them elsewhere; pass --no-triggers";
+            break;
+        }
+    }
+    return true;
+}
+
+/* A cycle's rows go in together or not at all, so after a refusal we try for fewer. */
+static bool load_cycle(Fill **fills, guint count, DbLoad *load, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    g_autofree uint64_t *goals = g_new(uint64_t, count);
+    uint64_t most = 1;
+    for (guint i = 0; i < count; i++) {
+        goals[i] = fills[i]->goal;
+        most = MAX(most, goals[i]);
+        if (!catch_up_with_parents(fills[i], error))
+            return false;
+    }
+    bool loaded = false;
+    for (; !loaded && most > 0; most /= 3) {
+        GError *failure = NULL;
+        for (guint i = 0; i < count; i++)
+            fills[i]->goal = MIN(goals[i], most);
+        if (!plan_cycle(fills, count, error))
+            return false;
+        loaded = replay_cycle(fills, count, load, &failure);
+        if (!loaded && !absorb_refusal(failure, &refusal, error))
+            return false;
+    }
+    for (guint i = 0; i < count; i++) {
+        if (!loaded)
+            fill_discard_plan(fills[i]);
+        if (refusal) {
+            fills[i]->goal = goals[i];
+            fills[i]->reason = explain_refusal(fills[i], refusal);
+        }
+        if (!note_loaded(fills[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool update_late_links(Fill *fill, DbLoad *load, GError **error)
+{
+    FOR_EACH(Batch, batch, fill->batches) {
+        g_autoptr(GError) refusal = NULL;
+        GError *failure = NULL;
+        if (emit(batch, EMIT_LATE_UPDATE, 0, batch->count, load, &failure))
+            continue;
+        if (!absorb_refusal(failure, &refusal, error))
+            return false;
+        batch->late.count = 0;
+        run_note(fill->run, "%s: the keys that close its cycles stay NULL, since the engine refused: %s",
+                 fill->table->label, refusal->message);
+    }
+    return true;
+}
+
+bool trial_recount(Run *run, GError **error)
+{
+    run->firings++;
+    FOR_EACH(Fill, fill, run->order)
+        if ((fill->batches->len == fill->first_unstored) && !catch_up(fill, error))
+            return false;
+    return true;
+}
+
+bool trial_load(Run *run, guint count, DbLoad *load, GError **error)
+{
+    FOR_EACH(Fill, fill, run->order)
+        fill_discard_plan(fill);
+    run->loading = true;
+    guint position = 0;
+    for (guint size; position < count; position += size) {
+        Fill **fills = (Fill **)&run->order->pdata[position];
+        size = plan_group_size(run, position);
+        if (size > 1 ? !load_cycle(fills, size, load, error) : !load_table(*fills, load, error))
+            return false;
+    }
+    if (!trial_recount(run, error) || !plan_from(run, position, error))
+        return false;
+    FOR_EACH(Fill, fill, run->order)
+        if (position == run->order->len && !update_late_links(fill, load, error))
+            return false;
+    return true;
+}
