@@ -132,7 +132,7 @@ static void take_column(PgCatalog *catalog)
                                              table->sql_name, pg_catalog_text(catalog, "me")));
 }
 
-/* The server's event bits are ours, shifted and in another order. Row security is listed with its policies'
+/* `events` holds the bits of DbEvent. Row security is listed with its policies'
  * condition on new rows, which is false if there is no policy. */
 static const char triggers_query[] =
     "SELECT DISTINCT root, tgname::text AS name, tginitdeferred AS deferred, prosrc AS body, NULL AS policy,"
@@ -141,10 +141,11 @@ static const char triggers_query[] =
     "   THEN substring(pg_get_triggerdef(t.oid) FROM ' WHEN \\((.*)\\) EXECUTE FUNCTION ') END AS condition"
     " FROM rels r JOIN pg_trigger t ON tgrelid = r.oid JOIN pg_proc p ON p.oid = tgfoid"
     " WHERE NOT tgisinternal AND tgenabled IN ('O', 'A') AND tgtype & 28 <> 0"
-    " UNION ALL SELECT root, '" PG_RULE_PREFIX "' || rulename, false, parts[2], NULL,"
+    " UNION ALL SELECT root, '" PG_RULE_PREFIX
+    "' || rulename, false, regexp_replace(parts[2], '^(INSTEAD)? *', ''), NULL,"
     "  CASE ev_type WHEN '3' THEN 1 WHEN '2' THEN 2 ELSE 4 END, parts[1]"
     " FROM rels r JOIN pg_rewrite w ON ev_class = r.oid,"
-    "  regexp_match(pg_get_ruledef(w.oid), '^.*?(?:\\n +WHERE (.*?))?? DO (?:INSTEAD | )(.*)$') parts"
+    "  regexp_match(pg_get_ruledef(w.oid), '^.*?(?:\\n +WHERE (.*?))?? DO (.*)$') parts"
     " WHERE NOT relispartition AND ev_enabled IN ('O', 'A')"
     " UNION ALL SELECT root, '" PG_ROW_SECURITY "', false, '', ("
     "  SELECT concat_ws(' AND ', '(' || coalesce(string_agg(test, ' OR ') FILTER (WHERE polpermissive), "

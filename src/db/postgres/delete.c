@@ -50,7 +50,7 @@ static bool truncate_some(Db *db, const Deletion *deletion)
     g_autoptr(GString) names = g_string_new(NULL), targets = g_string_new(NULL);
     for (size_t i = 0; i < deletion->count; i++) {
         bool whole = !condition_of(deletion, i) && !reacts_to_delete(deletion->tables[i]);
-        g_autofree char *name = whole ? pg_literal(deletion->tables[i]->sql_name) : g_strdup("NULL");
+        g_autofree char *name = pg_literal(whole ? deletion->tables[i]->sql_name : NULL);
         g_string_append_printf(names, "%s%s", i ? ", " : "", name);
     }
     g_autofree char *query = g_strdup_printf(truncatable_format, names->str);

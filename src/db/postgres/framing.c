@@ -215,7 +215,7 @@ void pg_append_sequence_moves(GString *out, const DbTable *table)
         g_autofree char *name = pg_name(column->name), *sequence = pg_literal(column->sequence);
         g_autofree char *body = g_strdup_printf(
             "BEGIN PERFORM setval(seqrelid, greatest(seqmin, least(seqmax, reached))::bigint)\n"
-            "  FROM pg_catalog.pg_sequence, %s, (SELECT max(%s), min(%s) FROM %s) used(high, low),\n"
+            "  FROM pg_catalog.pg_sequence, %s, (SELECT max(t.%s), min(t.%s) FROM %s t) used(high, low),\n"
             "    LATERAL (SELECT CASE WHEN seqincrement > 0 THEN high ELSE low END) far(reached)\n"
             "  WHERE seqrelid = %s::regclass AND ((reached::numeric - last_value) * seqincrement > 0\n"
             "    OR reached = last_value AND NOT is_called); END",

@@ -2,8 +2,9 @@
 
 #include "sql/format.h"
 
-/* Connection trouble, lack of disk or memory, a shutdown or a timeout, I/O errors, and a read-only server. */
-#define OPERATIONAL_STATES "08 53 57P 58 XX 25006 25P03 25P04"
+/* Connection trouble, lack of disk or memory, a shutdown or a timeout, damaged files, and a read-only server.
+ */
+#define OPERATIONAL_STATES "08 53 57 58 XX001 XX002 25006 25P03 25P04"
 
 static void append_setting(GString *settings, const char *keyword, const char *value)
 {
@@ -169,7 +170,7 @@ char *pg_name(const char *name)
 char *pg_literal(const char *text)
 {
     GString *out = g_string_new(NULL);
-    SqlValue value = sql_text(text);
+    SqlValue value = text ? sql_text(text) : sql_null();
     sql_append_literal(out, SQL_POSTGRES, &value);
     if (g_string_replace(out, "\\", "\\\\", 0))
         g_string_prepend_c(out, 'E');

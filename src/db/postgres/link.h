@@ -37,7 +37,8 @@ bool pg_runf(PGconn *link, GError **error, const char *format, ...) G_GNUC_PRINT
 bool pg_copy_put(PGconn *link, const char *bytes, size_t size, GError **error);
 bool pg_copy_end(PGconn *link, bool complete, GError **error);
 
-/* Quoted forms, which the caller frees. The literal holds for any standard_conforming_strings. */
+/* Quoted forms, which the caller frees. The literal, which may be NULL, suits any
+ * standard_conforming_strings. */
 char *pg_name(const char *name);
 char *pg_literal(const char *text);
 

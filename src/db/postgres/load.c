@@ -182,8 +182,10 @@ static bool has_strict_cycle(PgLoad *load, const DbTable *table)
         const DbForeignKey *key = table->foreign_keys->pdata[i];
         strict = !key->deferrable && !key->assumed && reaches(key->parent, table, seen);
     }
-    if (!strict || !load->db || !pg_loads_in_bulk(load->spec, table) || table->sql_rows == table->sql_name)
+    bool partitioned = !g_str_has_prefix(table->sql_rows, "ONLY ");
+    if (!strict || !load->db || !pg_loads_in_bulk(load->spec, table) || partitioned)
         return strict;
+    /* Its keys may have been set aside. */
     g_autofree char *name = pg_literal(table->sql_name);
     g_autofree char *query = g_strdup_printf("SELECT count(*) FROM pg_constraint WHERE conrelid = "
                                              "%s::regclass AND contype = 'f' AND NOT condeferrable",
@@ -264,6 +266,9 @@ static bool finish(DbLoad *base, GError **error)
     if (!begin_step(load, "finish", error))
         return false;
     pg_append_epilogue(load->pending, load->spec);
+    /* Triggers may have written keys of their own. */
+    for (guint i = 0; load->spec->cautious && i < load->spec->schema->tables->len; i++)
+        load->touched[i] |= load->spec->rows[i] > 0;
     move_sequences(load);
     if (!load->db)
         g_string_append(load->pending, "COMMIT;\n");

@@ -1,6 +1,7 @@
 /* Runs SQL files as psql would, but for what belongs to another server: its roles, databases and settings. */
 #include "db/postgres/postgres.h"
 #include "db/postgres/scratch.h"
+#include "sql/format.h"
 #include "sql/script.h"
 
 typedef enum {
@@ -32,8 +33,7 @@ static const Rule statement_rules[] = {
     {"(create|alter|drop) (database|role|user|group|tablespace|system|subscription) ", SKIP, NULL},
     {"comment on (database|role|tablespace|subscription) |security label ", SKIP, NULL},
     {"(grant|revoke|reassign owned|drop owned|alter default privileges) ", SKIP, NULL},
-    {"alter (?!.* , (add|alter|drop|rename) )(?!.* rename (column |constraint )?owner ).* owner to \\S+ $",
-     SKIP, NULL},
+    {"alter (?!.* rename )[^,(]*(\\( .*\\) )?owner to \\S+ $", SKIP, NULL},
     {"set (session |local )?(client_encoding|names|role|authorization|session authorization) ", SKIP, NULL},
     {"copy (?!.* from stdin ).* to stdout ", SKIP, NULL},
     {"(set|reset|load|checkpoint|vacuum|lock) ", RUN, ANY_REFUSAL},
@@ -114,17 +114,15 @@ static SqlToken skip_past(SqlLexer *lexer, const char *word)
     return token;
 }
 
-/* The name that follows the word, as a literal; or NULL, as SQL. */
-static char *name_after(Replay *replay, const char *sql, const char *word)
+/* The name that follows the word, or NULL. */
+static const char *name_after(Replay *replay, const char *sql, const char *word)
 {
     SqlLexer lexer = sql_lexer(SQL_POSTGRES, sql, strlen(sql));
     skip_past(&lexer, word);
     SqlToken name = sql_lex(&lexer);
     if (sql_token_is(name, "if") && skip_past(&lexer, "exists").kind != SQL_TOKEN_END)
         name = sql_lex(&lexer);
-    if (name.kind == SQL_TOKEN_END)
-        return g_strdup("NULL");
-    return pg_literal(sql_token_text(SQL_POSTGRES, name, &replay->arena));
+    return name.kind == SQL_TOKEN_END ? NULL : sql_token_text(SQL_POSTGRES, name, &replay->arena);
 }
 
 /* DO blocks that set up roles fail in these functions of the server. One that also makes tables matters. */
@@ -160,21 +158,30 @@ static bool attempt(Replay *replay, const char *sql, const char *forgiven, GErro
     return !guarded || pg_run(link, "ROLLBACK TO dbassay_replay; RELEASE dbassay_replay", error);
 }
 
+static void note_missing_extension(GString *out, const char *name, const char *schema, bool cascade)
+{
+    sql_append_name(g_string_append(out, "CREATE EXTENSION IF NOT EXISTS "), SQL_POSTGRES, name);
+    if (schema)
+        sql_append_name(g_string_append(out, " SCHEMA "), SQL_POSTGRES, schema);
+    g_string_append(out, cascade ? " CASCADE; " : "; ");
+}
+
 /* One that is not installed may serve no table, so the file goes on. The installed version is taken. */
 static bool create_extension(Replay *replay, const char *sql, GError **error)
 {
-    if (!replay->db->scratch)
+    const char *name = name_after(replay, sql, "extension"), *schema = name_after(replay, sql, "schema");
+    if (!replay->db->scratch || !name)
         return attempt(replay, sql, NULL, error);
-    g_autofree char *name = name_after(replay, sql, "extension"), *place = name_after(replay, sql, "schema");
     SqlLexer lexer = sql_lexer(SQL_POSTGRES, sql, strlen(sql));
-    g_autofree char *call =
-        g_strdup_printf("SELECT " PG_CREATE_EXTENSION "(name, %s, %s) FROM pg_catalog.pg_available_extensions"
-                        " WHERE name = %s",
-                        place, skip_past(&lexer, "cascade").kind == SQL_TOKEN_END ? "false" : "true", name);
+    bool cascade = skip_past(&lexer, "cascade").kind != SQL_TOKEN_END;
+    g_autofree char *wanted = pg_literal(name), *place = pg_literal(schema);
+    g_autofree char *call = g_strdup_printf("SELECT " PG_CREATE_EXTENSION "(name, %s, %s)"
+                                            " FROM pg_catalog.pg_available_extensions WHERE name = %s",
+                                            place, cascade ? "true" : "false", wanted);
     if (!attempt(replay, call, "42501", error))
         return false;
     if (PQntuples(replay->last) == 0)
-        g_string_append_printf(replay->db->missing_extensions, "%s\n;", sql);
+        note_missing_extension(replay->db->missing_extensions, name, schema, cascade);
     return true;
 }
 
@@ -186,8 +193,8 @@ static bool create_schema(Replay *replay, const char *sql, const char *forgiven,
         return attempt(replay, sql, forgiven, error);
     /* A schema without a name takes its owner's. */
     g_autofree char *head = g_strndup(sql, (size_t)(word.start - sql));
-    g_autofree char *name = name_after(replay, head, "schema");
-    g_autofree char *ours = g_strconcat(head, g_str_equal(name, "NULL") ? role.start : lexer.at, NULL);
+    g_autofree char *ours =
+        g_strconcat(head, name_after(replay, head, "schema") ? lexer.at : role.start, NULL);
     return attempt(replay, ours, forgiven, error);
 }
 
@@ -293,14 +300,11 @@ static bool fail_at(const Replay *replay, const char *path, int line, const GErr
     if (line)
         g_string_append_printf(message, ":%d", line);
     g_string_append_printf(message, ": %s", cause->message);
-    if (replay->db->missing_extensions->len && pg_failed_with(replay->last, MISSING)) {
-        g_string_append_printf(
-            message,
-            "; the scratch server could not run %s install the extension, or name a server "
-            "that has it with --scratch URL",
-            replay->db->missing_extensions->str);
-        g_string_replace(message, "\n;", ";", 0);
-    }
+    if (replay->db->missing_extensions->len && pg_failed_with(replay->last, MISSING))
+        g_string_append_printf(message,
+                               "; the scratch server could not run %sinstall the extension, or name a server "
+                               "that has it with --scratch URL",
+                               replay->db->missing_extensions->str);
     return error_set(error, error_is(cause, ERROR_FAILURE) ? ERROR_FAILURE : ERROR_INPUT, "%s", message->str);
 }
 

@@ -25,7 +25,7 @@ void pg_append_settings(GString *out, bool local, const char *first_schema)
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_string_append_printf(out, "SET %s%s;\n", local ? "LOCAL " : "", settings[i]);
     /* Triggers often rely on a search path that only the application sets, so every schema comes last. */
-    g_autofree char *first = first_schema ? pg_literal(first_schema) : g_strdup("NULL");
+    g_autofree char *first = pg_literal(first_schema);
     g_autofree char *body = g_strdup_printf(
         "BEGIN PERFORM pg_catalog.set_config('search_path', pg_catalog.concat_ws(', ', quote_ident(%s),\n"
         "  nullif(current_setting('search_path'), ''),\n"
