@@ -346,13 +346,18 @@ static SqlExpr *parse_prefixed(Parser *parser)
     return node_finish(parser, node_add(parser, node, operand));
 }
 
+/* MariaDB reads a LIKE b NOT IN (c) as a LIKE (b NOT IN (c)). */
+static bool binds(const Parser *parser, const Infix *infix, Level weakest)
+{
+    return infix->level && infix->level + (parser->dialect == SQL_MARIADB && infix->after_not) >= weakest;
+}
+
 SqlExpr *parse_expr_from(Parser *parser, Level weakest)
 {
     parser_enter(parser);
     const char *start = parser->token.start;
     SqlExpr *expr = parse_prefixed(parser);
-    for (Infix infix = peek_infix(parser); infix.meaning && infix.level >= weakest;
-         infix = peek_infix(parser))
+    for (Infix infix = peek_infix(parser); binds(parser, &infix, weakest); infix = peek_infix(parser))
         expr = node_finish(parser, parse_infix(parser, start, expr, &infix));
     parser_leave(parser);
     return expr;

@@ -136,7 +136,8 @@ static void read_into(Reader *reader, const SqlSelect *select)
         /* Without a row, MySQL leaves the variable as it was. */
         bool follows = !is_row && select->into_names.count == results->count &&
                        results->items[i].expr->kind != SQL_EXPR_STAR &&
-                       (reader->dialect == SQL_POSTGRES || g_strcmp0(before, "NULL") == 0);
+                       (reader->dialect == SQL_POSTGRES || g_strcmp0(before, "NULL") == 0 ||
+                        is_count(results->items[i].expr));
         if (is_row && select->into_names.count == 1 && !strchr(name, '.'))
             variables_set(reader, arena_printf(&reader->scratch, "%s.", name), rest);
         else

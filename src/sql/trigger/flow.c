@@ -187,11 +187,27 @@ static void skip_labels(Reader *reader)
         reader->lexer.at = colon.start + 1;
 }
 
-/* A handler may catch any error, and has a statement of its own. */
+static Outcome read_statement(Reader *reader, Path path);
+
 static void read_mysql_declaration(Reader *reader, Path path)
 {
-    reader->lost |= sql_token_in(sql_peek(&reader->lexer), "continue exit undo");
-    read_declaration(reader, path);
+    if (!take(reader, "continue exit undo")) {
+        read_declaration(reader, path);
+        return;
+    }
+    reader->has_handler = true;
+    expect(reader, "handler");
+    expect(reader, "for");
+    do {
+        take(reader, "sqlstate not");
+        take(reader, "value");
+        sql_lex(&reader->lexer);
+    } while (take(reader, ","));
+    variables_forget_all(reader);
+    reader->lost |= ++reader->depth > SQL_MAX_NESTING;
+    if (!reader->lost)
+        read_statement(reader, (Path){NEVER, path.reachable});
+    reader->depth--;
 }
 
 static Outcome read_statement(Reader *reader, Path path)
@@ -250,8 +266,8 @@ static void read_body(Reader *reader, const char *when)
     }
     const char *start = reader->lexer.at;
     read_statements(reader, path);
-    if (reader->lost || sql_peek(&reader->lexer).length) {
-        /* What we did not understand may catch the errors, and name anything. */
+    if (reader->lost || reader->has_handler || sql_peek(&reader->lexer).length) {
+        /* A handler, or what we did not understand, may catch the errors, and name anything. */
         g_ptr_array_set_size(reader->facts.refusals, 0);
         g_ptr_array_set_size(reader->facts.skips, 0);
         names_collect(reader, span_between(start, reader->lexer.end));

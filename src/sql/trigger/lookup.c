@@ -116,11 +116,6 @@ static bool is_simple(const SqlExpr *result)
            result->kind == SQL_EXPR_STAR;
 }
 
-static bool is_count(const SqlExpr *result)
-{
-    return result->kind == SQL_EXPR_CALL && strcmp(result->name, "count") == 0;
-}
-
 static const SqlExpr *strip_nots(const SqlExpr *test, bool *negated)
 {
     for (; test->kind == SQL_EXPR_NOT; test = test->args[0])
@@ -159,6 +154,12 @@ static bool says_missing(const SqlExpr *test, Probe *probe)
     return test->kind == SQL_EXPR_COMPARE && is_count(probe->result) && compares_to_none(test, negated);
 }
 
+static bool is_key(const Probe *probe, const SqlExpr *expr)
+{
+    return expr->kind == SQL_EXPR_COLUMN &&
+           g_ptr_array_find_with_equal_func(probe->lookup.source_columns, expr->name, g_str_equal, NULL);
+}
+
 /* If `test` objects to something about the row that it finds, turns the filter into what it accepts. */
 static bool read_objection(Reader *reader, const SqlExpr *test, const SqlExpr *subquery, Probe *probe)
 {
@@ -166,7 +167,8 @@ static bool read_objection(Reader *reader, const SqlExpr *test, const SqlExpr *s
     if (test->kind != SQL_EXPR_EXISTS) {
         if (subquery->kind != SQL_EXPR_SUBQUERY || contents_of(test).uses_new ||
             probe->result->kind == SQL_EXPR_CALL || probe->result->kind == SQL_EXPR_STAR ||
-            !is_of_source_alone(probe->result) || (!condition_is(objection, ALWAYS) && test != subquery))
+            is_key(probe, probe->result) || !is_of_source_alone(probe->result) ||
+            (!condition_is(objection, ALWAYS) && test != subquery))
             return false;
         const char *before = reader_text(reader, span_between(test->start, subquery->start));
         const char *after =

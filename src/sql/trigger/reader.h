@@ -18,8 +18,9 @@ typedef struct {
     SqlTriggerFacts facts;
     SqlLexer lexer;
     int depth;
-    bool lost;  /* the rest of the body has a structure that we do not know */
-    bool jumps; /* EXIT or LEAVE was seen */
+    bool lost;        /* the rest of the body has a structure that we do not know */
+    bool has_handler; /* MySQL's DECLARE ... HANDLER was seen */
+    bool jumps;       /* EXIT or LEAVE was seen */
 
     /* Lower-case names to SQL text. "r." holds the FROM clause of the row that the record r was read from,
      * and "new.x" marks a column that was assigned. */
@@ -62,6 +63,12 @@ static inline SqlLexer reader_lexer(const Reader *reader, SqlSpan span)
 static inline const char *reader_text(Reader *reader, SqlSpan span)
 {
     return arena_strndup(&reader->scratch, span.start, span.length);
+}
+
+/* Its query gives a row even where it finds none. */
+static inline bool is_count(const SqlExpr *result)
+{
+    return result->kind == SQL_EXPR_CALL && strcmp(result->name, "count") == 0 && !result->detail;
 }
 
 static inline bool token_is_name(SqlToken token)
