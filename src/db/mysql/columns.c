@@ -87,9 +87,10 @@ static void note_privileges(const MyCatalog *catalog, DbTable *table)
         writes_some |= !column->engine_fills && !column->generated_text;
         lacks_needed |= column->engine_fills && column->not_null && !column->default_text && !column->serial;
     }
-    if (!table->unfillable && (!writes_some || lacks_needed))
+    if (!table->unfillable && (!writes_some || lacks_needed || table->unreadable))
         table->unfillable = arena_printf(
-            catalog->arena, "this user may not insert into it; GRANT INSERT ON %s", table->sql_name);
+            catalog->arena, "this user may not read it and insert into it; GRANT SELECT, INSERT ON %s",
+            table->sql_name);
 }
 
 static bool read_reference_systems(MyCatalog *catalog, GError **error)
@@ -137,6 +138,8 @@ bool mydb_read_columns(MyCatalog *catalog, GError **error)
             table->column_count = 0;
         }
         DbColumn column = table->columns[table->column_count++] = read_column(catalog, row);
+        table->unreadable =
+            (table->column_count == 1 || table->unreadable) && !strstr(row[PRIVILEGES], "select");
         spatial |= g_str_equal(column.type.name, "geometry");
     }
     GHashTableIter tables;

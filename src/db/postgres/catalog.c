@@ -46,7 +46,8 @@ static const char tables_query[] =
     "   THEN format('GRANT USAGE ON SCHEMA %I TO %I', nspname, current_user)"
     "  WHEN NOT has_any_column_privilege(r.oid, 'INSERT') OR NOT bool_and(has_column_privilege(r.oid, "
     "attnum, 'SELECT'))"
-    "   THEN format('GRANT SELECT, INSERT ON %I.%I TO %I', nspname, r.relname, current_user) END AS needed"
+    "   THEN format('GRANT SELECT, INSERT ON %I.%I TO %I', nspname, r.relname, current_user) END AS needed,"
+    "  has_schema_privilege(nspname, 'USAGE') AND has_any_column_privilege(r.oid, 'SELECT') AS may_read"
     " FROM rels r LEFT JOIN pg_attribute ON attrelid = r.oid AND attnum > 0 AND NOT attisdropped"
     " WHERE NOT relispartition GROUP BY r.oid, nspname, r.relname, r.relkind";
 
@@ -63,6 +64,7 @@ static void take_table(PgCatalog *catalog)
     g_hash_table_insert(catalog->tables, GUINT_TO_POINTER(pg_catalog_integer(catalog, "oid")), table);
     if (*pg_catalog_text(catalog, "relkind") == 'p')
         table->sql_rows = table->sql_name;
+    table->unreadable = !pg_catalog_flag(catalog, "may_read");
     refuse_without(catalog, pg_catalog_text(catalog, "needed"));
 }
 
