@@ -11,10 +11,10 @@
 const Command *const commands[] = {&generate_command, NULL};
 
 const Option program_options[] = {
-    [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml", OPTIONS_COMMON,
-                       .letter = 'c'},
-    [OPTION_HELP] = {"help", NULL, "Show this help", OPTIONS_COMMON, .letter = 'h'},
-    [OPTION_VERSION] = {"version", NULL, "Show the version", OPTIONS_COMMON, .letter = 'V'},
+    [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml",
+                       .set = OPTIONS_COMMON, .letter = 'c'},
+    [OPTION_HELP] = {"help", NULL, "Show this help", .set = OPTIONS_COMMON, .letter = 'h'},
+    [OPTION_VERSION] = {"version", NULL, "Show the version", .set = OPTIONS_COMMON, .letter = 'V'},
     {0},
 };
 

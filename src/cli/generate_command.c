@@ -23,11 +23,6 @@ static bool rows_take_stdout(const Settings *settings)
 
 static ExitStatus run(const Settings *settings, GError **error)
 {
-    if (settings->schema->len == 0 && !settings->db) {
-        error_set(error, ERROR_INPUT,
-                  "name a schema file, a folder of migrations or --db URL; see \"dbassay generate --help\"");
-        return EXIT_USAGE;
-    }
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(GenerateReport) report = generate(settings, &(GenerateHooks){.confirm = confirm}, error);
     if (!report)

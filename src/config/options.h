@@ -10,14 +10,14 @@ struct Option {
     const char *name;
     const char *argument; /* as the help shows it; NULL for a switch, which is given "true" or "false" */
     const char *help;
-    OptionSet set;
     /* A message names neither the option nor its origin: the caller adds them. */
     bool (*apply)(const Option *option, Settings *settings, const char *value, const char *origin,
                   GError **error);
-    size_t field; /* for an `apply` that several options share: an offset within Settings */
-    char letter;  /* or 0 */
-    bool is_path, is_list;
+    size_t field;      /* for an `apply` that several options share: an offset within Settings */
     const char *rival; /* a switch that cannot be on as well, or NULL */
+    OptionSet set;
+    char letter; /* or 0 */
+    bool is_path, is_list;
 };
 
 /* Ends with an entry that has no name. */

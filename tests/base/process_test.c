@@ -70,10 +70,10 @@ static int play_victim(int signal_number)
         &(ProcessSpec){.argv = SLEEPER, .unprivileged = true, .stop_signal = SIGTERM}, log, NULL);
     if (!server || !process_is_running(server))
         return 1;
-    cleanup_add(say, "older");
-    cleanup_cancel(cleanup_add(say, "cancelled "));
-    cleanup_run(cleanup_add(say, "early "));
-    cleanup_add(say, "newer ");
+    cleanup_add(say, (char *)"older");
+    cleanup_cancel(cleanup_add(say, (char *)"cancelled "));
+    cleanup_run(cleanup_add(say, (char *)"early "));
+    cleanup_add(say, (char *)"newer ");
     kill(getpid(), signal_number);
     return pause();
 }
