@@ -11,6 +11,7 @@ typedef struct {
     uint32_t options;
     bool quoting; /* between \Q and \E */
     bool exact;
+    bool varied; /* it has a class, and not literals alone */
     int groups;
     Alphabet *alphabet;
     Arena *arena;
@@ -46,6 +47,7 @@ static PatternNode *new_set(Parser *parser, const CharSet *set)
     if (!set)
         return new_unknown(parser);
     PatternNode *node = new_node(parser, NODE_SET, NULL, 0);
+    parser->varied |= set->count > 1;
     node->set = set;
     node->length = (Span){1, 1};
     return node;
@@ -331,11 +333,11 @@ static PatternNode *parse_choice(Parser *parser)
 }
 
 /* What a search allows beside an end that has no anchor. */
-static PatternNode *new_padding(Parser *parser, const PatternNode *body, bool anchored)
+static PatternNode *new_padding(Parser *parser, bool anchored, bool reluctant)
 {
     PatternNode *any = new_set(parser, char_set_matching(parser->alphabet, ".", 1, PCRE2_DOTALL));
     PatternNode *padding = new_repeat(parser, any, (Span){0, anchored ? 0 : PATTERN_ENDLESS});
-    padding->reluctant = body->length.min >= SHORTEST_UNPADDED;
+    padding->reluctant = reluctant;
     return padding;
 }
 
@@ -347,7 +349,9 @@ const PatternNode *pattern_parse(const char *pcre, const pcre2_code *code, Alpha
     parser.options &= PCRE2_UCP;
     PatternNode *body = parse_choice(&parser);
     *exact &= parser.exact && !*parser.at;
-    PatternNode *parts[] = {new_padding(&parser, body, body->starts), body,
-                            new_padding(&parser, body, body->ends)};
+    /* [A-Z]{3} is a value by itself, but ^https:// is only the start of one. */
+    bool whole = parser.varied && body->length.min >= SHORTEST_UNPADDED;
+    PatternNode *parts[] = {new_padding(&parser, body->starts, whole), body,
+                            new_padding(&parser, body->ends, whole)};
     return new_sequence(&parser, parts, G_N_ELEMENTS(parts));
 }

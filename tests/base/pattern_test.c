@@ -124,6 +124,18 @@ static void draws_are_readable(G_GNUC_UNUSED void **state)
     }
 }
 
+static void only_a_fragment_is_padded(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {{"^https://", "^https://\\w+$"}, {"\\d{8}", "^\\d{8}$"}};
+    g_auto(Arena) arena = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        size_t length;
+        const char *text =
+            pattern_draw(must_compile(cases[i][0], 0, -1, &arena), random_at(1, i), &arena, &length);
+        assert_true(pattern_matches(cases[i][1], text, length));
+    }
+}
+
 static void bad_patterns_are_refused(G_GNUC_UNUSED void **state)
 {
     static const struct {
@@ -186,6 +198,7 @@ int main(void)
         cmocka_unit_test(exact_patterns_have_their_capacity),
         cmocka_unit_test(inexact_patterns_mostly_match),
         cmocka_unit_test(draws_are_readable),
+        cmocka_unit_test(only_a_fragment_is_padded),
         cmocka_unit_test(bad_patterns_are_refused),
         cmocka_unit_test(random_patterns_agree_with_pcre),
     };
