@@ -93,7 +93,8 @@ static Formula *for_columns(Solver *solver, Rule *rule, bool supported)
         int column = rule->columns.at[i];
         if (!term_is_strict(solver, rule->expr, column))
             continue;
-        rule->excused.at[rule->excused.count++] = column;
+        if (!only_unknown)
+            rule->excused.at[rule->excused.count++] = column;
         if (only_unknown || !(rule->outcomes & SQL_UNKNOWN))
             parts[count++] = formula_null(solver, column, only_unknown);
     }

@@ -7,7 +7,7 @@ enum {
     STEPS_PER_CLUSTER = 100000,
     STEPS_PER_PLAN = 40,
     LOOK_DEPTH = 2,
-    MOST_COVERED_VALUES = 32,
+    ENOUGH_BRANCHES = 64, /* beyond these, only alternatives and columns without values get more */
 };
 
 /* An ANY of the cluster. */
@@ -301,37 +301,57 @@ static void cover_alternatives(Search *search, size_t most)
     }
 }
 
-/* Whether some branch allows `value` at the position; with `value` NULL, any value but NULL. */
-static bool some_branch_allows(const Search *search, size_t position, const SqlValue *value)
+/* Whether some branch allows `value` in the column; with `value` NULL, any value but NULL. */
+static bool some_branch_allows(const Search *search, int column, const SqlValue *value, bool in_a_list)
 {
     for (guint i = 0; i < search->branches->len; i++) {
-        const SqlDomain *domain = &g_array_index(search->branches, SolveBranch, i).domains[position];
-        if (value ? sql_domain_contains(domain, value) : domain->allows_values)
+        const SqlDomain *domain =
+            &g_array_index(search->branches, SolveBranch, i).domains[position_of(search, column)];
+        if ((value ? sql_domain_contains(domain, value) : domain->allows_values) &&
+            (domain->listed || !in_a_list))
             return true;
     }
     return false;
 }
 
-/* Covering each alternative does not yet give a column values, NULL and each of its listed values. */
-static void cover_column(Search *search, size_t position, size_t most)
+/* Makes sure that some branch is likely to draw the value, if any can. */
+static void cover_value(Search *search, int column, SqlValue value)
 {
-    int column = search->cluster->columns.at[position];
+    bool is_null = value.kind == SQL_NULL;
+    SqlDomain only = search->cluster->domains[column];
+    if (!may_go_on(search, ENOUGH_BRANCHES) || !sql_domain_contains(&only, &value) ||
+        some_branch_allows(search, column, &value, !is_null))
+        return;
+    only.allows_null = is_null;
+    sql_domain_keep_only(&only, &value, !is_null, search->solver->arena);
+    find_branch(search, formula_limit(search->solver, column, &only));
+}
+
+/* In "kind <> 'gift' OR price = 0", the second alternative matters only for a kind that is never drawn by
+ * chance. */
+static void cover_exceptions(Search *search, const Formula *limit)
+{
+    if (limit->kind != FORMULA_LIMIT || limit->domain->listed ||
+        search->solver->problem->roles[limit->column] != SOLVE_FREE)
+        return;
+    const SqlDomain *domain = limit->domain;
+    for (size_t i = 0; i < domain->excluded_count; i++)
+        cover_value(search, limit->column, domain->excluded[i]);
+    for (size_t i = 1; i < domain->range_count; i++)
+        cover_value(search, limit->column, sql_domain_value(domain, domain->ranges[i].low - domain->step));
+}
+
+/* Covering each alternative does not yet give a column values, NULL and each of its listed values. */
+static void cover_column(Search *search, int column, size_t most)
+{
     const SqlDomain *whole = &search->cluster->domains[column];
-    size_t listed = whole->listed && whole->value_count <= MOST_COVERED_VALUES ? whole->value_count : 0;
-    if (may_go_on(search, most) && !some_branch_allows(search, position, NULL) &&
+    if (may_go_on(search, most) && !some_branch_allows(search, column, NULL, false) &&
         demand_values(search, column))
         find_branch(search, NULL);
-    search->needs_values[position] = false;
-    SqlValue null = sql_null();
-    for (size_t i = 0; i < listed + whole->allows_null && may_go_on(search, most); i++) {
-        const SqlValue *value = i < listed ? &whole->values[i] : &null;
-        if (some_branch_allows(search, position, value))
-            continue;
-        SqlDomain only = *whole;
-        only.allows_null = i == listed;
-        sql_domain_keep_only(&only, value, i < listed, search->solver->arena);
-        find_branch(search, formula_limit(search->solver, column, &only));
-    }
+    search->needs_values[position_of(search, column)] = false;
+    cover_value(search, column, sql_null());
+    for (size_t i = 0; whole->listed && i < MIN(whole->value_count, ENOUGH_BRANCHES); i++)
+        cover_value(search, column, whole->values[i]);
 }
 
 static void search_branches(Search *search, size_t most)
@@ -353,7 +373,12 @@ static void search_branches(Search *search, size_t most)
     }
     cover_alternatives(search, most);
     for (size_t i = 0; i < search->cluster->columns.count; i++)
-        cover_column(search, i, most);
+        cover_column(search, search->cluster->columns.at[i], most);
+    for (guint i = 0; i < search->choices->len; i++) {
+        const Formula *any = ((const Choice *)search->choices->pdata[i])->formula;
+        for (size_t part = 0; part < any->count; part++)
+            cover_exceptions(search, any->parts[part]);
+    }
     if (search->branches->len == 0)
         g_array_append_val(search->branches, fallback);
 }

@@ -126,7 +126,7 @@ static Formula *for_booleans(Solver *solver, const SqlExpr *expr, SqlOp op, unsi
     if (outcomes == SQL_UNKNOWN)
         return formula_either(solver, formula_for(solver, left, outcomes),
                               formula_for(solver, right, outcomes));
-    Formula *ways[4];
+    Formula *ways[5];
     size_t count = 0;
     for (int pair = 3; pair >= 0; pair--) {
         int a = pair >> 1, b = pair & 1;
@@ -136,6 +136,9 @@ static Formula *for_booleans(Solver *solver, const SqlExpr *expr, SqlOp op, unsi
                 formula_both(solver, formula_for(solver, left, (a ? SQL_TRUE : SQL_FALSE) | unknown),
                              formula_for(solver, right, (b ? SQL_TRUE : SQL_FALSE) | unknown));
     }
+    /* In an ordering, the pairs do not show every value beside an UNKNOWN. */
+    if (outcomes & SQL_UNKNOWN && op != SQL_OP_EQ && op != SQL_OP_NE)
+        ways[count++] = for_booleans(solver, expr, op, SQL_UNKNOWN);
     return formula_join(solver, FORMULA_ANY, ways, count);
 }
 
@@ -167,6 +170,21 @@ static Formula *for_rows(Solver *solver, const SqlExpr *expr, unsigned outcomes)
                               formula_both(solver, formula_for(solver, equal[i], SQL_TRUE), rest));
     }
     return rest;
+}
+
+/* A domain has one range of lengths, so "not 16" is "shorter or longer". */
+static Formula *for_other_length(Solver *solver, const SqlExpr *expr, unsigned outcomes)
+{
+    const SqlExpr *left = expr->args[0], *right = expr->args[1];
+    if (expr->op == SQL_OP_EQ)
+        outcomes = negate(outcomes);
+    if ((expr->op != SQL_OP_EQ && expr->op != SQL_OP_NE) || (outcomes & DECIDED) != SQL_TRUE ||
+        !term_is(left, " length char_length character_length octet_length cardinality array_length ") ||
+        !may_rewrite(solver, 2))
+        return NULL;
+    const SqlExpr *sides[] = {term_compare(solver, left, SQL_OP_LT, right),
+                              term_compare(solver, left, SQL_OP_GT, right)};
+    return for_connective(solver, false, sides, 2, outcomes);
 }
 
 static bool is_choice(const SqlExpr *expr)
@@ -232,7 +250,8 @@ static Formula *split(Solver *solver, const SqlExpr *expr, unsigned outcomes)
             return for_rows(solver, expr, outcomes);
         if (term_is_boolean(solver, expr->args[0]) && term_is_boolean(solver, expr->args[1]))
             return for_booleans(solver, expr, expr->op, outcomes);
-        return formula_for_count(solver, expr, outcomes);
+        Formula *counted = formula_for_count(solver, expr, outcomes);
+        return counted ? counted : for_other_length(solver, expr, outcomes);
     default:
         return term_is(expr, " xor ") && expr->arg_count == 2
                    ? for_booleans(solver, expr, SQL_OP_NE, outcomes)

@@ -311,7 +311,7 @@ static bool narrow_predicate(const Narrowing *narrowing, const SqlExpr *atom, bo
         const char *names;
         NarrowTest *narrow;
     } tests[] = {
-        {" json_valid ", narrow_json_valid},
+        {" json_valid is_json ", narrow_json_valid},
         {" ? ?& ?| jsonb_exists json_exists json_contains_path ", narrow_has_keys},
         {" @> <@ && ", narrow_containment},
         {" starts_with ^@ ", narrow_starts_with},

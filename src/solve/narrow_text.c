@@ -1,6 +1,8 @@
 /* Narrowing through functions of text. */
 #include "solve/narrow.h"
 
+#include "sql/format.h"
+
 #define DATE_PATTERN "20(1[5-9]|2[0-5])-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])"
 #define TIME_PATTERN "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
 
@@ -31,8 +33,28 @@ static bool keep_natural(const Narrowing *narrowing, SqlDomain *wanted)
     return wanted->allows_values;
 }
 
+/* The length of an integer is its number of digits. */
+static bool keep_digits(const Narrowing *narrowing, SqlRange digits)
+{
+    enum { MOST_DIGITS = 19 };
+    SqlDomain *domain = narrowing->domain;
+    domain->allows_values &= digits.high > 0 && digits.low <= MOST_DIGITS;
+    if (!domain->allows_values || (digits.low <= 1 && digits.high > MOST_DIGITS))
+        return true;
+    SqlValue least = sql_int(digits.low > 1 ? (int64_t)sql_powers_of_ten[digits.low - 1] : 0);
+    SqlValue most =
+        sql_int(digits.high < MOST_DIGITS ? (int64_t)sql_powers_of_ten[digits.high] - 1 : INT64_MAX);
+    sql_domain_keep_from(domain, &least, true, narrowing->arena);
+    sql_domain_keep_to(domain, &most, true, narrowing->arena);
+    return true;
+}
+
 bool pull_length(const Narrowing *narrowing, const SqlExpr *call, SqlDomain wanted)
 {
+    const SqlExpr *written = call->args[0]->kind == SQL_EXPR_CAST ? call->args[0]->args[0] : call->args[0];
+    if (narrowing->domain->kind == SQL_INT && term_column(narrowing->solver, written) >= 0)
+        return keep_natural(narrowing, &wanted) && keep_digits(narrowing, sql_domain_span(&wanted)) &&
+               wanted.range_count == 1 && wanted.step == 1;
     SqlDomain inner = narrow_start(narrowing, call->args[0], SQL_TYPE_TEXT);
     SqlTypeKind kind = inner.type->kind;
     bool has_length =

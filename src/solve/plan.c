@@ -152,6 +152,8 @@ static bool add_equation(Plan *plan, const Rule *rule)
         SqlDomain *domain = scope_domain(&plan->scope, equation.targets[side]), shared = *domain;
         sql_domain_intersect(&shared, scope_domain(&plan->scope, equation.targets[!side]), solver->arena);
         shared.allows_null = domain->allows_null;
+        plan->contradicts |=
+            !shared.allows_values && shared.type->kind == domain->type->kind && !shared.type->ignores_case;
         if (shared.allows_values && plan_role(plan, equation.targets[side]) != SOLVE_FIXED)
             *domain = shared;
     }
@@ -314,6 +316,20 @@ static const SolveProgram *finish_program(Plan *plan)
     return program;
 }
 
+/* Whether one of the rules wants the same expression to be true where `rule` wants it false, or the reverse.
+ */
+static bool is_opposed(const GPtrArray *rules, const Rule *rule)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        const Rule *other = rules->pdata[i];
+        unsigned shared = other->outcomes & rule->outcomes;
+        if (other->expr == rule->expr &&
+            (shared == 0 || (shared == SQL_UNKNOWN && rule->excused.count == rule->columns.count)))
+            return true;
+    }
+    return false;
+}
+
 bool branch_plan(Solver *solver, const ClusterProblem *cluster, const GPtrArray *rules, SolveBranch *branch)
 {
     if (rules->len == 0)
@@ -334,14 +350,14 @@ bool branch_plan(Solver *solver, const ClusterProblem *cluster, const GPtrArray 
         const Rule *rule = rules->pdata[i];
         RuleState state = rule->expr ? try_all(&plan, rule) : RULE_MET;
         branch->unproven |= !rule->expr;
-        if (state == RULE_UNMET)
+        if (state == RULE_UNMET || (state == RULE_OPEN && is_opposed(open, rule)))
             return false;
         if (state == RULE_OPEN && !g_ptr_array_find(open, rule, NULL))
             g_ptr_array_add(open, (void *)rule);
     }
     for (guint i = 0; i < open->len; i++)
         add_rule(&plan, open->pdata[i]);
-    if (!plan_steps(&plan))
+    if (plan.contradicts || !plan_steps(&plan))
         return false;
     if (steps->len + plan.checks->len > 0)
         branch->program = finish_program(&plan);

@@ -24,6 +24,7 @@ typedef struct {
     GArray *swaps, *steps;
     bool *derived; /* by position: an equation decides it */
     int implied_count;
+    bool contradicts;
 } Plan;
 
 static inline SolveRole plan_role(const Plan *plan, int column)

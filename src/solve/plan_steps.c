@@ -46,7 +46,7 @@ static int cost_as_last(const Plan *plan, int column)
         NOT_ALONE = 10,
         NO_EQUATION = 5
     };
-    int cost = plan_role(plan, column) == SOLVE_KEY ? KEY : 0, equations = 0, bounds = 0;
+    int cost = plan_role(plan, column) == SOLVE_KEY ? KEY : 0, equations = 0, bounds = 0, stated = 0;
     for (guint i = 0; i < plan->relations->len; i++) {
         const PlannedRelation *planned = plan->relations->pdata[i];
         Polynomial with, without;
@@ -54,6 +54,7 @@ static int cost_as_last(const Plan *plan, int column)
         if (!mentions(planned, column) || planned->relation.sign == NOT_ZERO)
             continue;
         polynomial_split(&planned->relation.polynomial, column, &with, &without);
+        stated += !planned->implied;
         bounds += !planned->implied || plan_role(plan, column) == SOLVE_FREE;
         cost += polynomial_is_constant(&with, &slope) ? 0 : PRODUCT;
         if (planned->relation.sign == ZERO)
@@ -64,7 +65,7 @@ static int cost_as_last(const Plan *plan, int column)
         if (equation->used || !db_columns_contain(&equation->rule->columns, column))
             continue;
         if (equation->targets[0] == column || equation->targets[1] == column)
-            cost += (equations++ ? SECOND_EQUATION : 0) + bounds * UNSOLVED;
+            cost += (equations++ ? SECOND_EQUATION : 0) + stated * UNSOLVED;
         else
             cost += UNSOLVED;
     }

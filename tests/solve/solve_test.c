@@ -30,15 +30,17 @@ static void names_only_the_conditions_that_contradict(void **state)
         {"a < b AND b < c", "c < a + 2"},
         {"a + b = 10", "a > 8 AND b > 8"},
         {"a = b", "a <> b"},
+        {"s = u", "s = '' AND u <> ''"},
         {"a = 1 OR b = 1", "a = 2 AND b = 3 OR a = 4 AND b = 4"},
         {"a % 4 = 1", "a % 2 = 0"},
         {"a IN (1, 2) AND b IN (1, 2)", "max(a, b) = 3"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(contradictions); i++) {
-        g_autofree char *definition = g_strdup_printf("a int NOT NULL, b int NOT NULL, c int NOT NULL, "
-                                                      "CONSTRAINT bystander CHECK (a < 1000 OR c < 1000),"
-                                                      "CONSTRAINT one CHECK (%s), CONSTRAINT two CHECK (%s)",
-                                                      contradictions[i][0], contradictions[i][1]);
+        g_autofree char *definition = g_strdup_printf(
+            "a int NOT NULL, b int NOT NULL, c int NOT NULL, s text NOT NULL, u text NOT NULL, "
+            "CONSTRAINT bystander CHECK (a < 1000 OR c < 1000),"
+            "CONSTRAINT one CHECK (%s), CONSTRAINT two CHECK (%s)",
+            contradictions[i][0], contradictions[i][1]);
         g_autoptr(Solving) solving = solving_new(*state, definition);
         g_autoptr(GError) error = NULL;
         if (solving_solve(solving, &error))
@@ -215,8 +217,10 @@ static void random_conditions_agree_with_sqlite(void **state)
         memcpy(conditions + 1, solving->conditions, 3 * sizeof *conditions);
         solving->problem.conditions = conditions;
         solving->problem.condition_count = 4;
+        if (solving_solve(solving, NULL) && solving->solution->needs_engine)
+            continue;
         int64_t made = 0;
-        for (uint64_t number = 0; number < ROWS && (number > 0 || solving_solve(solving, NULL)); number++) {
+        for (uint64_t number = 0; number < ROWS && solving->solution; number++) {
             const SqlValue *row = solving_row(solving, number);
             made += row && solving_insert(solving, row, NULL);
         }

@@ -21,6 +21,8 @@ static void narrows_single_columns(void **state)
          SOLVED_BY_DOMAINS, "a > ''; b > ''; c > ''"},
         {"a text CHECK (length(a) IN (32, 64)), b text CHECK (substr(b, 1, 3) = 'ord')", SOLVED_BY_DOMAINS,
          "length(a) = 32; length(a) = 64; b > ''"},
+        {"a int CHECK (length(a) = 10), b int CHECK (length(b) >= 1), c blob CHECK (length(c) <> 16)",
+         SOLVED_BY_DOMAINS, "a > 0; b > 0; length(c) < 16; length(c) > 16"},
         {"a int CHECK (a % 15 = 0), b int CHECK (b % 2 <> 0), c int CHECK (c % 4 = 1 AND c % 6 = 3), d"
          " int CHECK (abs(d) < 3)",
          SOLVED_BY_DOMAINS, "a > 0; b > 0; c > 0; d > 0"},
@@ -57,6 +59,9 @@ static void branches_on_alternatives(void **state)
          "((state = 'held' AND at IS NOT NULL AND why IS NOT NULL) OR (state <> 'held' AND at IS NULL "
          "AND why IS NULL))",
          SOLVED_BY_DOMAINS, "state = 'run'; state = 'held'; state = 'done'"},
+        {"kind text NOT NULL, price int NOT NULL, n int NOT NULL, CHECK (kind <> 'gift' OR price = 0), "
+         "CHECK (n <> 777 OR price > 0)",
+         SOLVED_BY_DOMAINS, "kind = 'gift'; kind <> 'gift'; n = 777"},
         {"a int, b text, CHECK ((a IS NULL) = (b IS NULL))", SOLVED_BY_DOMAINS, "a IS NULL; a IS NOT NULL"},
         {"a int, b int, c int, CHECK ((a IS NOT NULL) + (b IS NOT NULL) + (c IS NOT NULL) = 1)",
          SOLVED_BY_DOMAINS, "a IS NOT NULL; b IS NOT NULL; c IS NOT NULL"},
