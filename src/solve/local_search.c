@@ -139,12 +139,12 @@ static void jump(Search *search, const Variable *variable)
 
 static void vary_count(Search *search, const Variable *variable)
 {
-    static const int64_t days[] = {366, 31, 1}, seconds[] = {366 * 86400, 31 * 86400, 86400, 3600, 60, 1};
+    static const int64_t days[] = {366, 31, 1}, seconds[] = {3600, 60, 1};
     const SqlDomain *domain = variable->domain;
 
     /* Coarse units come first: they get across the plateaus that rounding and date parts make. */
-    for (size_t i = 0; domain->kind == SQL_DATE && i < G_N_ELEMENTS(days); i++)
-        climb(search, variable, days[i]);
+    for (size_t i = 0; domain->kind >= SQL_DATE && i < G_N_ELEMENTS(days); i++)
+        climb(search, variable, days[i] * (domain->kind == SQL_DATE ? 1 : SQL_DAY));
     for (size_t i = 0; domain->kind >= SQL_TIME && i < G_N_ELEMENTS(seconds); i++)
         climb(search, variable, seconds[i] * SQL_SECOND);
     for (int digits = MIN(domain->scale + 2, 18); domain->kind < SQL_DATE && digits >= 0; digits--)

@@ -196,7 +196,9 @@ static bool is_choice(const SqlExpr *expr)
 /* The outermost CASE, IF or COALESCE in `expr`, or NULL. */
 static const SqlExpr *find_choice(const SqlExpr *expr)
 {
-    const SqlExpr *choice = is_choice(expr) ? expr : NULL;
+    if (is_choice(expr))
+        return expr;
+    const SqlExpr *choice = NULL;
     for (size_t i = 0; !choice && i < expr->arg_count; i++)
         choice = find_choice(expr->args[i]);
     return choice;

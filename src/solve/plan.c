@@ -56,7 +56,8 @@ static RuleState try_all(Plan *plan, const Rule *rule)
     for (size_t combination = 0; combination < combinations; combination++) {
         for (size_t i = 0, rest = combination; i < rule->columns.count; i++) {
             int column = rule->columns.at[i];
-            size_t choices = MAX(choices_of(plan, rule, column), 1);
+            size_t choices = choices_of(plan, rule, column);
+            g_assert(choices > 0);
             solver->row[column] = value_at(scope_domain(&plan->scope, column), rest % choices);
             rest /= choices;
         }

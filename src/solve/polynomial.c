@@ -140,6 +140,7 @@ static bool rescale(Quantity *quantity, int64_t multiplier, int64_t divisor)
 static bool add_quantity(Quantity *sum, const Quantity *addend, int sign)
 {
     int64_t common = greatest_common_divisor(sum->denominator, addend->denominator);
+    g_assert(common > 0);
     Polynomial total = {.count = 0};
     if (!polynomial_add(&total, &sum->numerator, addend->denominator / common) ||
         !polynomial_add(&total, &addend->numerator, sign * (sum->denominator / common)) ||

@@ -130,6 +130,7 @@ SqlDomain sql_domain_of(const SqlType *type, Arena *arena)
 
 static Int128 modulo(Int128 number, int64_t divisor)
 {
+    g_assert(divisor > 0);
     Int128 rest = number % divisor;
     return rest < 0 ? rest + divisor : rest;
 }

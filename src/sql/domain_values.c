@@ -46,7 +46,7 @@ bool sql_domain_count(const SqlDomain *domain, const SqlValue *value, Int128 *be
                               above);
     }
     if (from == SQL_DATE && to == SQL_TIMESTAMP)
-        return count_quotient((Int128)value->integer * SQL_DAY, 1, below, above);
+        return count_quotient((Int128)value->integer * 86400 * SQL_SECOND, 1, below, above);
     if (from == SQL_TIMESTAMP && to == SQL_DATE)
         return count_quotient(value->integer, SQL_DAY, below, above);
     bool durations = (from == SQL_TIME && to == SQL_INTERVAL) || (from == SQL_INTERVAL && to == SQL_TIME);
