@@ -127,7 +127,7 @@ static bool compares_to_none(const SqlExpr *test, bool negated)
 {
     static const struct {
         SqlOp op;
-        int64_t number;
+        int number;
         bool negated;
     } forms[] = {{SQL_OP_EQ, 0, false}, {SQL_OP_LE, 0, false}, {SQL_OP_LT, 1, false}, {SQL_OP_NE, 1, false},
                  {SQL_OP_NE, 0, true},  {SQL_OP_GT, 0, true},  {SQL_OP_GE, 1, true},  {SQL_OP_EQ, 1, true}};
