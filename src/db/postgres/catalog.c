@@ -113,6 +113,7 @@ static void take_sequence(PgCatalog *catalog, DbColumn *column)
 static void take_column(PgCatalog *catalog)
 {
     DbTable *table = catalog->table;
+    g_assert(table);
     if (!table->columns)
         table->columns = arena_new(catalog->arena, DbColumn, pg_catalog_integer(catalog, "width"));
     DbColumn *column = &table->columns[table->column_count++];

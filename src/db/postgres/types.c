@@ -209,7 +209,8 @@ static const SqlType *resolve_part(const PgTypes *types, Oid oid, const char *de
 static void add_members(const PgTypes *types, const Entry *entry, SqlType *type)
 {
     size_t count = (size_t)entry->member_count;
-    if (entry->form == 'e') {
+    bool labelled = entry->form == 'e';
+    if (labelled) {
         type->kind = SQL_TYPE_ENUM;
         type->labels = arena_new(types->arena, const char *, type->label_count = count);
     } else {
@@ -217,7 +218,7 @@ static void add_members(const PgTypes *types, const Entry *entry, SqlType *type)
         type->fields = arena_new(types->arena, const SqlType *, type->field_count = count);
     }
     for (int i = 0, row = entry->first_member; i < entry->member_count; i++, row++) {
-        if (type->labels)
+        if (labelled)
             type->labels[i] = arena_strdup(types->arena, pg_text(types->members, row, "name"));
         else
             type->fields[i] = resolve_part(types, (Oid)pg_integer(types->members, row, "type"),

@@ -10,7 +10,7 @@ PgTypes *pg_types_read(PGconn *link, Arena *arena, GError **error);
 void pg_types_free(PgTypes *types);
 
 /* `declared` is what format_type gives. A collation of 0 is the type's own. */
-SqlType pg_types_resolve(const PgTypes *types, Oid type, const char *declared, Oid collation);
+SqlType pg_types_resolve(const PgTypes *types, Oid oid, const char *declared, Oid collation);
 
 bool pg_types_ignore_case(const PgTypes *types, Oid collation);
 
@@ -22,4 +22,4 @@ void pg_types_constrain(const PgTypes *types, Oid type, DbTable *table, DbColumn
 DbCheck *pg_new_check(Arena *arena, const char *name, const char *text);
 
 /* A result's cell. Its bytes are those of `text`, or live in `arena`. */
-SqlValue pg_parse_value(Oid type, const char *text, size_t length, Arena *arena);
+SqlValue pg_parse_value(Oid oid, const char *text, size_t length, Arena *arena);
