@@ -5,7 +5,7 @@ bool draft_is_surrogate(const Fill *fill, int column)
     const DbColumn *own = &fill->table->columns[column];
     const DbKey *primary = db_table_primary_key(fill->table);
     bool is_primary = primary && primary->part_count == 1 && primary->parts[0].column == column;
-    return own->type.kind == SQL_TYPE_INTEGER && (own->serial || is_primary);
+    return own->type.kind == SQL_TYPE_INTEGER && (own->serial || is_primary) && !fill->derives_key;
 }
 
 const Solution *batch_solve(const Fill *fill, const SqlDomain *domains, const GArray *conditions,

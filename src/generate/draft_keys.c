@@ -157,7 +157,7 @@ static bool find_units(Keying *keying, KeyUnits *found, GError **error)
             found->vacuous |= table->columns[column].serial;
         else if (column >= 0)
             found->vacuous |= !draft->batch->hull[column].allows_values && !key->nulls_equal;
-        bool usable = unit && !(unit->nullable && key->nulls_equal);
+        bool usable = unit && !(unit->nullable && key->nulls_equal) && (unit->exact || !key->exclusion);
         for (size_t j = 0; usable && unit->ref && j < unit->ref->link->columns.count; j++)
             usable = db_columns_contain(&columns, unit->ref->link->columns.at[j]);
         found->whole &= usable;

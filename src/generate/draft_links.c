@@ -62,6 +62,7 @@ static bool gather(const Draft *draft, GArray *entries, GError **error)
         for (size_t i = 0; i < link->columns.count; i++)
             omitted |= fill->omitted[link->columns.at[i]];
         if (omitted || (link->kind == LINK_LOOKUP && !fill->run->loading) ||
+            (link->last_resort && !fill->desperate) ||
             (link->timing == LINK_FORWARD && draft->spec->without_forward))
             continue;
         Entry entry = {link, NULL, link->timing == LINK_LATE ? LINK_NULLED : LINK_LIVE, 0};
@@ -215,7 +216,10 @@ bool draft_links(Draft *draft, GError **error)
         if (!may_give_way(draft, stranded))
             return refuse_link(stranded, error);
         /* A lookup with nothing to find is left to the engine, which may know better. */
-        stranded->state = stranded->link->kind == LINK_LOOKUP ? LINK_IGNORED : LINK_NULLED;
+        bool ignored = stranded->link->kind == LINK_LOOKUP &&
+                       (stranded->source->provisional || stranded->link->last_resort ||
+                        stranded->link->nullable.count == 0);
+        stranded->state = ignored ? LINK_IGNORED : LINK_NULLED;
     }
     draft->batch->hull = draft->solution->domains;
     bind_shared_columns(draft);

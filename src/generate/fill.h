@@ -42,6 +42,7 @@ typedef struct {
     size_t origin_count;
     const char *query;
     bool match_full, assumed;
+    bool last_resort; /* a lookup that is costly, or narrower than the trigger demands */
 } Link;
 
 /* A row with some of its values given. */
@@ -79,6 +80,8 @@ struct Fill {
     GPtrArray *trigger_reads, *trigger_writes; /* Fill */
     bool fires_triggers, written_by_triggers;
     bool needs_engine; /* only the engine can tell whether it takes a row */
+    bool derives_key;  /* a CHECK ties its surrogate key to other columns, so that cannot just count */
+    bool desperate;    /* it fell short, so its last resorts apply */
     bool read_back;    /* its keys may differ from those that we compute */
     Fill *cycle;       /* the first table of its cycle of NOT NULL keys, or NULL */
 

@@ -1,6 +1,6 @@
 #include "generate/plan.h"
 
-#include "generate/source.h"
+#include "generate/draft.h"
 
 enum { CYCLE_ROUNDS = 6 };
 
@@ -105,6 +105,17 @@ static bool add_pinned(Fill *fill, const Planning *planning, GError **error)
     return true;
 }
 
+static bool constrains_surrogate(const Fill *fill)
+{
+    g_autofree bool *used = g_new0(bool, fill->table->column_count);
+    FOR_EACH(const DbCheck, check, fill->table->checks)
+        fill_mark_columns(fill, check->expr, used);
+    for (int i = 0; (size_t)i < fill->table->column_count; i++)
+        if (used[i] && draft_is_surrogate(fill, i) && !fill_in_link(fill, i))
+            return true;
+    return false;
+}
+
 static bool add_batches(Fill *fill, const Planning *planning, GError **error)
 {
     if (!fill->wanted)
@@ -118,8 +129,13 @@ static bool add_batches(Fill *fill, const Planning *planning, GError **error)
     uint64_t added = plan_added_rows(fill);
     if (fill->per_parent && !fill->exact ? !first : added >= fill->goal)
         return true;
-    return add_batch(fill, planning, (BatchSpec){.rows = fill->goal - MIN(added, fill->goal)}, &fill->reason,
-                     error);
+    BatchSpec spec = {.rows = fill->goal - MIN(added, fill->goal)};
+    if (!add_batch(fill, planning, spec, &fill->reason, error))
+        return false;
+    if (plan_added_rows(fill) > added || !fill->reason || fill->derives_key || !constrains_surrogate(fill))
+        return true;
+    fill->derives_key = true;
+    return add_batch(fill, planning, spec, &fill->reason, error);
 }
 
 bool plan_table(Fill *fill, BatchPicker pick, void *data, GError **error)

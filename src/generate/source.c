@@ -431,7 +431,11 @@ static Source *source_of_lookup(Run *run, const Link *link, GError **error)
     if ((!source && !db_execute(run->db, "ROLLBACK TO SAVEPOINT dbassay_lookup", error)) ||
         !db_execute(run->db, "RELEASE SAVEPOINT dbassay_lookup", error))
         return NULL;
-    return source ? source : source_new(link->columns.count, &run->arena);
+    if (!source) {
+        source = source_new(link->columns.count, &run->arena);
+        source->provisional = true;
+    }
+    return source;
 }
 
 Source *source_of_link(Fill *fill, const Link *link, GError **error)

@@ -10,7 +10,7 @@ struct Source {
     bool sequential; /* tuple i is the integer `first` + i */
     int64_t first;
     bool distinct;
-    bool provisional; /* only its count is right */
+    bool provisional; /* its tuples are not the real ones */
     GArray *segments;
 };
 

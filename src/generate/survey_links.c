@@ -118,7 +118,7 @@ bool survey_links(Fill *fill, GError **error)
 static bool is_shared(const Fill *fill, const Link *link, int column)
 {
     FOR_EACH(const Link, other, fill->links)
-        if (other != link && db_columns_contain(&other->columns, column))
+        if (other != link && other->kind != LINK_LOOKUP && db_columns_contain(&other->columns, column))
             return true;
     return false;
 }

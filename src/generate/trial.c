@@ -5,7 +5,7 @@
 #include "generate/replay.h"
 
 enum {
-    TOP_UPS = 3, /* rounds for a table whose triggers drop rows silently */
+    TOP_UPS = 24, /* rounds for a table whose triggers drop rows silently */
     REFUSALS_IN_A_ROW = 160,
     REFUSALS_A_ROW = 12, /* on average */
     STREAK = 8,          /* statements accepted before the next takes twice the rows */
@@ -30,6 +30,14 @@ static const char *explain_refusal(const Fill *fill, const GError *refusal)
                         refusal->message, fill->fires_triggers ? ", or pass --no-triggers" : "");
 }
 
+static bool has_last_resort(const Fill *fill)
+{
+    FOR_EACH(const Link, link, fill->links)
+        if (link->last_resort && !fill->desperate)
+            return true;
+    return false;
+}
+
 static bool pick_by_engine(Batch *batch, void *load, const char **reason, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -47,7 +55,9 @@ static bool pick_by_engine(Batch *batch, void *load, const char **reason, GError
     if (!selector)
         return false;
     uint64_t size = needs_selector ? batch->goal : 1, streak = 0, in_a_row = 0;
-    uint64_t allowance = REFUSALS_IN_A_ROW + REFUSALS_A_ROW * batch->goal;
+    uint64_t allowance = has_last_resort(batch->fill) && !batch->pinned
+                             ? REFUSALS_IN_A_ROW / 4 + batch->goal / 4
+                             : REFUSALS_IN_A_ROW + REFUSALS_A_ROW * batch->goal;
     while (batch->count < batch->goal && in_a_row < REFUSALS_IN_A_ROW && allowance > 0) {
         uint64_t first = batch->count;
         while (batch->count < MIN(first + size, batch->goal) && selector_next(selector))
@@ -106,7 +116,13 @@ static bool load_table(Fill *fill, DbLoad *load, GError **error)
         uint64_t before = plan_added_rows(fill);
         if (!plan_table(fill, pick_by_engine, load, error) || !note_loaded(fill, error))
             return false;
-        if (fill->reason || plan_added_rows(fill) >= fill->goal)
+        if (plan_added_rows(fill) >= fill->goal)
+            break;
+        if (fill->reason && has_last_resort(fill)) {
+            fill->desperate = true;
+            continue;
+        }
+        if (fill->reason)
             break;
         if (round == TOP_UPS || plan_added_rows(fill) <= before) {
             fill->reason = "its triggers or rules drop the rows, or send them elsewhere; pass --no-triggers";
