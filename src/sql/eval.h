@@ -19,7 +19,8 @@ typedef struct {
  * NEW.price, and so are subqueries. It never fails: what it does not know is left unsupported. */
 void sql_bind(SqlExpr *expr, const SqlScope *scope, Arena *arena);
 
-/* Whether sql_eval knows everything in a bound expression or any of its parts. */
+/* Whether sql_eval knows everything in a bound expression or any of its parts. Even then it may leave a row
+ * unknown, as when a collation decides over accented letters. */
 bool sql_is_supported(const SqlExpr *expr);
 
 typedef enum {
@@ -34,7 +35,10 @@ typedef struct {
     Arena *scratch;      /* holds the results' bytes */
 } SqlEvalContext;
 
-/* Thread-safe, given a scratch arena for each thread. */
+/* Thread-safe, given a scratch arena for each thread, which the caller resets. The result is the value as the
+ * engine holds it: in SQLite NULL, INT, REAL, TEXT or BLOB; a truth is a BOOL only in PostgreSQL; char(n)
+ * comes without its padding, and an array or a range as its text. An interval with months is
+ * SQL_EVAL_UNKNOWN. */
 SqlEvalStatus sql_eval(const SqlExpr *expr, const SqlEvalContext *context, SqlValue *result);
 
 /* Bits, so that a set of outcomes is a mask. A CHECK passes on SQL_TRUE | SQL_UNKNOWN. */

@@ -70,6 +70,14 @@ static void resolves_columns_and_casts(void **state G_GNUC_UNUSED)
     assert_int_equal(sql_eval(cast, &(SqlEvalContext){.scratch = &arena}, &value), SQL_EVAL_UNKNOWN);
 }
 
+static void a_nul_does_not_end_an_array_item(void **state G_GNUC_UNUSED)
+{
+    g_auto(Arena) arena = {0};
+    SqlValue row[] = {sql_null(), sql_bytes(SQL_TEXT, "{a\0b\0c}", 7), sql_null()}, value;
+    const SqlExpr *expr = bound(SQL_POSTGRES, "cardinality(t::text[])", &arena);
+    assert_int_equal(sql_eval(expr, &(SqlEvalContext){row, 0, &arena}, &value), SQL_EVAL_UNKNOWN);
+}
+
 static void gives_patterns_as_pcre(void **state G_GNUC_UNUSED)
 {
     g_auto(Arena) arena = {0};
@@ -114,8 +122,8 @@ static void threads_share_an_expression(void **state G_GNUC_UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tells_what_it_cannot_decide), cmocka_unit_test(resolves_columns_and_casts),
-        cmocka_unit_test(gives_patterns_as_pcre), cmocka_unit_test(gives_up_on_exponential_trees),
-        cmocka_unit_test(threads_share_an_expression)};
+        cmocka_unit_test(tells_what_it_cannot_decide),      cmocka_unit_test(resolves_columns_and_casts),
+        cmocka_unit_test(a_nul_does_not_end_an_array_item), cmocka_unit_test(gives_patterns_as_pcre),
+        cmocka_unit_test(gives_up_on_exponential_trees),    cmocka_unit_test(threads_share_an_expression)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

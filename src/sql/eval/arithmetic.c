@@ -13,6 +13,9 @@ static SqlEvalStatus give_real(const Call *call, double real, bool may_be_zero)
             return SQL_EVAL_UNKNOWN;
         real = (float)real;
     }
+    /* MariaDB gives such a double a fixed number of decimals, and then compares it loosely. */
+    if (call->node->rounded && call->node->dialect == SQL_MARIADB && real != trunc(real))
+        return SQL_EVAL_UNKNOWN;
     *call->result = sql_real(real);
     return eval_known_if(isfinite(real) && (real != 0 || may_be_zero));
 }
@@ -38,9 +41,14 @@ static SqlEvalStatus on_reals(const Call *call)
     return trunc(b) == 0 ? SQL_EVAL_OK : give_real(call, fmod(trunc(a), trunc(b)) + 0.0, true);
 }
 
-static bool is_unsigned_column(const Node *node)
+/* Of an operand other than a column or a constant, we are not sure that MySQL takes it as unsigned or whole.
+ */
+static bool is_surely_unsigned(const Node *node)
 {
-    return node->type.id == TYPE_UNSIGNED && node->column >= 0 && node->args[0]->column < 0;
+    for (size_t i = 0; i < node->count; i++)
+        if (node->args[i]->column < 0 && !node->args[i]->constant)
+            return false;
+    return node->type.id == TYPE_UNSIGNED && (node->args[0]->column >= 0 || node->args[1]->column >= 0);
 }
 
 static SqlEvalStatus on_integers(const Call *call)
@@ -59,8 +67,7 @@ static SqlEvalStatus on_integers(const Call *call)
     const Node *node = call->node;
     if (node->dialect == SQL_SQLITE)
         return result == (int64_t)result ? give(call, sql_int((int64_t)result)) : on_reals(call);
-    if (result < 0 && call->variant != '%' &&
-        (is_unsigned_column(node->args[0]) || is_unsigned_column(node->args[1])))
+    if (result < 0 && call->variant != '%' && is_surely_unsigned(node))
         return SQL_EVAL_ERROR;
     return eval_fit_integer(node, node->type.id, result, call->result);
 }

@@ -30,7 +30,7 @@ const char *eval_read_item(const char *at, const char *end, const char *stops, A
 {
     if (at == end || *at != '"') {
         const char *start = at;
-        for (; at < end && !strchr(stops, *at); at++)
+        for (; at < end && (!*at || !strchr(stops, *at)); at++)
             if (strchr("\"\\{}", *at))
                 return NULL;
         *text = sql_bytes(SQL_TEXT, start, (size_t)(at - start));

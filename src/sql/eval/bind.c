@@ -110,6 +110,8 @@ static const Node *bind_is(const Binder *binder, const SqlExpr *right, const Nod
 {
     if (right->kind == SQL_EXPR_LITERAL && right->value.kind == SQL_NULL)
         return eval_is_null(binder, args[0]);
+    if (right->kind == SQL_EXPR_IN && right->arg_count == 1) /* some SQLites read it as the word FALSE */
+        return eval_unsupported(binder);
     bool truth_test = right->kind == SQL_EXPR_LITERAL && right->value.kind == SQL_BOOL;
     return eval_same(binder, truth_test ? eval_not(binder, eval_not(binder, args[0])) : args[0], args[1]);
 }

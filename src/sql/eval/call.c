@@ -14,7 +14,7 @@ static SqlEvalStatus evaluate_call(const Node *node, const SqlEvalContext *conte
         node->count <= G_N_ELEMENTS(few) ? few : arena_new(context->scratch, SqlValue, node->count);
     bool saw_null = false;
     for (size_t i = 0; i < node->count; i++) {
-        TRY(eval_after(node, saw_null, eval_node(node->args[i], context, &args[i])));
+        TRY(eval_operand(node, i, saw_null, context, &args[i]));
         saw_null |= args[i].kind == SQL_NULL;
     }
     *result = sql_null();
@@ -114,7 +114,7 @@ static const Node *argument(const Binder *binder, char letter, const Node *arg, 
         return unit < 0 ? NULL : eval_constant(binder, TYPE(TYPE_INT4), sql_int(unit));
     }
     if (letter == 'j' && IS_MYSQL(binder->dialect))
-        return IS_TEXT(id) || id == TYPE_LITERAL ? arg : NULL;
+        return (IS_TEXT(id) && !arg->type.labels) || id == TYPE_LITERAL ? arg : NULL;
     Type type = type_of_letter(binder, letter, shared);
     if (!accepts(binder, letter, id, type.id))
         return NULL;
@@ -164,6 +164,7 @@ static const Node *try_function(const Binder *binder, const Function *function, 
     node->comparison = has_citext ? BY_UNSURE : node->comparison;
     node->is_condition = letter == 'B';
     node->varies |= (function->flags & READS_CLOCK) != 0;
+    node->rounded |= (function->flags & ROUNDS) != 0;
     node->data = function;
     return eval_finish(binder, node);
 }

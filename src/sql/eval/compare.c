@@ -88,8 +88,8 @@ static inline SqlEvalStatus decide(const Node *node, const SqlValue *a, const Sq
 static inline SqlEvalStatus evaluate_both(const Node *node, const SqlEvalContext *context, SqlValue *a,
                                           SqlValue *b)
 {
-    TRY(eval_node(node->args[0], context, a));
-    return eval_after(node, a->kind == SQL_NULL, eval_node(node->args[1], context, b));
+    TRY(eval_operand(node, 0, false, context, a));
+    return eval_operand(node, 1, a->kind == SQL_NULL, context, b);
 }
 
 static SqlEvalStatus evaluate_compare(const Node *node, const SqlEvalContext *context, SqlValue *result)
@@ -103,6 +103,19 @@ static SqlEvalStatus evaluate_compare(const Node *node, const SqlEvalContext *co
     }
     TRY(decide(node, &a, &b, &holds));
     *result = eval_boolean(node, holds);
+    return SQL_EVAL_OK;
+}
+
+/* SQLite holds dates as text, which sorts as they do, so there is no need to write them out. */
+static SqlEvalStatus evaluate_sqlite_columns(const Node *node, const SqlEvalContext *context,
+                                             SqlValue *result)
+{
+    if (!context->row)
+        return SQL_EVAL_UNKNOWN;
+    const SqlValue *a = &context->row[node->args[0]->column], *b = &context->row[node->args[1]->column];
+    if (a->kind != b->kind || (a->kind != SQL_DATE && a->kind != SQL_TIMESTAMP))
+        return evaluate_compare(node, context, result);
+    *result = eval_boolean(node, order_of(a->integer, b->integer) & (unsigned)node->variant);
     return SQL_EVAL_OK;
 }
 
@@ -209,7 +222,9 @@ static const Node *pair(const Binder *binder, Evaluate *evaluate, SqlOp op, cons
 
 const Node *eval_compare(const Binder *binder, SqlOp op, const Node *left, const Node *right)
 {
-    return pair(binder, evaluate_compare, op, left, right);
+    bool columns = binder->dialect == SQL_SQLITE && left->column >= 0 && right->column >= 0 &&
+                   left->affinity == right->affinity && left->affinity != AFFINITY_NONE;
+    return pair(binder, columns ? evaluate_sqlite_columns : evaluate_compare, op, left, right);
 }
 
 const Node *eval_same(const Binder *binder, const Node *left, const Node *right)

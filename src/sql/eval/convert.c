@@ -127,6 +127,10 @@ typedef struct {
 static SqlEvalStatus to_integer(const Target *target, SqlValue *value)
 {
     Decimal decimal;
+    /* How MySQL rounds a double depends on the expression that it came from. */
+    if (value->kind == SQL_REAL && target->node->dialect == SQL_MYSQL &&
+        (value->real < 0 || fmod(value->real, 1) == 0.5))
+        return SQL_EVAL_UNKNOWN;
     if (value->kind == SQL_REAL)
         decimal.digits = fabs(value->real) < 0x1p64 ? (Int128)rint(value->real) : (Int128)UINT64_MAX;
     else if (!decimal_read(value, &decimal) || !decimal_rescale(&decimal, 0, ROUND_NEAREST))

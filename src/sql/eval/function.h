@@ -20,6 +20,7 @@ enum {
     EVERY = LITE | PG | MY,
     TAKES_NULL = 1 << 4, /* otherwise a NULL argument gives NULL without a call */
     READS_CLOCK = 1 << 5,
+    ROUNDS = 1 << 6,
 };
 
 /* A signature is a letter for each parameter, a colon, and a letter for the result. Parameters after | may be

@@ -17,7 +17,7 @@ static SqlEvalStatus evaluate_connective(const Node *node, const SqlEvalContext 
 {
     bool saw_null = false;
     for (size_t i = 0; i < node->count; i++) {
-        TRY(eval_after(node, saw_null, eval_node(node->args[i], context, result)));
+        TRY(eval_operand(node, i, saw_null, context, result));
         if (result->kind == SQL_NULL)
             saw_null = true;
         else if (result->integer == node->variant)
@@ -33,6 +33,8 @@ const Node *eval_connective(const Binder *binder, bool is_or, const Node *const 
     for (size_t i = 0; i < count; i++)
         conditions[i] = eval_condition(binder, args[i]);
     Node *node = eval_new_condition(binder, evaluate_connective, conditions, count);
+    for (size_t i = 0; i < count; i++)
+        node->may_fold |= conditions[i]->constant;
     node->variant = is_or;
     node->lazy = true;
     return eval_finish(binder, node);

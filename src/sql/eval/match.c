@@ -85,8 +85,8 @@ static SqlEvalStatus decide(const Node *node, const Matcher *matcher, const SqlV
 static SqlEvalStatus evaluate_match(const Node *node, const SqlEvalContext *context, SqlValue *result)
 {
     SqlValue text, pattern;
-    TRY(eval_node(node->args[0], context, &text));
-    TRY(eval_after(node, text.kind == SQL_NULL, eval_node(node->args[1], context, &pattern)));
+    TRY(eval_operand(node, 0, false, context, &text));
+    TRY(eval_operand(node, 1, text.kind == SQL_NULL, context, &pattern));
     *result = sql_null();
     if (text.kind == SQL_NULL || pattern.kind == SQL_NULL)
         return SQL_EVAL_OK;

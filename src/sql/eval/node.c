@@ -54,6 +54,8 @@ Node *eval_new(const Binder *binder, Evaluate *evaluate, Type type, const Node *
         node->supported &= args[i]->supported && !args[i]->doomed;
         node->varies |= args[i]->varies;
         node->doomed |= args[i]->doomed;
+        node->may_fold |= args[i]->may_fold || (args[i]->constant && args[i]->value.kind == SQL_NULL);
+        node->rounded |= args[i]->rounded;
         node->cost = MIN(node->cost + args[i]->cost, HIGHEST_COST);
     }
     derive_collation(node);

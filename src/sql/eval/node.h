@@ -113,6 +113,8 @@ struct SqlBinding {
     bool lazy;         /* it may have an answer though some arg is unsupported */
     bool varies;       /* it reads the row or the clock */
     bool doomed;       /* it has a constant part that raises an error */
+    bool may_fold;     /* the engine may settle it, or a part, by a constant operand alone */
+    bool rounded;      /* it has a rounded part */
     size_t cost;       /* the nodes under it, a shared one counted each time */
 };
 
@@ -149,11 +151,15 @@ static inline SqlEvalStatus eval_refusal(const Node *node)
     return node->dialect == SQL_POSTGRES ? SQL_EVAL_ERROR : SQL_EVAL_UNKNOWN;
 }
 
-/* The status of an operand, given that only PostgreSQL always reads on after a NULL one. */
-static inline SqlEvalStatus eval_after(const Node *node, bool saw_null, SqlEvalStatus status)
+/* An operand's error is certain only if the engine reads it. PostgreSQL alone always reads on after a NULL.
+ */
+static inline SqlEvalStatus eval_operand(const Node *node, size_t position, bool saw_null,
+                                         const SqlEvalContext *context, SqlValue *result)
 {
-    return G_UNLIKELY(status != SQL_EVAL_OK) && saw_null && node->dialect != SQL_POSTGRES ? SQL_EVAL_UNKNOWN
-                                                                                          : status;
+    SqlEvalStatus status = eval_node(node->args[position], context, result);
+    if (G_LIKELY(status == SQL_EVAL_OK))
+        return status;
+    return node->may_fold || (saw_null && node->dialect != SQL_POSTGRES) ? SQL_EVAL_UNKNOWN : status;
 }
 
 static inline SqlValue eval_boolean(const Node *node, bool truth)

@@ -6,7 +6,7 @@
 
 static SqlEvalStatus give_like_first(const Call *call, Decimal decimal)
 {
-    if (call->args[0].kind != SQL_INT)
+    if (call->args[0].kind != SQL_INT && !IS_INTEGER(call->node->type.id))
         return give(call, decimal_value(decimal, call->scratch));
     TypeId id = call->node->dialect == SQL_SQLITE ? TYPE_INT8 : call->node->type.id;
     return eval_fit_integer(call->node, id, decimal.digits, call->result);
@@ -96,17 +96,21 @@ const Function eval_number_functions[] = {
     {"round", LITE, "f|i:f", round_in_sqlite, 0},
     {"round", PG, "F:f", round_number, ROUND_NEAREST},
     {"round", PG, "n|i:n", round_number, ROUND_NEAREST},
-    {"round", MY, "N|i:0", round_number, ROUND_NEAREST},
+    {"round", MY | ROUNDS, "N|i:0", round_number, ROUND_NEAREST},
     {"trunc", LITE, "x:x", round_number, ROUND_TO_ZERO},
     {"trunc", PG, "F:f", round_number, ROUND_TO_ZERO},
     {"trunc", PG, "n|i:n", round_number, ROUND_TO_ZERO},
-    {"truncate", MY, "Ni:0", round_number, ROUND_TO_ZERO},
+    {"truncate", MY | ROUNDS, "Ni:0", round_number, ROUND_TO_ZERO},
     {"floor", LITE, "x:x", round_number, ROUND_DOWN},
     {"floor", PG, "F:f", round_number, ROUND_DOWN},
-    {"floor", PG | MY, "N:0", round_number, ROUND_DOWN},
+    {"floor", MY, "I:0", give_first, 0},
+    {"floor", MY, "n:i", round_number, ROUND_DOWN},
+    {"floor", PG | MY | ROUNDS, "N:0", round_number, ROUND_DOWN},
     {"ceil ceiling", LITE, "x:x", round_number, ROUND_UP},
     {"ceil ceiling", PG, "F:f", round_number, ROUND_UP},
-    {"ceil ceiling", PG | MY, "N:0", round_number, ROUND_UP},
+    {"ceil ceiling", MY, "I:0", give_first, 0},
+    {"ceil ceiling", MY, "n:i", round_number, ROUND_UP},
+    {"ceil ceiling", PG | MY | ROUNDS, "N:0", round_number, ROUND_UP},
     {"sqrt", EVERY, "F:f", root_or_power, 0},
     {"pow power", EVERY, "FF:f", root_or_power, 0},
     {"^", PG, "FF:f", root_or_power, 0},

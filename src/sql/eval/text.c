@@ -150,8 +150,13 @@ static SqlEvalStatus starts_with(const Call *call)
 static SqlEvalStatus replace(const Call *call)
 {
     const SqlValue *text = &call->args[0], *old = &call->args[1], *new = &call->args[2];
-    if (old->length == 0) /* SQLite then hands back the first argument as it was, perhaps a number */
-        return call->node->dialect == SQL_SQLITE ? SQL_EVAL_UNKNOWN : give_first(call);
+    if (text->kind == SQL_NULL || old->kind == SQL_NULL)
+        return SQL_EVAL_OK;
+    if (old->length == 0 &&
+        call->node->dialect == SQL_SQLITE) /* it hands back the first argument unconverted */
+        return SQL_EVAL_UNKNOWN;
+    if (new->kind == SQL_NULL || old->length == 0)
+        return give(call, new->kind == SQL_NULL ? *new : *text);
     size_t room = text->length + (size_t)text->length / old->length * new->length;
     if (room > LONGEST_RESULT || (call->node->dialect == SQL_POSTGRES && !is_exact_search(call, old)))
         return SQL_EVAL_UNKNOWN;
@@ -295,7 +300,7 @@ const Function eval_text_functions[] = {
     {"strpos position", PG | MY, "tt:i", position, 1},
     {"locate", MY, "tt:i", position, 0},
     {"starts_with ^@", PG, "tt:B", starts_with, 0},
-    {"replace", EVERY, "ttt:t", replace, 0},
+    {"replace", EVERY | TAKES_NULL, "ttt:t", replace, 0},
     {"split_part", PG, "tti:t", split, false},
     {"substring_index", MY, "tti:t", split, true},
     {"||", LITE | PG, "tt:t", concatenate, 0},

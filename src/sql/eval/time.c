@@ -367,6 +367,7 @@ const Function eval_time_functions[] = {
     {"date_part", PG, "uc:f", extract, 0},
     {"date_part", PG, "uv:f", extract, 0},
     {"extract", MY, "us:i", whole_field, 0},
+    {"year", 1 << SQL_MYSQL, "s:U", whole_field, YEAR},
     {"year", MY, "s:i", whole_field, YEAR},
     {"quarter", MY, "s:i", whole_field, QUARTER},
     {"month", MY, "s:i", whole_field, MONTH},

@@ -99,7 +99,7 @@ Type eval_type_of(SqlDialect dialect, const SqlType *type)
         type = type->element;
         result.element = id_of(dialect, type) < TYPE_ARRAY ? id_of(dialect, type) : TYPE_OTHER;
     }
-    result.labels = result.id == TYPE_ENUM || result.element == TYPE_ENUM ? type : NULL;
+    result.labels = type->kind == SQL_TYPE_ENUM ? type : NULL;
     return result;
 }
 
