@@ -1,7 +1,7 @@
 /* Compiles expressions into nodes. */
 #include "sql/eval/node.h"
 
-static const Node *bind(const Binder *binder, SqlExpr *expr);
+static const Node *bind_expr(const Binder *binder, SqlExpr *expr);
 
 static SqlEvalStatus evaluate_cell(const Node *node, const SqlEvalContext *context, SqlValue *result)
 {
@@ -217,13 +217,13 @@ static const Node *bind_kind(const Binder *binder, SqlExpr *expr, const Node *co
     }
 }
 
-static const Node *bind(const Binder *binder, SqlExpr *expr)
+static const Node *bind_expr(const Binder *binder, SqlExpr *expr)
 {
     if (!g_hash_table_add(binder->bound, expr))
         return expr->binding;
     const Node **args = arena_new(binder->arena, const Node *, expr->arg_count);
     for (size_t i = 0; i < expr->arg_count; i++)
-        args[i] = bind(binder, expr->args[i]);
+        args[i] = bind_expr(binder, expr->args[i]);
     expr->column = -1;
     expr->type = NULL;
     const Node *node = expr->select ? eval_unsupported(binder) : bind_kind(binder, expr, args);
@@ -234,5 +234,5 @@ static const Node *bind(const Binder *binder, SqlExpr *expr)
 void sql_bind(SqlExpr *expr, const SqlScope *scope, Arena *arena)
 {
     g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
-    bind(&(Binder){scope, scope->dialect, arena, bound}, expr);
+    bind_expr(&(Binder){scope, scope->dialect, arena, bound}, expr);
 }

@@ -30,7 +30,8 @@ static unsigned order_lists(const Node *node, Type element, const SqlValue *a, c
 
 static Int128 interval_span(const SqlValue *interval)
 {
-    return (Int128)(int32_t)interval->length * 30 * SQL_DAY + interval->integer;
+    int64_t month = 30 * SQL_DAY;
+    return (Int128)(int32_t)interval->length * month + interval->integer;
 }
 
 static unsigned only_equality(unsigned orders)

@@ -34,7 +34,7 @@ enum {
  * `variant`. */
 typedef struct {
     const char *names; /* with spaces between them */
-    unsigned flags;
+    uint64_t flags;
     const char *signature;
     SqlEvalStatus (*apply)(const Call *call);
     int variant;

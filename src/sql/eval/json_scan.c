@@ -154,11 +154,16 @@ static bool has_escapes(Json string)
     return memchr(string.start, '\\', (size_t)(string.end - string.start)) != NULL;
 }
 
+static SqlValue between_quotes(Json string)
+{
+    return sql_bytes(SQL_TEXT, string.start + 1, (size_t)(string.end - string.start - 2));
+}
+
 SqlValue eval_json_string(Json string, Arena *arena)
 {
     static const char escapes[] = "b\bf\fn\nr\rt\t\"\"\\\\//";
     if (!has_escapes(string))
-        return sql_bytes(SQL_TEXT, string.start + 1, (size_t)(string.end - string.start - 2));
+        return between_quotes(string);
     char *start = arena_reserve(arena, (size_t)(string.end - string.start)), *out = start;
     for (const char *at = string.start + 1; at < string.end - 1; at++) {
         if (*at != '\\') {
@@ -183,7 +188,7 @@ SqlEvalStatus eval_json_member(const Node *node, Json object, const SqlValue *na
     for (Json key = object, item = {0}; *object.start == '{' && eval_json_next(object, &key, &item);) {
         if (has_escapes(key) && (!arena || !postgres))
             return SQL_EVAL_UNKNOWN;
-        SqlValue text = eval_json_string(key, arena);
+        SqlValue text = arena ? eval_json_string(key, arena) : between_quotes(key);
         if (sql_value_compare(&text, name) != 0)
             continue;
         if (member->start && !postgres)
@@ -212,7 +217,7 @@ static SqlEvalStatus contains_members(const Node *node, Json outer, Json inner, 
     for (Json key = inner, item = {0}; *holds && eval_json_next(inner, &key, &item);) {
         if (has_escapes(key))
             return SQL_EVAL_UNKNOWN;
-        SqlValue name = eval_json_string(key, NULL);
+        SqlValue name = between_quotes(key);
         Json wanted, found;
         TRY(eval_json_member(node, inner, &name, NULL, &wanted));
         TRY(eval_json_member(node, outer, &name, NULL, &found));
@@ -237,7 +242,7 @@ static SqlEvalStatus has_same_keys(const Node *node, Json outer, Json inner, boo
          *holds = found.start) {
         if (has_escapes(key))
             return SQL_EVAL_UNKNOWN;
-        SqlValue name = eval_json_string(key, NULL);
+        SqlValue name = between_quotes(key);
         TRY(eval_json_member(node, inner, &name, NULL, &found));
     }
     return SQL_EVAL_OK;

@@ -206,8 +206,8 @@ Type eval_unify(const Binder *binder, const Node *const *nodes, size_t count, Un
 /* convert.c */
 const Node *eval_coerce(const Binder *binder, const Node *node, Type type);
 Node *eval_cast(const Binder *binder, const Node *node, const SqlType *type);
-Node *eval_store(const Binder *binder, const Node *node, const SqlType *type); /* as a column would */
-const Node *eval_padded(const Binder *binder, const Node *node); /* with the spaces of char(n) */
+Node *eval_store(const Binder *binder, const Node *arg, const SqlType *type); /* as a column would */
+const Node *eval_padded(const Binder *binder, const Node *node);              /* with the spaces of char(n) */
 SqlEvalStatus eval_read(const Node *node, Type type, Arena *arena, SqlValue *text);
 SqlEvalStatus eval_write(const Node *node, TypeId from, Arena *arena, SqlValue *value);
 SqlEvalStatus eval_fit_integer(const Node *node, TypeId id, Int128 number, SqlValue *result);
@@ -215,13 +215,13 @@ SqlEvalStatus eval_fit_integer(const Node *node, TypeId id, Int128 number, SqlVa
 /* affinity.c: SQLite's conversions. */
 typedef enum { APPLY_AFFINITY, CAST_TO_AFFINITY, READ_AS_OPERAND } SqliteConversion;
 Affinity eval_affinity_named(const char *type_name);
-Node *eval_sqlite_convert(const Binder *binder, const Node *node, SqliteConversion how, Affinity affinity);
+Node *eval_sqlite_convert(const Binder *binder, const Node *arg, SqliteConversion how, Affinity affinity);
 
 /* logic.c */
 const Node *eval_condition(const Binder *binder, const Node *node); /* as 1, 0 or NULL */
 const Node *eval_connective(const Binder *binder, bool is_or, const Node *const *args, size_t count);
-const Node *eval_not(const Binder *binder, const Node *node);
-const Node *eval_is_null(const Binder *binder, const Node *node);
+const Node *eval_not(const Binder *binder, const Node *arg);
+const Node *eval_is_null(const Binder *binder, const Node *arg);
 const Node *eval_case(const Binder *binder, const Node *const *args, size_t count);
 const Node *eval_coalesce(const Binder *binder, const Node *const *args, size_t count);
 

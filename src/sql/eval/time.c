@@ -83,8 +83,9 @@ static int64_t new_year_of(int64_t day)
 static SqlEvalStatus give_moment(const Call *call, SqlValueKind kind, Int128 count)
 {
     int64_t unit = kind == SQL_DATE ? 1 : SQL_DAY;
+    int64_t first = SQL_FIRST_DAY * unit, end = (SQL_LAST_DAY + 1) * unit;
     *call->result = sql_counted(kind, (int64_t)count);
-    return eval_known_if(count >= SQL_FIRST_DAY * unit && count < (SQL_LAST_DAY + 1) * unit);
+    return eval_known_if(count >= first && count < end);
 }
 
 static SqlEvalStatus give_interval(const Call *call, Int128 months, Int128 microseconds)
@@ -274,19 +275,18 @@ static SqlEvalStatus truncate_to(const Call *call)
 {
     Unit unit = (Unit)call->args[0].integer;
     int64_t time = call->args[1].integer, day = day_of(&call->args[1]);
-    if (unit <= DAY)
-        return give_moment(call, SQL_TIMESTAMP,
-                           (Int128)sql_floor_divide(time, units[unit].microseconds) *
-                               units[unit].microseconds);
-    if (unit == WEEK)
-        return give_moment(call, SQL_TIMESTAMP, (Int128)(day - weekday_of(day)) * SQL_DAY);
     if (unit > DECADE)
         return SQL_EVAL_UNKNOWN;
-    SqlCivilDate date = sql_civil_from_days(day);
-    int months = (date.year * 12 + date.month - 1) / units[unit].months * units[unit].months;
-    return give_moment(call, SQL_TIMESTAMP,
-                       (Int128)sql_days_from_civil((SqlCivilDate){months / 12, months % 12 + 1, 1}) *
-                           SQL_DAY);
+    if (unit <= DAY) {
+        time = sql_floor_divide(time, units[unit].microseconds) * units[unit].microseconds;
+    } else if (unit == WEEK) {
+        time = (day - weekday_of(day)) * SQL_DAY;
+    } else {
+        SqlCivilDate date = sql_civil_from_days(day);
+        int months = (date.year * 12 + date.month - 1) / units[unit].months * units[unit].months;
+        time = sql_days_from_civil((SqlCivilDate){months / 12, months % 12 + 1, 1}) * SQL_DAY;
+    }
+    return give_moment(call, SQL_TIMESTAMP, time);
 }
 
 /* `variant` is the number of 1970-01-01, or -1 for a date. */

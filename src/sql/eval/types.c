@@ -3,43 +3,42 @@
 
 #define INTEGER(bits) .kind = SQL_TYPE_INTEGER, .min = INT##bits##_MIN, .max = INT##bits##_MAX
 
-static const SqlType described[] = {
-    [TYPE_OTHER] = {.kind = SQL_TYPE_OTHER, .name = "unknown"},
-    [TYPE_LITERAL] = {.kind = SQL_TYPE_TEXT, .name = "text"},
-    [TYPE_ANY] = {.kind = SQL_TYPE_ANY, .name = "any"},
-    [TYPE_BOOL] = {.kind = SQL_TYPE_BOOLEAN, .name = "bool"},
-    [TYPE_INT2] = {INTEGER(16), .name = "int2"},
-    [TYPE_INT4] = {INTEGER(32), .name = "int4"},
-    [TYPE_INT8] = {INTEGER(64), .name = "int8"},
-    [TYPE_UNSIGNED] = {.kind = SQL_TYPE_INTEGER, .name = "bigint", .max = INT64_MAX, .is_unsigned = true},
-    [TYPE_NUMERIC] = {.kind = SQL_TYPE_DECIMAL, .name = "numeric"},
-    [TYPE_FLOAT4] = {.kind = SQL_TYPE_FLOAT, .name = "float4", .precision = 24},
-    [TYPE_FLOAT8] = {.kind = SQL_TYPE_FLOAT, .name = "float8", .precision = 53},
-    [TYPE_MONEY] = {.kind = SQL_TYPE_DECIMAL, .name = "money", .precision = 19, .scale = 2},
-    [TYPE_CITEXT] = {.kind = SQL_TYPE_TEXT, .name = "citext", .ignores_case = true},
-    [TYPE_VARCHAR] = {.kind = SQL_TYPE_TEXT, .name = "varchar"},
-    [TYPE_BPCHAR] = {.kind = SQL_TYPE_TEXT, .name = "bpchar", .padded = true},
-    [TYPE_TEXT] = {.kind = SQL_TYPE_TEXT, .name = "text"},
-    [TYPE_BYTEA] = {.kind = SQL_TYPE_BINARY, .name = "bytea"},
-    [TYPE_DATE] = {.kind = SQL_TYPE_DATE, .name = "date"},
-    [TYPE_TIMESTAMP] = {.kind = SQL_TYPE_TIMESTAMP, .name = "timestamp", .precision = 6},
-    [TYPE_TIMESTAMPTZ] = {.kind = SQL_TYPE_TIMESTAMP,
-                          .name = "timestamptz",
-                          .precision = 6,
-                          .with_zone = true},
-    [TYPE_TIME] = {.kind = SQL_TYPE_TIME, .name = "time", .precision = 6},
-    [TYPE_INTERVAL] = {.kind = SQL_TYPE_INTERVAL, .name = "interval"},
-    [TYPE_UUID] = {.kind = SQL_TYPE_UUID, .name = "uuid"},
-    [TYPE_JSON] = {.kind = SQL_TYPE_JSON, .name = "json"},
-    [TYPE_JSONB] = {.kind = SQL_TYPE_JSON, .name = "jsonb"},
-    [TYPE_ENUM] = {.kind = SQL_TYPE_ENUM, .name = "enum"},
-    [TYPE_ARRAY] = {.kind = SQL_TYPE_ARRAY, .name = "array"},
-    [TYPE_RANGE] = {.kind = SQL_TYPE_RANGE, .name = "range"},
+static const SqlType *const described[] = {
+    [TYPE_OTHER] = &(const SqlType){.kind = SQL_TYPE_OTHER, .name = "unknown"},
+    [TYPE_LITERAL] = &(const SqlType){.kind = SQL_TYPE_TEXT, .name = "text"},
+    [TYPE_ANY] = &(const SqlType){.kind = SQL_TYPE_ANY, .name = "any"},
+    [TYPE_BOOL] = &(const SqlType){.kind = SQL_TYPE_BOOLEAN, .name = "bool"},
+    [TYPE_INT2] = &(const SqlType){INTEGER(16), .name = "int2"},
+    [TYPE_INT4] = &(const SqlType){INTEGER(32), .name = "int4"},
+    [TYPE_INT8] = &(const SqlType){INTEGER(64), .name = "int8"},
+    [TYPE_UNSIGNED] =
+        &(const SqlType){.kind = SQL_TYPE_INTEGER, .name = "bigint", .max = INT64_MAX, .is_unsigned = true},
+    [TYPE_NUMERIC] = &(const SqlType){.kind = SQL_TYPE_DECIMAL, .name = "numeric"},
+    [TYPE_FLOAT4] = &(const SqlType){.kind = SQL_TYPE_FLOAT, .name = "float4", .precision = 24},
+    [TYPE_FLOAT8] = &(const SqlType){.kind = SQL_TYPE_FLOAT, .name = "float8", .precision = 53},
+    [TYPE_MONEY] = &(const SqlType){.kind = SQL_TYPE_DECIMAL, .name = "money", .precision = 19, .scale = 2},
+    [TYPE_CITEXT] = &(const SqlType){.kind = SQL_TYPE_TEXT, .name = "citext", .ignores_case = true},
+    [TYPE_VARCHAR] = &(const SqlType){.kind = SQL_TYPE_TEXT, .name = "varchar"},
+    [TYPE_BPCHAR] = &(const SqlType){.kind = SQL_TYPE_TEXT, .name = "bpchar", .padded = true},
+    [TYPE_TEXT] = &(const SqlType){.kind = SQL_TYPE_TEXT, .name = "text"},
+    [TYPE_BYTEA] = &(const SqlType){.kind = SQL_TYPE_BINARY, .name = "bytea"},
+    [TYPE_DATE] = &(const SqlType){.kind = SQL_TYPE_DATE, .name = "date"},
+    [TYPE_TIMESTAMP] = &(const SqlType){.kind = SQL_TYPE_TIMESTAMP, .name = "timestamp", .precision = 6},
+    [TYPE_TIMESTAMPTZ] = &(
+        const SqlType){.kind = SQL_TYPE_TIMESTAMP, .name = "timestamptz", .precision = 6, .with_zone = true},
+    [TYPE_TIME] = &(const SqlType){.kind = SQL_TYPE_TIME, .name = "time", .precision = 6},
+    [TYPE_INTERVAL] = &(const SqlType){.kind = SQL_TYPE_INTERVAL, .name = "interval"},
+    [TYPE_UUID] = &(const SqlType){.kind = SQL_TYPE_UUID, .name = "uuid"},
+    [TYPE_JSON] = &(const SqlType){.kind = SQL_TYPE_JSON, .name = "json"},
+    [TYPE_JSONB] = &(const SqlType){.kind = SQL_TYPE_JSON, .name = "jsonb"},
+    [TYPE_ENUM] = &(const SqlType){.kind = SQL_TYPE_ENUM, .name = "enum"},
+    [TYPE_ARRAY] = &(const SqlType){.kind = SQL_TYPE_ARRAY, .name = "array"},
+    [TYPE_RANGE] = &(const SqlType){.kind = SQL_TYPE_RANGE, .name = "range"},
 };
 
 const SqlType *eval_type_described(TypeId id)
 {
-    return &described[id];
+    return described[id];
 }
 
 static bool is_named(const SqlType *type, const char *name)
@@ -168,15 +167,15 @@ static const SqlType *find_base(const Binder *binder, const char *name, int *arg
          row->name; row++) {
         if (strcmp(row->name, name) != 0)
             continue;
-        SqlType *type = arena_copy(binder->arena, &described[row->id], sizeof *type);
-        type->element = row->element ? &described[row->element] : NULL;
+        SqlType *type = arena_copy(binder->arena, described[row->id], sizeof *type);
+        type->element = row->element ? described[row->element] : NULL;
         type->precision = row->argument < 0 ? 0 : type->precision;
         *argument = *argument < 0 && row->argument > 0 ? row->argument : *argument;
         return type;
     }
     for (TypeId id = TYPE_BOOL; id <= TYPE_JSONB; id++)
-        if (is_named(&described[id], name))
-            return &described[id];
+        if (is_named(described[id], name))
+            return described[id];
     return find_enum(binder->scope, name);
 }
 
@@ -187,16 +186,17 @@ static bool split_name(GString *name, int arguments[2])
     const char *dot = strrchr(name->str, '.');
     g_string_erase(name, 0, dot ? dot + 1 - name->str : 0);
     char *open = strchr(name->str, '('), *at = open;
-    for (int i = 0; at && i < 2 && (i == 0 || *at == ','); i++) {
+    if (!open)
+        return true;
+    for (int i = 0; i < 2 && (i == 0 || *at == ','); i++) {
         int64_t number = g_ascii_strtoll(at + 1, &at, 10);
         if (number < 0 || number > INT32_MAX)
             return false;
         arguments[i] = (int)number;
     }
-    if (open && *at != ')')
+    if (*at != ')')
         return false;
-    if (open)
-        g_string_erase(name, open - name->str, at + 1 - open);
+    g_string_erase(name, open - name->str, at + 1 - open);
     g_strstrip(name->str);
     return true;
 }
@@ -209,7 +209,7 @@ const SqlType *eval_type_named(const Binder *binder, const char *name)
                                          [AFFINITY_INTEGER] = TYPE_INT8,
                                          [AFFINITY_REAL] = TYPE_FLOAT8};
     if (binder->dialect == SQL_SQLITE)
-        return &described[by_affinity[eval_affinity_named(name)]];
+        return described[by_affinity[eval_affinity_named(name)]];
     bool array = g_str_has_suffix(name, "[]");
     g_autoptr(GString) base_name = g_string_new_len(name, (gssize)strlen(name) - (array ? 2 : 0));
     int arguments[2] = {-1, 0};
