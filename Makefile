@@ -56,6 +56,7 @@ fuzz:
 	@for name in $(FUZZERS); do \
 	    echo "Fuzzing $$name" && mkdir -p build-fuzz/corpus/$$name && \
 	    G_SLICE=always-malloc build-fuzz/tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+	        -print_final_stats=1 -print_funcs=0 \
 	        -artifact_prefix=build-fuzz/$$name- build-fuzz/corpus/$$name examples || exit 1; \
 	done
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS = 1 << 20,
+    MOST_STEPS = 1 << 18,
     LOOKAHEAD_TRIES = 32,
     FAILURES_BEFORE_BOLD = 8,
     MODERATE_EXTRA = 7, /* repeats beyond the fewest */

@@ -76,7 +76,7 @@ static void the_status_tells_the_kind_of_failure(G_GNUC_UNUSED void **state)
     assert_contains(cli_run(cli, 1, "generate s.sql never.sql -k")->err->str, "1 table could not be filled");
     cli_run(cli, 2, "generate");
     cli_run(cli, 2, "generate s.sql --rows b=3");
-    cli_run(cli, 3, "generate s.sql -o /dev/full");
+    cli_run(cli, 3, "generate --db 'postgresql://me@/shop?host=%s'", cli_path(cli, "no-server"));
 }
 
 static void the_examples_fill(G_GNUC_UNUSED void **state)
