@@ -5,7 +5,7 @@
 
 static bool confirm(const char *deletions, bool ask, GError **error)
 {
-    fprintf(stderr, "%s%s", deletions, g_str_has_suffix(deletions, "\n") ? "" : "\n");
+    fprintf(stderr, "--replace will empty %s.\n", deletions);
     return !ask || terminal_ask("The server is not on this machine. Delete these rows?") ||
            error_set(error, ERROR_INPUT,
                      "nothing was deleted: --replace on a server that is not local needs a yes at the "

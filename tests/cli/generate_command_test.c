@@ -67,6 +67,15 @@ static void options_override_the_file(G_GNUC_UNUSED void **state)
     assert_contains(cli_run(cli, 0, "generate --json=false")->err->str, "Wrote 7 rows");
 }
 
+static void replace_says_what_it_deletes(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "s.sql", SCHEMA);
+    cli_run(cli, 0, "generate s.sql --db t.db");
+    assert_contains(cli_run(cli, 0, "generate --db t.db --replace")->err->str,
+                    "--replace will empty a (100 rows), b (2 rows).");
+}
+
 static void the_status_tells_the_kind_of_failure(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -97,6 +106,7 @@ int main(void)
         cmocka_unit_test(the_summary_stays_out_of_the_rows),
         cmocka_unit_test(a_dry_run_prints_the_plan),
         cmocka_unit_test(options_override_the_file),
+        cmocka_unit_test(replace_says_what_it_deletes),
         cmocka_unit_test(the_status_tells_the_kind_of_failure),
         cmocka_unit_test(the_examples_fill),
     };
