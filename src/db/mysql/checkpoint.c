@@ -1,5 +1,6 @@
 #include "db/mysql/checkpoint.h"
 
+#include "db/mysql/undo.h"
 #include "sql/format.h"
 
 /* Their digests fit into a packet of 4 MB, the smallest default. */
@@ -65,7 +66,7 @@ bool mydb_checkpoint_restore(MyCheckpoint *checkpoint, GError **error)
     /* A duplicate in MariaDB's bulk insert rolls everything back, and the savepoint's absence shows it. */
     bool restored = !checkpoint->partial && mydb_runf(db, NULL, "ROLLBACK TO %s", checkpoint->name);
     for (guint i = 0; restored && i < checkpoint->removals->len; i++)
-        restored = mydb_run(db, checkpoint->removals->pdata[i], NULL);
+        restored = mydb_write(db, checkpoint->removals->pdata[i], NULL);
     mydb_checkpoint_clear(checkpoint);
     db->spoiled |= !restored;
     if (restored || !error)

@@ -109,7 +109,7 @@ static bool copy_kind(Copy *copy, const Kind *kind, GError **error)
 
 static bool run_insert(void *db, const char *sql, G_GNUC_UNUSED size_t length, GError **error)
 {
-    return mydb_run(db, sql, error);
+    return mydb_write(db, sql, error);
 }
 
 static bool copy_rows(Copy *copy, GError **error)

@@ -74,8 +74,9 @@ bool mydb_delete_rows(Db *base, const DbTable *const *tables, const char *const 
         check_outside_children(db, tables, count, error) && mydb_run(db, "SET foreign_key_checks = 0", error);
     for (size_t i = 0; done && i < count; i++) {
         const char *condition = conditions && conditions[i] ? conditions[i] : "TRUE";
+        g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE %s", tables[i]->sql_rows, condition);
         done = (!tables[i]->lacks_rollback || save_rows(db, tables[i], condition, error)) &&
-               mydb_runf(db, error, "DELETE FROM %s WHERE %s", tables[i]->sql_rows, condition);
+               mydb_write(db, sql, error);
     }
     return mydb_run(db, "SET foreign_key_checks = 1", done ? error : NULL) && done;
 }

@@ -8,6 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define MIXED_ENGINES_WARNING "6414"
+
 struct MyInfile {
     MyDb *db;
     char *sql;
@@ -64,22 +66,35 @@ void mydb_infile_encode(const DbTarget *target, const SqlValue *cells, size_t ro
     }
 }
 
+/* How a column is set from a variable, as the text before and after it; NULL if it takes its field as it is.
+ */
+static const char *const *conversion(const DbColumn *column)
+{
+    static const char *const bits[] = {"CAST(", " AS UNSIGNED)"}, *const bytes[] = {"UNHEX(", ")"};
+    return g_str_equal(column->type.name, "bit") ? bits : holds_bytes(&column->type) ? bytes : NULL;
+}
+
 static char *statement_for(const DbTarget *target)
 {
+    static const char *const unchanged[] = {"", ""};
+    bool converts = false;
+    for (size_t i = 0; i < target->columns.count; i++)
+        converts |= conversion(&target->table->columns[target->columns.at[i]]) != NULL;
     g_autoptr(GString) fields = g_string_new(NULL);
     g_autoptr(GString) conversions = g_string_new(NULL);
     for (size_t i = 0; i < target->columns.count; i++) {
         const DbColumn *column = &target->table->columns[target->columns.at[i]];
-        bool bits = g_str_equal(column->type.name, "bit");
+        /* Given a SET clause, the server numbers a row whose key is 0 unless that clause sets the key too. */
+        const char *const *around = converts && column->serial ? unchanged : conversion(column);
         g_string_append(fields, i ? ", " : "");
-        if (!bits && !holds_bytes(&column->type)) {
+        if (!around) {
             sql_append_name(fields, SQL_MYSQL, column->name);
             continue;
         }
         g_string_append_printf(fields, "@f%zu", i);
         g_string_append(conversions, conversions->len ? ", " : " SET ");
         sql_append_name(conversions, SQL_MYSQL, column->name);
-        g_string_append_printf(conversions, bits ? " = CAST(@f%zu AS UNSIGNED)" : " = UNHEX(@f%zu)", i);
+        g_string_append_printf(conversions, " = %s@f%zu%s", around[0], i, around[1]);
     }
     return g_strdup_printf("LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4 (%s)%s",
                            target->table->sql_name, fields->str, conversions->str);
@@ -131,14 +146,16 @@ static bool judge(MyDb *db, uint64_t rows, GError **error)
     uint64_t loaded = mysql_affected_rows(db->mysql);
     if (loaded == rows && mysql_warning_count(db->mysql) == 0)
         return true;
-    g_autoptr(MYSQL_RES) warnings = mydb_select(db, error, "SHOW WARNINGS LIMIT 1");
+    g_autoptr(MYSQL_RES) warnings = mydb_select(db, error, "SHOW WARNINGS");
     if (!warnings)
         return false;
-    MYSQL_ROW first = mysql_fetch_row(warnings);
-    return first ? error_set(error, ERROR_REJECTED, "%s", first[2])
-                 : error_set(error, ERROR_REJECTED,
-                             "the server took %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " rows", loaded,
-                             rows);
+    /* MySQL 9 remarks on a transaction that mixes storage engines, which says nothing about the rows. */
+    for (MYSQL_ROW warning; (warning = mysql_fetch_row(warnings));)
+        if (!g_str_equal(warning[1], MIXED_ENGINES_WARNING))
+            return error_set(error, ERROR_REJECTED, "%s", warning[2]);
+    return loaded == rows ||
+           error_set(error, ERROR_REJECTED,
+                     "the server took %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " rows", loaded, rows);
 }
 
 bool mydb_infile_finish(MyInfile *infile, GError **error)

@@ -78,7 +78,7 @@ static bool run_batch(void *data, const char *sql, G_GNUC_UNUSED size_t length, 
 {
     Sink *sink = data;
     bool alone = sink->closing && sink->rows == 1;
-    return (alone || set_checkpoint(sink, error)) && mydb_run(sink->load->db, sql, error);
+    return (alone || set_checkpoint(sink, error)) && mydb_write(sink->load->db, sql, error);
 }
 
 static void encode(const DbSink *base, const SqlValue *cells, size_t rows, GString *out)
@@ -189,6 +189,15 @@ static bool join_cycle(Load *load, const DbTable *table, GError **error)
     return true;
 }
 
+/* LOAD DATA LOCAL would turn the errors of a trigger's statements into warnings too, and a stream cannot be
+ * sent again as mydb_write may need to. */
+static bool can_stream(const Load *load, const DbTarget *target)
+{
+    return load->streams && target->rows >= ROWS_WORTH_STREAMING && target->columns.count &&
+           !target->key.count && !fires_triggers(load, target->table) &&
+           (mydb_is_mariadb(load->db) || !target->table->lacks_rollback);
+}
+
 static DbSink *open_sink(DbLoad *base, const DbTarget *target, GError **error)
 {
     Load *load = (Load *)base;
@@ -197,14 +206,13 @@ static DbSink *open_sink(DbLoad *base, const DbTarget *target, GError **error)
         return NULL;
     load->written[table->index] = true;
     Sink *sink = g_new(Sink, 1);
-    /* LOAD DATA LOCAL would turn the errors of a trigger's statements into warnings too. */
+
     *sink = (Sink){.base = {encode, write_rows, close_sink},
                    .load = load,
                    .target = target,
                    .checkpoint = {load->db, "dbassay_sink"},
                    .batch = mydb_batch(target, run_batch, sink),
-                   .streamed = load->streams && target->rows >= ROWS_WORTH_STREAMING &&
-                               target->columns.count && !target->key.count && !fires_triggers(load, table)};
+                   .streamed = can_stream(load, target)};
     if (!sink->streamed || start_stream(sink, error))
         return &sink->base;
     close_sink(&sink->base, false, NULL);

@@ -53,6 +53,12 @@ static bool find_programs(MyServer *server, bool mariadb)
     return false;
 }
 
+bool mydb_server_is_installed(SqlDialect dialect)
+{
+    g_autoptr(MyServer) server = g_new0(MyServer, 1);
+    return find_programs(server, dialect == SQL_MARIADB);
+}
+
 /* The data is thrown away, so nothing is synced. */
 static const char *const *command(MyServer *server, const char *program, const char *const *more)
 {

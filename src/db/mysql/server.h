@@ -7,6 +7,8 @@
 
 typedef struct MyServer MyServer;
 
+bool mydb_server_is_installed(SqlDialect dialect);
+
 /* Starts the kind that `dialect` names, or the other if only that is installed. When this returns, "root" can
  * log in with no password, through a socket that only our user can reach. */
 MyServer *mydb_server_start(SqlDialect dialect, GError **error);

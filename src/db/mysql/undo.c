@@ -9,6 +9,8 @@ struct MyUndo {
     const char *lock;    /* a literal: the named lock by which another session finds ours */
     const char *created; /* a literal: the database that we made, or NULL */
     Cleanup *cleanup;
+    bool taken_back;
+    MyDb *aside; /* mydb_write's second session, or NULL */
 };
 
 /* Our session may be in the middle of a statement, and it holds locks. Getting its named lock shows that it
@@ -47,7 +49,7 @@ static void take_back(void *data)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&undo->mutex);
     if (undo->statements->len)
         run_statements(undo);
-    g_ptr_array_set_size(undo->statements, 0);
+    undo->taken_back = true;
 }
 
 static MyUndo *undo_of(MyDb *db)
@@ -79,6 +81,22 @@ bool mydb_run_undoable(MyDb *db, const char *sql, const char *undo, GError **err
         return false;
     g_ptr_array_add(db->undo->statements, g_strdup(undo));
     return true;
+}
+
+bool mydb_write(MyDb *db, const char *sql, GError **error)
+{
+    enum { UNSAFE_FOR_GTID = 1785 };
+    if (mydb_run(db, sql, NULL))
+        return true;
+    if (mydb_is_mariadb(db) || mysql_errno(db->mysql) != UNSAFE_FOR_GTID)
+        return mydb_fail(db, error);
+    MyUndo *undo = undo_of(db);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&undo->mutex);
+    if (undo->taken_back)
+        return error_set(error, ERROR_FAILURE, "interrupted");
+    if (!undo->aside)
+        undo->aside = mydb_connect(&db->login, error);
+    return undo->aside && mydb_run(undo->aside, sql, error);
 }
 
 bool mydb_create_database(MyDb *db, const char *name, GError **error)
@@ -113,6 +131,7 @@ void mydb_undo_finish(MyDb *db)
     if (!db->undo)
         return;
     cleanup_run(db->undo->cleanup);
+    mydb_disconnect(db->undo->aside);
     g_ptr_array_unref(db->undo->statements);
     g_mutex_clear(&db->undo->mutex);
     db->undo = NULL;

@@ -10,6 +10,10 @@ void mydb_undo_add(MyDb *db, char *const *statements, size_t count);
 /* Runs `sql`, and notes `undo` only if that succeeds, so that we never drop what someone else made. */
 bool mydb_run_undoable(MyDb *db, const char *sql, const char *undo, GError **error);
 
+/* Runs statements that change rows. With global transaction identifiers, MySQL keeps tables that lack
+ * rollback out of a transaction; these are then written in a second session. */
+bool mydb_write(MyDb *db, const char *sql, GError **error);
+
 /* Creates a database that is to be dropped, together with the sessions that use it. */
 bool mydb_create_database(MyDb *db, const char *name, GError **error);
 
