@@ -108,3 +108,8 @@ DbLoad *db_load_into(Db *db, const DbLoadSpec *spec, GError **error)
 {
     return db->engine->load(db, spec, error);
 }
+
+bool db_save_sequences(Db *db, const DbTable *table, GString *restore, GError **error)
+{
+    return !db->engine->save_sequences || db->engine->save_sequences(db, table, restore, error);
+}

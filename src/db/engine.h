@@ -30,6 +30,7 @@ struct DbEngine {
     bool (*delete_rows)(Db *db, const DbTable *const *tables, const char *const *conditions, size_t count,
                         GError **error);
 
+    bool (*save_sequences)(Db *db, const DbTable *table, GString *restore, GError **error); /* may be NULL */
     DbLoad *(*load)(Db *db, const DbLoadSpec *spec, GError **error);
     /* A load that writes one transaction as SQL text, by calling `emit`. Its finish emits the COMMIT. */
     DbLoad *(*script)(const DbLoadSpec *spec, bool (*emit)(void *, const char *, size_t, GError **),

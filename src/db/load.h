@@ -50,6 +50,10 @@ struct DbLoad {
     void (*free)(DbLoad *load); /* before db_close */
 };
 
+/* Appends SQL that puts the table's sequences back where they are now, on an engine whose rollback does not and
+ * that lets us. Only for a scratch database: a user's sequences never move back. */
+bool db_save_sequences(Db *db, const DbTable *table, GString *restore, GError **error);
+
 /* Within db_begin. `spec` outlives the load. */
 DbLoad *db_load_into(Db *db, const DbLoadSpec *spec, GError **error);
 
@@ -58,6 +62,9 @@ typedef enum { DB_FORMAT_SQL, DB_FORMAT_CSV, DB_FORMAT_JSONL } DbFormat;
 /* SQL is one script for the engine's own client. The others are a folder with a file for each table. "-" is
  * standard output. */
 DbLoad *db_load_to_files(DbFormat format, const char *path, const DbLoadSpec *spec, GError **error);
+
+/* Appends bare INSERT and UPDATE statements to `out`. Sequences and cycles are left to the caller. */
+DbLoad *db_load_to_text(SqlDialect dialect, GString *out);
 
 static inline void db_load_free(DbLoad *load)
 {

@@ -14,7 +14,12 @@ Nulls draft_nulls(const Batch *batch, const char *name, double rate, bool in_bra
                    .value_turn = 0,
                    .null_turn = 1,
                    .allowed = true};
-    if (in_branch)
+    if (batch->pinned) { /* a given row gets only what it needs; a fixed one, what most rows have */
+        bool wants_null = batch->fill->run->sparing || rate >= 0.5;
+        nulls.value_turn = wants_null;
+        nulls.null_turn = !wants_null;
+    }
+    if (in_branch || batch->pinned)
         return nulls;
     /* Under the heuristic, the last row is NULL wherever it can be. */
     nulls.null_turn = stressed ? rows - 1 : 1 + random_below(seed, rows - 1);
@@ -143,7 +148,11 @@ bool draft_cell(const Draft *draft, int column, const SqlDomain *domain, bool in
         cell->verify = domain;
     if (draft_has_specials(draft, column))
         add_specials(draft, domain, cell);
-    if (batch->needs_engine && cell->place.kind == PLACE_ANY)
+    if ((batch->needs_engine || batch->pinned) && cell->place.kind == PLACE_ANY)
         cell->modest = constant_default(draft, own, domain);
+    if (batch->pinned && cell->modest && !draft->fill->settings[column] && !draft->fill->groups[column]) {
+        cell->specials = cell->modest;
+        cell->special_count = 1;
+    }
     return true;
 }

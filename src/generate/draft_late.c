@@ -19,17 +19,6 @@ static GArray *conditions_on(const Fill *fill, const Link *link)
     return found;
 }
 
-static bool is_keyed(const Fill *fill, const Link *link)
-{
-    g_autofree bool *keyed = g_new0(bool, fill->table->column_count);
-    FOR_EACH(const DbKey, key, fill->table->keys)
-        fill_mark_key_columns(fill, key, keyed);
-    for (size_t i = 0; i < link->nullable.count; i++)
-        if (keyed[link->nullable.at[i]])
-            return true;
-    return false;
-}
-
 static void add_step(Batch *batch, const Link *link, Source *source, uint64_t rows_before)
 {
     Fill *fill = batch->fill;
@@ -45,7 +34,7 @@ static void add_step(Batch *batch, const Link *link, Source *source, uint64_t ro
         for (size_t i = 0; i < link->columns.count; i++)
             ref->bound[i] = !db_columns_contain(&link->nullable, link->columns.at[i]);
         ref->index = source_index_new(ref->source, ref->bound, arena);
-    } else if (is_keyed(fill, link) && !batch->pinned) {
+    } else if (link_is_keyed(fill, link) && !batch->pinned) {
         ref->place = (Place){PLACE_NEWEST, ref->source->count, rows_before};
     }
     Step *step = arena_new(arena, Step, 1);
@@ -63,13 +52,13 @@ bool batch_compile_late(Fill *fill, GError **error)
     FOR_EACH(Batch, batch, fill->batches)
         batch->late = (Program){.steps = arena_new(&fill->run->arena, const Step *, fill->links->len)};
     FOR_EACH(const Link, link, fill->links) {
-        if (link->timing != LINK_LATE || fill->batches->len == 0)
+        if (link->timing != LINK_LATE)
             continue;
-        Source *source = source_of_link(fill, link, error);
-        if (!source)
-            return false;
         uint64_t rows_before = 0;
         FOR_EACH(Batch, batch, fill->batches) {
+            Source *source = source_of_link(fill, link, batch->pinned, error);
+            if (!source)
+                return false;
             add_step(batch, link, source, rows_before);
             rows_before += batch->count;
         }

@@ -70,7 +70,8 @@ static bool gather(const Draft *draft, GArray *entries, GError **error)
             entry.rank = link == fill->per_parent_link
                              ? G_MAXINT16
                              : 2 * (int)link->columns.count + (link->nullable.count == 0);
-        if (entry.state == LINK_LIVE && !(entry.source = source_of_link(fill, link, error)))
+        if (entry.state == LINK_LIVE &&
+            !(entry.source = source_of_link(fill, link, draft->spec->pinned, error)))
             return false;
         g_array_append_val(entries, entry);
     }

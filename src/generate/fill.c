@@ -2,6 +2,9 @@
 
 #include "generate/batch.h"
 #include "generate/wishes.h"
+#include "sql/format.h"
+
+enum { UNCOUNTED_ROWS = 100000000 };
 
 static Fill *fill_new(Run *run, const DbTable *table)
 {
@@ -38,21 +41,27 @@ static Fill *fill_new(Run *run, const DbTable *table)
     return fill;
 }
 
-Run *run_new(const Settings *settings, Db *db, GError **error)
+Run *run_open(const Settings *settings, Db *db, DbSchema *schema, GError **error)
 {
     g_autoptr(Run) run = g_new0(Run, 1);
     run->settings = settings;
     run->db = db;
+    run->schema = schema;
     run->fills = arena_list(&run->arena);
     run->order = arena_list(&run->arena);
     run->notes = arena_list(&run->arena);
-    run->schema = db_read_schema(db, error);
-    if (!run->schema)
-        return NULL;
-    FOR_EACH(const DbTable, table, run->schema->tables)
+    FOR_EACH(const DbTable, table, schema->tables)
         g_ptr_array_add(run->fills, fill_new(run, table));
-    if (!wishes_apply(run, error))
+    return wishes_apply(run, error) ? g_steal_pointer(&run) : NULL;
+}
+
+Run *run_new(const Settings *settings, Db *db, GError **error)
+{
+    g_autoptr(DbSchema) schema = db_read_schema(db, error);
+    g_autoptr(Run) run = schema ? run_open(settings, db, schema, error) : NULL;
+    if (!run)
         return NULL;
+    arena_own(&run->arena, g_steal_pointer(&schema), (GDestroyNotify)db_schema_free);
     FOR_EACH(Fill, fill, run->fills) {
         if (!fill_recount(fill, error))
             return NULL;
@@ -64,7 +73,6 @@ Run *run_new(const Settings *settings, Db *db, GError **error)
 void run_free(Run *run)
 {
     arena_clear(&run->arena);
-    g_clear_pointer(&run->schema, db_schema_free);
     g_clear_pointer(&run->progress, progress_free);
     g_free(run);
 }
@@ -88,12 +96,16 @@ void run_note(Run *run, const char *format, ...)
 bool fill_recount(Fill *fill, GError **error)
 {
     int64_t count = 0;
-    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM %s", fill->table->sql_rows);
+    bool sparing = fill->run->sparing;
+    g_autofree char *sql = sparing ? g_strdup_printf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) head",
+                                                     fill->table->sql_rows, SPARING_ROWS)
+                                   : g_strdup_printf("SELECT count(*) FROM %s", fill->table->sql_rows);
     if (!fill->table->unreadable && !db_query_integer(fill->run->db, sql, &count, error)) {
         g_prefix_error(error, "%s: ", fill->table->label);
         return false;
     }
-    fill->stored = (uint64_t)count;
+    /* New keys are numbered from the count on, so one that is too high keeps them clear of the old ones. */
+    fill->stored = sparing && count == SPARING_ROWS ? UNCOUNTED_ROWS : (uint64_t)count;
     fill->first_unstored = fill->batches->len;
     fill->firings_seen = fill->run->firings;
     g_hash_table_remove_all(fill->stored_sources);
@@ -136,6 +148,16 @@ bool fill_ignores_trigger_rows(const Fill *fill)
             return true;
     }
     return false;
+}
+
+void fill_append_match(GString *sql, const Fill *fill, const DbColumnList *columns, const SqlValue *values)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        g_string_append(sql, i ? " AND " : " WHERE ");
+        sql_append_name(sql, fill->run->schema->dialect, fill->table->columns[columns->at[i]].name);
+        g_string_append(sql, " = ");
+        sql_append_literal(sql, fill->run->schema->dialect, &values[i]);
+    }
 }
 
 bool fill_in_key(const Fill *fill, int column)
@@ -203,4 +225,40 @@ DbColumnList fill_column_list(const Fill *fill, const bool *marks)
         if (marks[i])
             list.at[list.count++] = (int)i;
     return list;
+}
+
+bool link_project(const Link *link, const PinnedRow *row, PinnedRow *parent_row)
+{
+    Fill *parent = link_parent(link);
+    Arena *arena = &parent->run->arena;
+    *parent_row = (PinnedRow){row->origin,
+                              {arena_new(arena, int, link->columns.count), 0},
+                              arena_new(arena, SqlValue, link->columns.count),
+                              .optional = true};
+    for (size_t i = 0; i < link->columns.count; i++) {
+        for (size_t j = 0; j < row->columns.count; j++) {
+            if (row->columns.at[j] != link->columns.at[i])
+                continue;
+            int column = link->origins[0].columns.at[i];
+            SqlDomain domain = sql_domain_of(&parent->table->columns[column].type, arena);
+            if (row->values[j].kind == SQL_NULL ||
+                !sql_domain_convert(&domain, &row->values[j], arena,
+                                    &parent_row->values[parent_row->columns.count]))
+                return false;
+            parent_row->columns.at[parent_row->columns.count++] = column;
+        }
+    }
+    return true;
+}
+
+bool link_is_keyed(const Fill *fill, const Link *link)
+{
+    g_autofree bool *keyed = g_new0(bool, fill->table->column_count);
+    FOR_EACH(const DbKey, key, fill->table->keys)
+        fill_mark_key_columns(fill, key, keyed);
+    const DbColumnList *columns = link->nullable.count > 0 ? &link->nullable : &link->columns;
+    for (size_t i = 0; i < columns->count; i++)
+        if (keyed[columns->at[i]])
+            return true;
+    return false;
 }

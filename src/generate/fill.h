@@ -51,6 +51,7 @@ typedef struct {
     DbColumnList columns;
     SqlValue *values;
     bool optional; /* wanted only as another row's parent */
+    bool filler;   /* and only if the table has no other row */
 } PinnedRow;
 
 struct Fill {
@@ -81,6 +82,7 @@ struct Fill {
     bool fires_triggers, written_by_triggers;
     bool needs_engine; /* only the engine can tell whether it takes a row */
     bool derives_key;  /* a CHECK ties its surrogate key to other columns, so that cannot just count */
+    bool postponed; /* it gave way to the tables that its triggers use */
     bool desperate;    /* it fell short, so its last resorts apply */
     bool read_back;    /* its keys may differ from those that we compute */
     Fill *cycle;       /* the first table of its cycle of NOT NULL keys, or NULL */
@@ -98,6 +100,9 @@ struct Fill {
     bool is_full;               /* a key allows no more */
 };
 
+/* A sparing run reads at most so many rows of a table. */
+enum { SPARING_ROWS = 1000 };
+
 struct Run {
     Arena arena;
     const Settings *settings;
@@ -105,16 +110,22 @@ struct Run {
     Db *db;
     int64_t now;
     bool to_files;
+    bool on_scratch; /* `db` is ours */
+    bool sparing;     /* it adds a few given rows, and never reads a whole table */
     GPtrArray *fills; /* indexed like the schema's tables */
     GPtrArray *order; /* the same, parents first, with each cycle's tables together */
     GPtrArray *notes;
     bool loading;     /* the tables before the current one are in the database */
     uint64_t firings; /* grows whenever triggers have run */
+    bool shows_progress;
     Progress *progress;
 };
 
 /* Reads the schema, counts the rows, and applies the settings. `db` must outlive the run. */
 Run *run_new(const Settings *settings, Db *db, GError **error);
+
+/* The same on the caller's schema, and with no rows counted. */
+Run *run_open(const Settings *settings, Db *db, DbSchema *schema, GError **error);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
@@ -133,6 +144,9 @@ uint64_t fill_row_count(const Fill *fill);    /* stored or planned */
 /* In a script, triggers would give their rows other keys than they did when we tried it. */
 bool fill_ignores_trigger_rows(const Fill *fill);
 
+/* Appends " WHERE a = 1 AND b = 'x'", or nothing for no columns. */
+void fill_append_match(GString *sql, const Fill *fill, const DbColumnList *columns, const SqlValue *values);
+
 bool fill_in_key(const Fill *fill, int column);
 bool fill_in_link(const Fill *fill, int column);
 
@@ -142,6 +156,12 @@ void fill_mark_key_columns(const Fill *fill, const DbKey *key, bool *used);
 
 /* The columns for which `marks` is set. */
 DbColumnList fill_column_list(const Fill *fill, const bool *marks);
+
+/* What a row gives of a link's columns, as a row of its parent. False if the parent cannot hold that. */
+bool link_project(const Link *link, const PinnedRow *row, PinnedRow *parent_row);
+
+/* Whether one of its columns is part of a key of `fill`. */
+bool link_is_keyed(const Fill *fill, const Link *link);
 
 static inline Fill *link_parent(const Link *link)
 {

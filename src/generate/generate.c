@@ -1,6 +1,5 @@
 #include "generate/generate.h"
 
-#include "generate/batch.h"
 #include "generate/plan.h"
 #include "generate/replace.h"
 #include "generate/replay.h"
@@ -11,14 +10,6 @@
 
 /* Up to so many rows for files are all tried on the scratch database first, since that costs little. */
 enum { TRIED_ROWS = 50000 };
-
-static uint64_t planned_rows(const Run *run)
-{
-    uint64_t total = 0;
-    FOR_EACH(const Fill, fill, run->order)
-        total += fill_planned_rows(fill);
-    return total;
-}
 
 static bool needs_engine(const Fill *fill)
 {
@@ -40,31 +31,16 @@ static guint tables_to_try(const Run *run)
     return count;
 }
 
-static DbLoadSpec *start_loading(Run *run, bool cautious)
-{
-    uint64_t *rows = arena_new(&run->arena, uint64_t, run->fills->len);
-    FOR_EACH(const Fill, fill, run->fills)
-        rows[fill_at] = fill->wanted && !fill->blocked ? MAX(fill_planned_rows(fill), cautious) : 0;
-    g_clear_pointer(&run->progress, progress_free);
-    run->progress = progress_new(planned_rows(run) / (uint64_t)run->settings->shard_count);
-    DbLoadSpec spec = {run->schema, rows, run->settings->no_triggers, cautious, false};
-    return arena_copy(&run->arena, &spec, sizeof spec);
-}
-
 static bool try_in_database(Run *run, guint count, bool rehearsal, GError **error)
 {
-    DbLoadSpec *spec = start_loading(run, true);
-    spec->rehearsal = rehearsal;
-    g_autoptr(DbLoad) load = db_load_into(run->db, spec, error);
-    return load && trial_load(run, count, load, error) && load->finish(load, error) &&
-           trial_recount(run, error) && verdict_check(run, false, error);
+    return trial_load(run, count, rehearsal, error) && verdict_check(run, false, error);
 }
 
 static bool write_database(Run *run, bool cautious, GError **error)
 {
     if (cautious)
         return try_in_database(run, run->order->len, false, error) && db_commit(run->db, error);
-    g_autoptr(DbLoad) load = db_load_into(run->db, start_loading(run, false), error);
+    g_autoptr(DbLoad) load = db_load_into(run->db, plan_start_loading(run, false), error);
     return load && replay_statements(run, load, error) && load->finish(load, error) &&
            db_commit(run->db, error);
 }
@@ -72,11 +48,12 @@ static bool write_database(Run *run, bool cautious, GError **error)
 static bool write_files(Run *run, const Site *site, guint tried, GError **error)
 {
     bool cautious = tried > 0;
-    if (run->db == site->scratch && planned_rows(run) <= TRIED_ROWS)
+    if (run->on_scratch && plan_total_rows(run) <= TRIED_ROWS)
         tried = run->order->len;
-    if (tried > 0 && !try_in_database(run, tried, run->db != site->scratch, error))
+    if (tried > 0 && !try_in_database(run, tried, !run->on_scratch, error))
         return false;
-    g_autoptr(DbLoad) load = db_load_to_files(site->format, site->path, start_loading(run, cautious), error);
+    g_autoptr(DbLoad) load =
+        db_load_to_files(site->format, site->path, plan_start_loading(run, cautious), error);
     return load && (site->format == DB_FORMAT_SQL ? replay_statements : replay_tables)(run, load, error) &&
            load->finish(load, error);
 }
@@ -107,6 +84,7 @@ static Run *plan_run(Site *site, const GenerateHooks *hooks, bool again, GError 
     if (!run)
         return NULL;
     run->to_files = site->to_files;
+ run->on_scratch = db == site->scratch;
     if (site->db && !site->created && settings->schema->len > 0)
         run_note(run, "%s has tables already, so the schema files were not applied", site->url->display);
     if (settings->replace && site->db && !site->created &&
@@ -124,6 +102,7 @@ static GenerateReport *generate_once(Site *site, const GenerateHooks *hooks, boo
     g_autoptr(Run) run = plan_run(site, hooks, again, error);
     if (!run)
         return NULL;
+    run->shows_progress = true;
     guint tried = again ? run->order->len : tables_to_try(run);
     bool dry_run = site->settings->dry_run;
     if (!verdict_check(run, tried > 0 || dry_run, error))

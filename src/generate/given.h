@@ -18,5 +18,6 @@ typedef struct {
 bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
                     GString *script, GError **error);
 
-/* Fills the empty tables of `db` as `generate` would, and commits. Tables that cannot be filled stay empty. */
+/* Fills the empty tables of `db` as `generate` would, and commits. Tables that cannot be filled stay empty.
+ */
 bool generate_state(Db *db, const Settings *settings, GError **error);

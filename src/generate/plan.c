@@ -82,22 +82,47 @@ static bool add_batch(Fill *fill, const Planning *planning, BatchSpec spec, cons
     return true;
 }
 
+/* Whether a row that is wanted only as a parent would add nothing. */
+static bool is_needless(Fill *fill, const PinnedRow *row, bool *needless, GError **error)
+{
+    *needless = row->optional && ((fill->exact && plan_added_rows(fill) >= fill->goal) ||
+                                  (row->filler && fill_row_count(fill) > 0));
+    if (*needless || !row->optional || row->columns.count == 0 || (fill->stored == 0 && !fill->run->loading))
+        return true;
+    int64_t found;
+    g_autoptr(GString) sql = g_string_new("SELECT 1 FROM ");
+    g_string_append(sql, fill->table->sql_rows);
+    fill_append_match(sql, fill, &row->columns, row->values);
+    if (!db_query_integer(fill->run->db, g_string_append(sql, " LIMIT 1")->str, &found, error))
+        return false;
+    *needless = found;
+    return true;
+}
+
+static bool add_pinned_row(Fill *fill, const Planning *planning, const PinnedRow *row, GError **error)
+{
+    const char *refusal = fill->blocked ? fill->table->unfillable : NULL;
+    bool needless;
+    if (!is_needless(fill, row, &needless, error) ||
+        (!needless && !refusal &&
+         !add_batch(fill, planning, (BatchSpec){.rows = 1, .pinned = row}, &refusal, error)))
+        return false;
+    if (!refusal || row->optional || planning->without_forward)
+        return true;
+    if (fill->initial == 0 || fill->run->sparing)
+        return error_set(error, ERROR_INPUT, "%s: this row cannot go into %s: %s", row->origin,
+                         fill->table->label, refusal);
+    run_note(fill->run, "%s: this row is left out of %s, which may hold it already: %s", row->origin,
+             fill->table->label, refusal);
+    return true;
+}
+
 static bool add_pinned(Fill *fill, const Planning *planning, GError **error)
 {
-    FOR_EACH(const PinnedRow, row, fill->pinned) {
-        const char *refusal;
-        if (row->optional && fill->exact && plan_added_rows(fill) >= fill->goal)
-            continue;
-        if (!add_batch(fill, planning, (BatchSpec){.rows = 1, .pinned = row}, &refusal, error))
-            return false;
-        if (!refusal || row->optional || planning->without_forward)
-            continue;
-        if (fill->initial == 0)
-            return error_set(error, ERROR_INPUT, "%s: this row cannot go into %s: %s", row->origin,
-                             fill->table->label, refusal);
-        run_note(fill->run, "%s: this row is left out of %s, which may hold it already: %s", row->origin,
-                 fill->table->label, refusal);
-    }
+    for (int fillers = 0; fillers <= 1; fillers++)
+        FOR_EACH(const PinnedRow, row, fill->pinned)
+            if (row->filler == fillers && !add_pinned_row(fill, planning, row, error))
+                return false;
     if (fill->exact && fill_planned_rows(fill) > fill->goal)
         return error_set(error, ERROR_INPUT,
                          "%s has more fixed rows than the %" G_GUINT64_FORMAT " asked for",
@@ -121,11 +146,11 @@ static bool add_batches(Fill *fill, const Planning *planning, GError **error)
     if (!fill->wanted)
         return true;
     fill->reason = fill->blocked ? fill->table->unfillable : NULL;
+    bool first = fill->batches->len == 0;
+    if (first && (!fill->blocked || fill->run->sparing) && !add_pinned(fill, planning, error))
+        return false;
     if (fill->blocked)
         return true;
-    bool first = fill->batches->len == 0;
-    if (first && !add_pinned(fill, planning, error))
-        return false;
     uint64_t added = plan_added_rows(fill);
     if (fill->per_parent && !fill->exact ? !first : added >= fill->goal)
         return true;
@@ -151,7 +176,7 @@ static bool fingerprint_forward_keys(Fill **fills, guint count, uint64_t *sum, G
         FOR_EACH(const Link, link, fills[i]->links) {
             if (link->timing != LINK_FORWARD)
                 continue;
-            const Source *source = source_of_link(fills[i], link, error);
+            const Source *source = source_of_link(fills[i], link, NULL, error);
             if (!source)
                 return false;
             *sum = random_at(*sum, source_fingerprint(source));
@@ -214,4 +239,26 @@ bool plan_from(Run *run, guint position, GError **error)
         if (!batch_compile_late(fill, error))
             return false;
     return true;
+}
+
+uint64_t plan_total_rows(const Run *run)
+{
+    uint64_t total = 0;
+    FOR_EACH(const Fill, fill, run->order)
+        total += fill_planned_rows(fill);
+    return total;
+}
+
+DbLoadSpec *plan_start_loading(Run *run, bool cautious)
+{
+    uint64_t *rows = arena_new(&run->arena, uint64_t, run->fills->len);
+    FOR_EACH(const Fill, fill, run->fills) {
+        bool may_get_rows = fill->wanted && !fill->blocked && (fill->pinned->len > 0 || !run->sparing);
+        rows[fill_at] = may_get_rows ? MAX(fill_planned_rows(fill), cautious) : 0;
+    }
+    g_clear_pointer(&run->progress, progress_free);
+    if (run->shows_progress)
+        run->progress = progress_new(plan_total_rows(run) / (uint64_t)run->settings->shard_count);
+    DbLoadSpec spec = {run->schema, rows, run->settings->no_triggers, cautious, false};
+    return arena_copy(&run->arena, &spec, sizeof spec);
 }

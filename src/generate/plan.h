@@ -1,6 +1,7 @@
 /* Decides each table's rows, as batches. A table that falls short gets a `reason`, which is no error here. */
 #pragma once
 
+#include "db/load.h"
 #include "generate/selector.h"
 
 /* Picks up to `batch->goal` rows. It may leave the cause of a shortfall in *refusal, which the run owns. */
@@ -26,3 +27,8 @@ bool plan_from(Run *run, guint position, GError **error);
 
 /* The rows that the table has gained or will, those of triggers too. */
 uint64_t plan_added_rows(const Fill *fill);
+
+uint64_t plan_total_rows(const Run *run);
+
+/* Starts the progress bar anew, and describes a load of the planned rows. The run owns the result. */
+DbLoadSpec *plan_start_loading(Run *run, bool cautious);

@@ -73,7 +73,8 @@ Selector *selector_new(Batch *batch, GError **error)
         .row = g_new0(SqlValue, fill->table->column_count),
         .next = g_array_new(FALSE, FALSE, sizeof(Pick)),
         .shelved = g_array_new(FALSE, FALSE, sizeof(Pick)),
-        .patience = LEAST_PATIENCE + (uint64_t)2 * ATTEMPTS * (batch->prior + batch->goal),
+        .patience =
+            LEAST_PATIENCE + (uint64_t)2 * ATTEMPTS * ((fill->run->sparing ? 0 : batch->prior) + batch->goal),
     };
     selector->allowance = selector->patience + MISSES_A_ROW * batch->goal;
     g_autofree bool *used = g_new0(bool, fill->table->column_count);

@@ -172,9 +172,9 @@ static void take_row(const SqlValue *row, size_t count, void *data)
 
 static Source *read_tuples(Run *run, const char *select, size_t width, GError **error)
 {
-    uint64_t limit = LEAST_STORED_LIMIT;
+    uint64_t limit = run->sparing ? SPARING_ROWS : LEAST_STORED_LIMIT;
     FOR_EACH(const Fill, fill, run->fills)
-        if (fill->wanted)
+        if (fill->wanted && !run->sparing)
             limit = MAX(limit, fill->per_parent ? INT64_MAX : fill->goal + fill->initial);
     g_autoptr(GString) sql = g_string_new(select);
     for (size_t i = 0; i < width; i++)
@@ -204,33 +204,36 @@ static bool columns_are_unique(const DbTable *table, const DbColumnList *columns
     return false;
 }
 
-static const Source *stored_keys(Fill *parent, const DbColumnList *columns, GError **error)
+static const Source *stored_keys(Fill *parent, const DbColumnList *columns, const PinnedRow *match,
+                                 GError **error)
 {
     Run *run = parent->run;
     const DbTable *table = parent->table;
     g_autoptr(GString) names = g_string_new(NULL);
     db_append_columns(names, run->schema->dialect, table, columns);
-    Source *source = g_hash_table_lookup(parent->stored_sources, names->str);
+    bool unique = columns_are_unique(table, columns);
+    g_autoptr(GString) select = g_string_new(NULL);
+    g_string_printf(select, "SELECT %s%s FROM %s", unique ? "" : "DISTINCT ", names->str, table->sql_rows);
+    fill_append_match(select, parent, &match->columns, match->values);
+    Source *source = g_hash_table_lookup(parent->stored_sources, select->str);
     if (source)
         return source;
 
-    bool unique = columns_are_unique(table, columns);
     Segment span = {0};
     g_autofree char *measure = g_strdup_printf("SELECT count(%s), min(%s), max(%s) FROM %s", names->str,
                                                names->str, names->str, table->sql_rows);
-    if (unique && columns->count == 1 && table->columns[columns->at[0]].type.kind == SQL_TYPE_INTEGER &&
+    if (unique && !run->sparing && match->columns.count == 0 && columns->count == 1 &&
+        table->columns[columns->at[0]].type.kind == SQL_TYPE_INTEGER &&
         !db_query(run->db, measure, take_span, &span, error))
         return NULL;
     if (span.count > 0) {
         source = source_new(1, &run->arena);
         add_segment(source, span);
     } else {
-        g_autofree char *select =
-            g_strdup_printf("SELECT %s%s FROM %s", unique ? "" : "DISTINCT ", names->str, table->sql_rows);
-        source = read_tuples(run, select, columns->count, error);
+        source = read_tuples(run, select->str, columns->count, error);
     }
     if (source)
-        g_hash_table_insert(parent->stored_sources, arena_strdup(&run->arena, names->str), source);
+        g_hash_table_insert(parent->stored_sources, arena_strdup(&run->arena, select->str), source);
     return source;
 }
 
@@ -243,22 +246,25 @@ static Source *stand_in_keys(Source *source, const Fill *parent)
     return source;
 }
 
-static Source *source_of_origin(Run *run, const LinkOrigin *origin, GError **error)
+static Source *source_of_origin(Run *run, const LinkOrigin *origin, const PinnedRow *match, bool ours_only,
+                                GError **error)
 {
     Fill *parent = origin->parent;
     Source *source = source_new(origin->columns.count, &run->arena);
     if (!parent)
         return source;
-    bool ours_only = fill_ignores_trigger_rows(parent);
+    bool engine_keys = false;
+    for (size_t i = 0; i < origin->columns.count; i++)
+        engine_keys |= parent->omitted[origin->columns.at[i]];
+    ours_only = (ours_only && !engine_keys && parent->batches->len > 0) || fill_ignores_trigger_rows(parent);
     if (parent->stored > 0 && !ours_only) {
-        const Source *stored = stored_keys(parent, &origin->columns, error);
+        const Source *stored = stored_keys(parent, &origin->columns, match, error);
         if (!stored)
             return NULL;
         add_segments(source, stored);
     }
-    for (size_t i = 0; i < origin->columns.count; i++)
-        if (parent->omitted[origin->columns.at[i]])
-            return parent->run->loading ? source : stand_in_keys(source, parent);
+    if (engine_keys)
+        return run->loading ? source : stand_in_keys(source, parent);
     for (guint i = ours_only ? 0 : parent->first_unstored; i < parent->batches->len; i++) {
         const Batch *batch = parent->batches->pdata[i];
         add_batch(source, batch, &origin->columns, batch->count);
@@ -438,16 +444,22 @@ static Source *source_of_lookup(Run *run, const Link *link, GError **error)
     return source;
 }
 
-Source *source_of_link(Fill *fill, const Link *link, GError **error)
+Source *source_of_link(Fill *fill, const Link *link, const PinnedRow *pinned, GError **error)
 {
     Run *run = fill->run;
     if (link->kind == LINK_LOOKUP)
         return source_of_lookup(run, link, error);
+    PinnedRow match = {0};
+    if (pinned && link_parent(link) && !link_project(link, pinned, &match))
+        match = (PinnedRow){0};
+    /* We do not know which stored parents a key has used up, so such rows get new ones. */
+    bool ours_only =
+        run->sparing && match.columns.count == 0 && link->nullable.count == 0 && link_is_keyed(fill, link);
     if (link->kind == LINK_KEY)
-        return source_of_origin(run, &link->origins[0], error);
+        return source_of_origin(run, &link->origins[0], &match, ours_only, error);
     Source *all = source_in_memory(link->columns.count, &run->arena);
     for (size_t i = 0; i < link->origin_count; i++) {
-        const Source *one = source_of_origin(run, &link->origins[i], error);
+        const Source *one = source_of_origin(run, &link->origins[i], &match, false, error);
         if (!one)
             return NULL;
         all->distinct &= one->distinct;

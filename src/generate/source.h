@@ -14,8 +14,9 @@ struct Source {
     GArray *segments;
 };
 
-/* All that the link may refer to, as things stand. NULL on a failure of the database. */
-Source *source_of_link(Fill *fill, const Link *link, GError **error);
+/* What the link may refer to as things stand, from a row that is `pinned` or not. NULL on a failure of the
+ * database. */
+Source *source_of_link(Fill *fill, const Link *link, const PinnedRow *pinned, GError **error);
 
 /* Thread-safe. `out` has room for the source's width. */
 void source_get(const Source *source, uint64_t index, Arena *scratch, SqlValue *out);

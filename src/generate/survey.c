@@ -11,6 +11,8 @@ static bool is_blocked(const Fill *fill)
 /* Why the table gets no rows even if a child needs them, or NULL. */
 static const char *reason_to_leave(const Fill *fill)
 {
+    if (fill->run->sparing)
+        return NULL;
     if (fill->table->bookkeeping)
         return "a migration tool's";
     if (fill->keep || fill->skip)
@@ -123,7 +125,7 @@ static bool survey_table(Fill *fill, GError **error)
 bool survey(Run *run, GError **error)
 {
     FOR_EACH(Fill, fill, run->fills)
-        if (!survey_table(fill, error))
+        if ((fill->chosen || !run->sparing) && !survey_table(fill, error))
             return false;
     FOR_EACH(Fill, fill, run->fills)
         if (fill->chosen)

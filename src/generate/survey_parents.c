@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { LETTERS = 26, MAX_LISTED_PARENTS = 16 };
+enum { LETTERS = 26, MOST_LISTED_PARENTS = 16, DEEPEST_DEMAND = 12 };
 
 /* About how many different values it holds, or fewer. */
 static double room_in(const SqlDomain *domain)
@@ -33,39 +33,45 @@ static void narrow_parent(Fill *parent, int column, const SqlDomain *child)
     parent->read_back |= parent->omitted[column];
 }
 
-static void demand_row(Fill *parent, const char *origin, DbColumnList columns, const SqlValue *values)
+static void demand_parents(const Fill *child, const PinnedRow *row, int depth);
+
+static void demand_row(Fill *parent, const PinnedRow *row, int depth)
 {
-    Arena *arena = &parent->run->arena;
-    PinnedRow *row = arena_new(arena, PinnedRow, 1);
-    *row = (PinnedRow){origin, columns, arena_new(arena, SqlValue, columns.count), .optional = true};
-    for (size_t i = 0; i < columns.count; i++)
-        if (!sql_domain_convert(&parent->domains[columns.at[i]], &values[i], arena, &row->values[i]))
-            return;
-    g_ptr_array_add(parent->pinned, row);
+    PinnedRow *copy = arena_copy(&parent->run->arena, row, sizeof *row);
+    g_ptr_array_add(parent->pinned, copy);
+    if (depth < DEEPEST_DEMAND)
+        demand_parents(parent, copy, depth + 1);
 }
 
-/* The parent that a fixed row names. */
-static void demand_pinned_parent(const PinnedRow *row, const Link *link)
+/* The parents that a fixed row names; in a sparing run, also the others that it needs. */
+static void demand_parents(const Fill *child, const PinnedRow *row, int depth)
 {
-    SqlValue *values = g_newa(SqlValue, link->columns.count);
-    size_t found = 0;
-    for (size_t i = 0; i < link->columns.count; i++)
-        for (size_t j = 0; j < row->columns.count; j++)
-            if (row->columns.at[j] == link->columns.at[i] && row->values[j].kind != SQL_NULL)
-                values[found++] = row->values[j];
-    if (found == link->columns.count)
-        demand_row(link_parent(link), row->origin, link->origins[0].columns, values);
+    FOR_EACH(const Link, link, child->links) {
+        Fill *parent = link_parent(link);
+        PinnedRow wanted;
+        if (!parent || parent == child || !link_project(link, row, &wanted))
+            continue;
+        bool needed = child->run->sparing && link->nullable.count == 0;
+        bool exclusive = link->timing == LINK_AFTER_PARENT && link_is_keyed(child, link);
+        wanted.filler = wanted.columns.count == 0 && !exclusive;
+        if (wanted.columns.count > 0 ||
+            (needed && (exclusive || (parent->initial == 0 && parent->pinned->len == 0))))
+            demand_row(parent, &wanted, depth);
+    }
 }
 
 /* Parents for a column that takes only a few values, which the parent's own would hardly hit. */
 static void demand_listed_parents(const Link *link, size_t position, const SqlDomain *child)
 {
     Fill *parent = link_parent(link);
-    DbColumnList column = {&link->origins[0].columns.at[position], 1};
-    if (!child->listed || parent->hull[column.at[0]].listed)
+    if (!child->listed || parent->hull[link->origins[0].columns.at[position]].listed || parent->run->sparing)
         return;
-    for (size_t i = 0; i < MIN(child->value_count, MAX_LISTED_PARENTS); i++)
-        demand_row(parent, link->name, column, &child->values[i]);
+    for (size_t i = 0; i < MIN(child->value_count, MOST_LISTED_PARENTS); i++) {
+        SqlValue value = child->values[i];
+        PinnedRow wanted, row = {link->name, {&link->columns.at[position], 1}, &value, .optional = true};
+        if (link_project(link, &row, &wanted))
+            demand_row(parent, &wanted, 0);
+    }
 }
 
 void survey_parents(Fill *child)
@@ -82,9 +88,8 @@ void survey_parents(Fill *child)
                     demand_listed_parents(link, j, &domain);
             }
         }
-        if (!link_parent(link) || link->timing != LINK_AFTER_PARENT)
-            continue;
-        FOR_EACH(const PinnedRow, row, child->pinned)
-            demand_pinned_parent(row, link);
     }
+    FOR_EACH(const PinnedRow, row, child->pinned)
+        if (!row->optional)
+            demand_parents(child, row, 0);
 }

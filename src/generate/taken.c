@@ -122,7 +122,7 @@ GHashTable *taken_keys(Fill *fill, const DbKey *key, GError **error)
         *taken =
             (Taken){key, arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
                     fill->first_unstored};
-        if (fill->stored > 0 && !read_stored(fill, taken, error))
+        if (fill->stored > 0 && (key->assumed || !fill->run->sparing) && !read_stored(fill, taken, error))
             return NULL;
         g_hash_table_insert(fill->taken, (DbKey *)key, taken);
     }

@@ -7,6 +7,7 @@
 enum {
     TOP_UPS = 24, /* rounds for a table whose triggers drop rows silently */
     REFUSALS_IN_A_ROW = 160,
+    PINNED_REFUSALS = 24,
     REFUSALS_A_ROW = 12, /* on average */
     STREAK = 8,          /* statements accepted before the next takes twice the rows */
 };
@@ -25,9 +26,28 @@ static bool absorb_refusal(GError *failure, GError **refusal, GError **error)
 
 static const char *explain_refusal(const Fill *fill, const GError *refusal)
 {
+    if (fill->run->sparing)
+        return arena_strdup(&fill->run->arena, refusal->message);
     return arena_printf(&fill->run->arena,
                         "the engine refused its rows: %s; give it values or a fixed row in dbassay.yaml%s",
                         refusal->message, fill->fires_triggers ? ", or pass --no-triggers" : "");
+}
+
+/* Inserts the batch's rows from `first` on. A script will not hold the refused ones, so they must leave no mark
+ * on the sequences that triggers draw from. */
+static bool try_rows(const Batch *batch, uint64_t first, DbLoad *load, GError **error)
+{
+    const Run *run = batch->fill->run;
+    g_autoptr(GString) restore = g_string_new(NULL);
+    g_autoptr(GError) failure = NULL;
+    FOR_EACH(const Fill, written, batch->fill->trigger_writes)
+        if (run->on_scratch && !db_save_sequences(run->db, written->table, restore, error))
+            return false;
+    if (emit(batch, EMIT_INSERT, first, batch->count - first, load, &failure))
+        return true;
+    if (restore->len == 0 || !error_is(failure, ERROR_REJECTED) || db_execute(run->db, restore->str, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool has_last_resort(const Fill *fill)
@@ -45,7 +65,7 @@ static bool pick_by_engine(Batch *batch, void *load, const char **reason, GError
     bool needs_selector = selector_is_needed(batch);
     if (!needs_selector) {
         batch->count = batch->goal;
-        if (batch->count == 0 || emit(batch, EMIT_INSERT, 0, batch->count, load, &failure))
+        if (batch->count == 0 || try_rows(batch, 0, load, &failure))
             return true;
         batch->count = 0;
         if (!absorb_refusal(g_steal_pointer(&failure), &refusal, error))
@@ -58,14 +78,15 @@ static bool pick_by_engine(Batch *batch, void *load, const char **reason, GError
     uint64_t allowance = has_last_resort(batch->fill) && !batch->pinned
                              ? REFUSALS_IN_A_ROW / 4 + batch->goal / 4
                              : REFUSALS_IN_A_ROW + REFUSALS_A_ROW * batch->goal;
-    while (batch->count < batch->goal && in_a_row < REFUSALS_IN_A_ROW && allowance > 0) {
+    while (batch->count < batch->goal && in_a_row < (batch->pinned ? PINNED_REFUSALS : REFUSALS_IN_A_ROW) &&
+           allowance > 0) {
         uint64_t first = batch->count;
         while (batch->count < MIN(first + size, batch->goal) && selector_next(selector))
             continue;
         uint64_t rows = batch->count - first;
         if (rows == 0)
             break;
-        if (emit(batch, EMIT_INSERT, first, rows, load, &failure)) {
+        if (try_rows(batch, first, load, &failure)) {
             in_a_row = 0;
             if (rows < size)
                 break;
@@ -184,7 +205,7 @@ static bool update_late_links(Fill *fill, DbLoad *load, GError **error)
     return true;
 }
 
-bool trial_recount(Run *run, GError **error)
+static bool recount_written(Run *run, GError **error)
 {
     run->firings++;
     FOR_EACH(Fill, fill, run->order)
@@ -193,7 +214,47 @@ bool trial_recount(Run *run, GError **error)
     return true;
 }
 
-bool trial_load(Run *run, guint count, DbLoad *load, GError **error)
+/* Marks a table that is still to come, with its like ancestors. False if they include the `current` one. */
+static bool mark_ahead(const Fill *fill, const Fill *current, const bool *to_come, bool *marked)
+{
+    int index = fill->table->index;
+    if (fill == current || (fill->cycle && to_come[index]))
+        return false;
+    if (!to_come[index] || marked[index] || !fill->wanted)
+        return true;
+    marked[index] = true;
+    FOR_EACH(const Link, link, fill->links)
+        if (link_parent(link) && link->timing == LINK_AFTER_PARENT && !mark_ahead(link_parent(link), current, to_come, marked))
+            return false;
+    return true;
+}
+
+/* A trigger may fail until a table that it writes has rows. Moves those that can be ahead of its own table,
+ * and returns how many. */
+static guint postpone(Run *run, guint position)
+{
+    Fill *fill = run->order->pdata[position];
+    if (fill->postponed || fill->batches->len > 0 || !fill->wanted || !fill->reason)
+        return 0;
+    fill->postponed = true;
+    g_autofree bool *to_come = g_new0(bool, run->order->len);
+    for (guint i = position + 1; i < run->order->len; i++)
+        to_come[((const Fill *)run->order->pdata[i])->table->index] = true;
+    guint moved = 0;
+    FOR_EACH(const Fill, written, fill->trigger_writes) {
+        g_autofree bool *marked = g_new0(bool, run->order->len);
+        bool movable = mark_ahead(written, fill, to_come, marked);
+        for (guint i = position + moved + 1; movable && i < run->order->len; i++) {
+            int index = ((const Fill *)run->order->pdata[i])->table->index;
+            to_come[index] &= !marked[index];
+            if (marked[index])
+                g_ptr_array_insert(run->order, (int)(position + moved++), g_ptr_array_steal_index(run->order, i));
+        }
+    }
+    return moved;
+}
+
+static bool load_tables(Run *run, guint count, DbLoad *load, GError **error)
 {
     FOR_EACH(Fill, fill, run->order)
         fill_discard_plan(fill);
@@ -202,13 +263,23 @@ bool trial_load(Run *run, guint count, DbLoad *load, GError **error)
     for (guint size; position < count; position += size) {
         Fill **fills = (Fill **)&run->order->pdata[position];
         size = plan_group_size(run, position);
-        if (size > 1 ? !load_cycle(fills, size, load, error) : !load_table(*fills, load, error))
-            return false;
+        if (size > 1 ? !load_cycle(fills, size, load, error) : !load_table(*fills, load, error)) return false;
+        guint moved = size == 1 ? postpone(run, position) : 0;
+        if (moved > 0) { count = MIN(count + moved, run->order->len); size = 0; }
     }
-    if (!trial_recount(run, error) || !plan_from(run, position, error))
+    if (!recount_written(run, error) || !plan_from(run, position, error))
         return false;
     FOR_EACH(Fill, fill, run->order)
         if (position == run->order->len && !update_late_links(fill, load, error))
             return false;
     return true;
+}
+
+bool trial_load(Run *run, guint count, bool rehearsal, GError **error)
+{
+    DbLoadSpec *spec = plan_start_loading(run, true);
+    spec->rehearsal = rehearsal;
+    g_autoptr(DbLoad) load = db_load_into(run->db, spec, error);
+    return load && load_tables(run, count, load, error) && load->finish(load, error) &&
+           recount_written(run, error);
 }

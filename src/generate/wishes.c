@@ -107,6 +107,9 @@ static bool apply_unique(Fill *fill, const GPtrArray *names, GError **error)
         g_string_append_printf(name, "%s%s", i ? ", " : "", column->name);
     }
     key->name = arena_printf(arena, "%s)", name->str);
+    FOR_EACH(const DbKey, other, fill->table->keys)
+        if (g_str_equal(other->name, key->name))
+            return true;
     g_ptr_array_add(fill->table->keys, key);
     return true;
 }
@@ -127,6 +130,9 @@ static bool check_name(const SqlExpr *expr, void *data)
 static bool apply_check(Fill *fill, const char *text, GError **error)
 {
     DbSchema *schema = fill->run->schema;
+    FOR_EACH(const DbCheck, other, fill->table->checks)
+        if (g_str_equal(other->text, text))
+            return true;
     SqlExpr *expr = db_table_parse(schema, fill->table, text, error);
     if (!expr)
         return false;
