@@ -50,8 +50,8 @@ struct DbLoad {
     void (*free)(DbLoad *load); /* before db_close */
 };
 
-/* Appends SQL that puts the table's sequences back where they are now, on an engine whose rollback does not and
- * that lets us. Only for a scratch database: a user's sequences never move back. */
+/* Appends SQL that puts the table's sequences back where they are now, on an engine whose rollback does not
+ * and that lets us. Only for a scratch database: a user's sequences never move back. */
 bool db_save_sequences(Db *db, const DbTable *table, GString *restore, GError **error);
 
 /* Within db_begin. `spec` outlives the load. */

@@ -82,7 +82,7 @@ struct Fill {
     bool fires_triggers, written_by_triggers;
     bool needs_engine; /* only the engine can tell whether it takes a row */
     bool derives_key;  /* a CHECK ties its surrogate key to other columns, so that cannot just count */
-    bool postponed; /* it gave way to the tables that its triggers use */
+    bool postponed;    /* it gave way to the tables that its triggers use */
     bool desperate;    /* it fell short, so its last resorts apply */
     bool read_back;    /* its keys may differ from those that we compute */
     Fill *cycle;       /* the first table of its cycle of NOT NULL keys, or NULL */
@@ -110,7 +110,7 @@ struct Run {
     Db *db;
     int64_t now;
     bool to_files;
-    bool on_scratch; /* `db` is ours */
+    bool on_scratch;  /* `db` is ours */
     bool sparing;     /* it adds a few given rows, and never reads a whole table */
     GPtrArray *fills; /* indexed like the schema's tables */
     GPtrArray *order; /* the same, parents first, with each cycle's tables together */

@@ -84,7 +84,7 @@ static Run *plan_run(Site *site, const GenerateHooks *hooks, bool again, GError 
     if (!run)
         return NULL;
     run->to_files = site->to_files;
- run->on_scratch = db == site->scratch;
+    run->on_scratch = db == site->scratch;
     if (site->db && !site->created && settings->schema->len > 0)
         run_note(run, "%s has tables already, so the schema files were not applied", site->url->display);
     if (settings->replace && site->db && !site->created &&

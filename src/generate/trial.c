@@ -33,8 +33,8 @@ static const char *explain_refusal(const Fill *fill, const GError *refusal)
                         refusal->message, fill->fires_triggers ? ", or pass --no-triggers" : "");
 }
 
-/* Inserts the batch's rows from `first` on. A script will not hold the refused ones, so they must leave no mark
- * on the sequences that triggers draw from. */
+/* Inserts the batch's rows from `first` on. A script will not hold the refused ones, so they must leave no
+ * mark on the sequences that triggers draw from. */
 static bool try_rows(const Batch *batch, uint64_t first, DbLoad *load, GError **error)
 {
     const Run *run = batch->fill->run;
@@ -224,7 +224,8 @@ static bool mark_ahead(const Fill *fill, const Fill *current, const bool *to_com
         return true;
     marked[index] = true;
     FOR_EACH(const Link, link, fill->links)
-        if (link_parent(link) && link->timing == LINK_AFTER_PARENT && !mark_ahead(link_parent(link), current, to_come, marked))
+        if (link_parent(link) && link->timing == LINK_AFTER_PARENT &&
+            !mark_ahead(link_parent(link), current, to_come, marked))
             return false;
     return true;
 }
@@ -248,7 +249,8 @@ static guint postpone(Run *run, guint position)
             int index = ((const Fill *)run->order->pdata[i])->table->index;
             to_come[index] &= !marked[index];
             if (marked[index])
-                g_ptr_array_insert(run->order, (int)(position + moved++), g_ptr_array_steal_index(run->order, i));
+                g_ptr_array_insert(run->order, (int)(position + moved++),
+                                   g_ptr_array_steal_index(run->order, i));
         }
     }
     return moved;
@@ -263,9 +265,13 @@ static bool load_tables(Run *run, guint count, DbLoad *load, GError **error)
     for (guint size; position < count; position += size) {
         Fill **fills = (Fill **)&run->order->pdata[position];
         size = plan_group_size(run, position);
-        if (size > 1 ? !load_cycle(fills, size, load, error) : !load_table(*fills, load, error)) return false;
+        if (size > 1 ? !load_cycle(fills, size, load, error) : !load_table(*fills, load, error))
+            return false;
         guint moved = size == 1 ? postpone(run, position) : 0;
-        if (moved > 0) { count = MIN(count + moved, run->order->len); size = 0; }
+        if (moved > 0) {
+            count = MIN(count + moved, run->order->len);
+            size = 0;
+        }
     }
     if (!recount_written(run, error) || !plan_from(run, position, error))
         return false;

@@ -1,6 +1,7 @@
 /* Opening, closing and committing. */
 #include "db/postgres/postgres.h"
 #include "db/postgres/scratch.h"
+#include "sql/format.h"
 
 enum { OLDEST_SERVER = 120000 };
 
@@ -133,6 +134,25 @@ static bool commit(Db *base, GError **error)
     return true;
 }
 
+static void append_first(const SqlValue *row, G_GNUC_UNUSED size_t count, void *out)
+{
+    sql_append_display(out, row);
+}
+
+static bool save_sequences(Db *db, const DbTable *table, GString *restore, GError **error)
+{
+    for (const DbColumn *column = table->columns; column < table->columns + table->column_count; column++) {
+        if (!column->sequence)
+            continue;
+        g_autofree char *sql = g_strdup_printf(
+            "SELECT format('SELECT setval(%%s, %%s, %%L);', tableoid, last_value, is_called) FROM %s",
+            column->sequence);
+        if (!pg_query(db, sql, append_first, restore, error))
+            return false;
+    }
+    return true;
+}
+
 const DbEngine db_postgres_engine = {
     .open = open_db,
     .open_scratch = open_scratch,
@@ -145,6 +165,7 @@ const DbEngine db_postgres_engine = {
     .commit = commit,
     .copy_database = pg_copy_database,
     .delete_rows = pg_delete_rows,
+    .save_sequences = save_sequences,
     .load = pg_load,
     .script = pg_script,
 };
