@@ -18,6 +18,14 @@ typedef enum {
 /* Sets *error and returns false, so that callers can `return error_set(...)`. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Hands `failure`, which may be NULL, to the caller. True if there is none. */
+static inline bool error_pass(GError **error, GError *failure)
+{
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
 static inline bool error_is(const GError *error, ErrorCode code)
 {
     return g_error_matches(error, DBASSAY_ERROR, (int)code);

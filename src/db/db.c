@@ -56,9 +56,19 @@ bool db_execute(Db *db, const char *sql, GError **error)
     return db->engine->execute(db, sql, error);
 }
 
+DbCursor *db_cursor_open(Db *db, const char *sql, GError **error)
+{
+    return db->engine->open_cursor(db, sql, error);
+}
+
 bool db_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error)
 {
-    return db->engine->query(db, sql, callback, data, error);
+    DbCursor *cursor = db_cursor_open(db, sql, error);
+    if (!cursor)
+        return false;
+    while (cursor->next(cursor))
+        callback(cursor->row, cursor->count, data);
+    return cursor->close(cursor, error);
 }
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* What each engine provides. Only db/ includes this. */
 #pragma once
 
+#include "db/cursor.h"
 #include "db/load.h"
 
 /* A schema file, or the "up" part of a migration, with its lines still in place. */
@@ -20,7 +21,10 @@ struct DbEngine {
 
     DbSchema *(*read_schema)(Db *db, GError **error);
     bool (*execute)(Db *db, const char *sql, GError **error);
-    bool (*query)(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error);
+    DbCursor *(*open_cursor)(Db *db, const char *sql, GError **error);
+    /* Optional: a faster way to all rows of `table`, with the values of the `count` columns in `names` (NULL
+     * for a name that is NULL). It returns NULL where it does not apply. */
+    DbCursor *(*scan)(Db *db, const DbTable *table, const char *const *names, size_t count);
     bool (*begin)(Db *db, GError **error);
     bool (*commit)(Db *db, GError **error);
     bool (*copy_database)(Db *db, Db *scratch, GError **error);

@@ -112,7 +112,7 @@ bool mydb_dump_rows(MyDb *db, const DbTable *table, const char *condition, MyEmi
     g_auto(MyBatch) batch = mydb_batch(&target, emit, output);
     g_autoptr(GString) encoded = g_string_new(NULL);
     Dump dump = {&batch, encoded, NULL};
-    bool read = mydb_query(&db->base, query->str, dump_row, &dump, error);
+    bool read = db_query(&db->base, query->str, dump_row, &dump, error);
     if (dump.error)
         g_propagate_error(read ? error : NULL, dump.error);
     return read && !dump.error && mydb_batch_flush(&batch, error);

@@ -55,5 +55,5 @@ GPtrArray *mydb_select_list(MyDb *db, Arena *arena, GError **error, const char *
 const char *mydb_name(Arena *arena, const char *name);
 const char *mydb_string(Arena *arena, const char *text);
 
-/* As db_query. */
-bool mydb_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error);
+/* As db_cursor_open. */
+DbCursor *mydb_open_cursor(Db *base, const char *sql, GError **error);

@@ -62,29 +62,65 @@ static SqlValue read_value(const MYSQL_FIELD *field, const char *text, size_t le
     return value;
 }
 
-static void stream_rows(MYSQL_RES *result, DbRowCallback callback, void *data)
+typedef struct {
+    DbCursor base;
+    MyDb *db;
+    MYSQL_RES *result; /* NULL for a statement that has none */
+    bool ended;
+    Arena arena;
+} Cursor;
+
+/* Several statements give their rows one after the other. */
+static MYSQL_ROW fetch_row(Cursor *cursor)
 {
-    g_auto(Arena) arena = {0};
-    size_t count = mysql_num_fields(result);
-    const MYSQL_FIELD *fields = mysql_fetch_fields(result);
-    g_autofree SqlValue *values = g_new(SqlValue, count);
-    for (MYSQL_ROW row; (row = mysql_fetch_row(result)); arena_reset(&arena)) {
-        const unsigned long *lengths = mysql_fetch_lengths(result);
-        for (size_t i = 0; i < count; i++)
-            values[i] = row[i] ? read_value(&fields[i], row[i], lengths[i], &arena) : sql_null();
-        callback(values, count, data);
+    MYSQL *mysql = cursor->db->mysql;
+    while (!cursor->ended) {
+        MYSQL_ROW row = cursor->result ? mysql_fetch_row(cursor->result) : NULL;
+        if (row)
+            return row;
+        g_clear_pointer(&cursor->result, mysql_free_result);
+        cursor->ended = mysql_errno(mysql) || mysql_next_result(mysql) != 0;
+        if (!cursor->ended)
+            cursor->result = mysql_use_result(mysql);
     }
+    return NULL;
 }
 
-bool mydb_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error)
+static bool next_row(DbCursor *base)
 {
-    MYSQL *mysql = ((MyDb *)db)->mysql;
-    for (int status = mysql_query(mysql, sql); status == 0; status = mysql_next_result(mysql)) {
-        g_autoptr(MYSQL_RES) result = mysql_use_result(mysql);
-        if (result)
-            stream_rows(result, callback, data);
-        if (mysql_errno(mysql))
-            break;
+    Cursor *cursor = (Cursor *)base;
+    MYSQL_ROW row = fetch_row(cursor);
+    if (!row)
+        return false;
+    const MYSQL_FIELD *fields = mysql_fetch_fields(cursor->result);
+    const unsigned long *lengths = mysql_fetch_lengths(cursor->result);
+    base->count = mysql_num_fields(cursor->result);
+    arena_reset(&cursor->arena);
+    SqlValue *values = arena_new(&cursor->arena, SqlValue, base->count);
+    for (size_t i = 0; i < base->count; i++)
+        if (row[i])
+            values[i] = read_value(&fields[i], row[i], lengths[i], &cursor->arena);
+    base->row = values;
+    return true;
+}
+
+static bool close_cursor(DbCursor *base, GError **error)
+{
+    g_autofree Cursor *cursor = (Cursor *)base;
+    while (fetch_row(cursor))
+        continue;
+    arena_clear(&cursor->arena);
+    return !mysql_errno(cursor->db->mysql) || mydb_fail(cursor->db, error);
+}
+
+DbCursor *mydb_open_cursor(Db *base, const char *sql, GError **error)
+{
+    MyDb *db = (MyDb *)base;
+    if (mysql_query(db->mysql, sql) != 0) {
+        mydb_fail(db, error);
+        return NULL;
     }
-    return !mysql_errno(mysql) || mydb_fail((MyDb *)db, error);
+    Cursor *cursor = g_new(Cursor, 1);
+    *cursor = (Cursor){{.next = next_row, .close = close_cursor}, db, .result = mysql_use_result(db->mysql)};
+    return &cursor->base;
 }

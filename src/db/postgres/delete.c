@@ -54,7 +54,7 @@ static bool truncate_some(Db *db, const Deletion *deletion)
         g_string_append_printf(names, "%s%s", i ? ", " : "", name);
     }
     g_autofree char *query = g_strdup_printf(truncatable_format, names->str);
-    if (!pg_query(db, query, mark_truncated, deletion->truncated, NULL))
+    if (!db_query(db, query, mark_truncated, deletion->truncated, NULL))
         return false;
     for (size_t i = 0; i < deletion->count; i++)
         if (deletion->truncated[i])

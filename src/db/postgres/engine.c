@@ -147,7 +147,7 @@ static bool save_sequences(Db *db, const DbTable *table, GString *restore, GErro
         g_autofree char *sql = g_strdup_printf(
             "SELECT format('SELECT setval(%%s, %%s, %%L);', tableoid, last_value, is_called) FROM %s",
             column->sequence);
-        if (!pg_query(db, sql, append_first, restore, error))
+        if (!db_query(db, sql, append_first, restore, error))
             return false;
     }
     return true;
@@ -160,7 +160,7 @@ const DbEngine db_postgres_engine = {
     .close = close_db,
     .read_schema = pg_read_schema,
     .execute = pg_execute,
-    .query = pg_query,
+    .open_cursor = pg_open_cursor,
     .begin = begin,
     .commit = commit,
     .copy_database = pg_copy_database,

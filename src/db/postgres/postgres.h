@@ -40,7 +40,7 @@ bool pg_configure_session(PgDb *db, GError **error);
 
 /* These leave an open transaction usable when they fail. */
 bool pg_execute(Db *db, const char *sql, GError **error);
-bool pg_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error);
+DbCursor *pg_open_cursor(Db *db, const char *sql, GError **error);
 
 /* catalog.c */
 DbSchema *pg_read_schema(Db *db, GError **error);

@@ -60,49 +60,15 @@ static bool controls_transaction(const char *sql)
     return false;
 }
 
-typedef struct {
-    DbRowCallback callback;
-    void *data;
-    Arena arena;
-} RowReader;
-
-static void deliver_row(RowReader *reader, const PGresult *result)
+/* Within a transaction a statement runs under a savepoint, and *guarded says so. */
+static bool start_statement(PGconn *link, const char *sql, bool *guarded, GError **error)
 {
-    int count = PQnfields(result);
-    arena_reset(&reader->arena);
-    SqlValue *row = arena_new(&reader->arena, SqlValue, count);
-    for (int i = 0; i < count; i++)
-        if (!PQgetisnull(result, 0, i))
-            row[i] = pg_parse_value(PQftype(result, i), PQgetvalue(result, 0, i),
-                                    (size_t)PQgetlength(result, 0, i), &reader->arena);
-    reader->callback(row, (size_t)count, reader->data);
+    *guarded = PQtransactionStatus(link) == PQTRANS_INTRANS && !controls_transaction(sql);
+    return !*guarded || pg_run(link, "SAVEPOINT dbassay_statement", error);
 }
 
-static bool stream(PGconn *link, const char *sql, RowReader *reader, GError **error)
+static bool end_statement(PGconn *link, bool guarded, bool done, GError **error)
 {
-    if (!reader->callback)
-        return pg_run(link, sql, error);
-    if (!PQsendQuery(link, sql))
-        return pg_check(link, NULL, error);
-    PQsetSingleRowMode(link);
-    bool done = true;
-    for (PGresult *result; (result = PQgetResult(link)); PQclear(result)) {
-        done = done && pg_check(link, result, error);
-        if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
-            deliver_row(reader, result);
-    }
-    return done;
-}
-
-bool pg_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error)
-{
-    PGconn *link = ((PgDb *)db)->link;
-    bool guarded = PQtransactionStatus(link) == PQTRANS_INTRANS && !controls_transaction(sql);
-    if (guarded && !pg_run(link, "SAVEPOINT dbassay_statement", error))
-        return false;
-    RowReader reader = {callback, data, {0}};
-    bool done = stream(link, sql, &reader, error);
-    arena_clear(&reader.arena);
     if (guarded && !done)
         pg_run(link, "ROLLBACK TO dbassay_statement; RELEASE dbassay_statement", NULL);
     return done && (!guarded || pg_run(link, "RELEASE dbassay_statement", error));
@@ -110,5 +76,71 @@ bool pg_query(Db *db, const char *sql, DbRowCallback callback, void *data, GErro
 
 bool pg_execute(Db *db, const char *sql, GError **error)
 {
-    return pg_query(db, sql, NULL, NULL, error);
+    PGconn *link = ((PgDb *)db)->link;
+    bool guarded;
+    return start_statement(link, sql, &guarded, error) &&
+           end_statement(link, guarded, pg_run(link, sql, error), error);
+}
+
+typedef struct {
+    DbCursor base;
+    PGconn *link;
+    PGresult *result;
+    bool guarded;
+    GError *error;
+    Arena arena;
+} Cursor;
+
+static bool fetch_row(Cursor *cursor)
+{
+    for (PQclear(cursor->result); (cursor->result = PQgetResult(cursor->link)); PQclear(cursor->result)) {
+        if (PQresultStatus(cursor->result) == PGRES_SINGLE_TUPLE)
+            return true;
+        if (!cursor->error)
+            pg_check(cursor->link, cursor->result, &cursor->error);
+    }
+    return false;
+}
+
+static bool next_row(DbCursor *base)
+{
+    Cursor *cursor = (Cursor *)base;
+    if (!fetch_row(cursor))
+        return false;
+    const PGresult *result = cursor->result;
+    int count = PQnfields(result);
+    arena_reset(&cursor->arena);
+    SqlValue *row = arena_new(&cursor->arena, SqlValue, count);
+    for (int i = 0; i < count; i++)
+        if (!PQgetisnull(result, 0, i))
+            row[i] = pg_parse_value(PQftype(result, i), PQgetvalue(result, 0, i),
+                                    (size_t)PQgetlength(result, 0, i), &cursor->arena);
+    base->row = row;
+    base->count = (size_t)count;
+    return true;
+}
+
+static bool close_cursor(DbCursor *base, GError **error)
+{
+    g_autofree Cursor *cursor = (Cursor *)base;
+    while (fetch_row(cursor))
+        continue;
+    arena_clear(&cursor->arena);
+    return end_statement(cursor->link, cursor->guarded, error_pass(error, cursor->error), error);
+}
+
+DbCursor *pg_open_cursor(Db *db, const char *sql, GError **error)
+{
+    PGconn *link = ((PgDb *)db)->link;
+    bool guarded;
+    if (!start_statement(link, sql, &guarded, error))
+        return NULL;
+    if (!PQsendQuery(link, sql)) {
+        pg_check(link, NULL, error);
+        return NULL;
+    }
+    PQsetSingleRowMode(link);
+    Cursor *cursor = g_new(Cursor, 1);
+    *cursor = (Cursor){{.next = next_row, .close = close_cursor}, link, .guarded = guarded};
+    return &cursor->base;
 }

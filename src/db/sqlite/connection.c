@@ -95,29 +95,40 @@ static SqlValue read_value(sqlite3_stmt *row, int column)
 }
 
 typedef struct {
-    DbRowCallback callback;
-    void *data;
-    SqlValue *values;
-} Query;
+    DbCursor base;
+    Sqlite *sqlite;
+    sqlite3_stmt *statement;
+    GError *error;
+    SqlValue values[];
+} Cursor;
 
-static bool pass_row(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
+static bool next_row(DbCursor *base)
 {
-    Query *query = data;
-    int count = sqlite3_column_count(row);
-    if (!query->values)
-        query->values = g_new(SqlValue, count);
-    for (int i = 0; i < count; i++)
-        query->values[i] = read_value(row, i);
-    query->callback(query->values, (size_t)count, query->data);
+    Cursor *cursor = (Cursor *)base;
+    int status = sqlite3_step(cursor->statement);
+    if (status != SQLITE_ROW)
+        return status != SQLITE_DONE && sqlite_fail(cursor->sqlite, &cursor->error);
+    for (size_t i = 0; i < base->count; i++)
+        cursor->values[i] = read_value(cursor->statement, (int)i);
     return true;
 }
 
-static bool run_query(Db *db, const char *sql, DbRowCallback callback, void *data, GError **error)
+static bool close_cursor(DbCursor *base, GError **error)
 {
-    Query query = {callback, data, NULL};
-    bool done = sqlite_each_row((Sqlite *)db, sql, NULL, pass_row, &query, error);
-    g_free(query.values);
-    return done;
+    g_autofree Cursor *cursor = (Cursor *)base;
+    sqlite3_finalize(cursor->statement);
+    return error_pass(error, cursor->error);
+}
+
+static DbCursor *open_cursor(Db *db, const char *sql, GError **error)
+{
+    sqlite3_stmt *statement = sqlite_prepare((Sqlite *)db, sql, error);
+    if (!statement)
+        return NULL;
+    size_t count = (size_t)sqlite3_column_count(statement);
+    Cursor *cursor = g_malloc(sizeof *cursor + count * sizeof(SqlValue));
+    *cursor = (Cursor){{next_row, close_cursor, cursor->values, count, 0}, (Sqlite *)db, statement, NULL};
+    return &cursor->base;
 }
 
 /* SQLite has the REGEXP operator but leaves its function to each program. */
@@ -270,7 +281,7 @@ const DbEngine db_sqlite_engine = {
     .close = close_database,
     .read_schema = sqlite_read_schema,
     .execute = execute,
-    .query = run_query,
+    .open_cursor = open_cursor,
     .begin = begin,
     .commit = commit,
     .copy_database = sqlite_copy_database,
