@@ -44,7 +44,7 @@ static uint64_t ceiling(uint64_t dividend, uint64_t divisor)
 static bool is_stable(const Draft *draft, int column)
 {
     const SolveCluster *cluster = draft->cluster_of[column];
-    if (!cluster || draft_is_surrogate(draft->fill, column))
+    if (!cluster || draft_is_surrogate(draft->fill, column) || fill_in_link(draft->fill, column))
         return true;
     size_t position = 0;
     while (cluster->columns.at[position] != column)

@@ -181,13 +181,22 @@ static bool refuse_link(const Entry *entry, GError **error)
                      parent && !parent->wanted ? parent->reason : "");
 }
 
+/* A row with no parent in its own table still needs the rest of the link's columns, such as its tenant. */
+static bool is_drawn_first(const Ref *ref, size_t position)
+{
+    const Link *link = ref->link;
+    int column = link->columns.at[position];
+    return ref->self && (column == link->origins[0].columns.at[position] ||
+                         (link->nullable.count > 0 && !db_columns_contain(&link->nullable, column)));
+}
+
 static void bind_shared_columns(Draft *draft)
 {
     FOR_EACH(Ref, ref, draft->refs) {
         const DbColumnList *columns = &ref->link->columns;
         for (size_t i = 0; i < columns->count; i++) {
             Ref **setter = &draft->ref_of[columns->at[i]];
-            if (*setter && *setter != ref) {
+            if (*setter ? *setter != ref : is_drawn_first(ref, i)) {
                 ref->bound = ref->bound ? ref->bound : arena_new(draft->arena, bool, columns->count);
                 ref->bound[i] = true;
             } else {

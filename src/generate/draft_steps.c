@@ -33,7 +33,8 @@ static bool make_cells(Tying *tying, GError **error)
     const Draft *draft = tying->draft;
     for (int i = 0; (size_t)i < draft->fill->table->column_count; i++) {
         bool clustered = draft->cluster_of[i] != NULL;
-        bool before_branch = draft->places[i].kind > PLACE_SCATTERED || draft_is_surrogate(draft->fill, i);
+        bool before_branch = draft->places[i].kind > PLACE_SCATTERED || draft_is_surrogate(draft->fill, i) ||
+                             fill_in_link(draft->fill, i);
         tying->has_cell[i] = !draft->ref_of[i] && (clustered ? before_branch : !draft->fill->omitted[i]);
         if (!tying->has_cell[i])
             continue;

@@ -2,8 +2,6 @@
 
 #include "support/database.h"
 
-#include <sqlite3.h>
-
 Db *must_open(const char *url, DbAccess access)
 {
     g_autoptr(GError) error = NULL;
@@ -23,13 +21,11 @@ void assert_query_at(const char *url, const char *sql, const char *expected)
 const char *sqlite_file_with(Cli *cli, const char *name, const char *sql)
 {
     const char *path = cli_path(cli, name);
-    sqlite3 *db;
-    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-    if (sqlite3_exec(db, "PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF", NULL, NULL, NULL) !=
-            SQLITE_OK ||
-        sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
-        fail_msg("%s", sqlite3_errmsg(db));
-    sqlite3_close(db);
+    const char *argv[] = {"sqlite3", "-bail", "-cmd", "PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF",
+                          path,      NULL};
+    g_auto(ProcessResult) result = {0};
+    assert_true(process_run(&(ProcessSpec){.argv = argv, .input = sql}, &result, NULL));
+    assert_string_equal(result.err->str, "");
     return path;
 }
 
