@@ -74,10 +74,10 @@ static void every_line_is_json(void **state)
 }
 
 /* `prefix` is shell text that runs before dbassay, or around it. */
-static int run_hindered(Cli *cli, const char *prefix, const char *arguments)
+static int run_hindered(Cli *cli, const char *prefix, const char *target, const char *rows)
 {
     g_autofree char *command =
-        g_strdup_printf("%s '" BUILD_DIR "/dbassay' generate s.sql %s", prefix, arguments);
+        g_strdup_printf("%s '" BUILD_DIR "/dbassay' generate s.sql %s --rows %s", prefix, target, rows);
     g_auto(ProcessResult) result = {0};
     assert_true(process_run(
         &(ProcessSpec){.argv = (const char *[]){"sh", "-c", command, NULL}, .folder = cli_path(cli, ".")},
@@ -91,11 +91,10 @@ static void earlier_output_survives_a_full_disk_and_a_kill(void **state)
     cli_write(cli, "out.sql", "earlier");
     cli_write(cli, "out/users.csv", "earlier");
     const char *db = sqlite_file_with(cli, "a.db", SCHEMA);
-    const char *const targets[] = {"-o out.sql --rows 90m", "-o out --format csv --rows 90m",
-                                   "--db a.db --rows 90m"};
+    const char *const targets[] = {"-o out.sql", "-o out --format csv", "--db a.db"};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
-        assert_int_equal(run_hindered(cli, "ulimit -f 200;", targets[i]), 3);
-        assert_int_not_equal(run_hindered(cli, "timeout -s KILL 0.4", targets[i]), 0);
+        assert_int_equal(run_hindered(cli, "ulimit -f 200;", targets[i], "30k"), 3);
+        assert_int_not_equal(run_hindered(cli, "timeout -s KILL 0.4", targets[i], "90m"), 0);
     }
     assert_string_equal(cli_read(cli, "out.sql"), "earlier");
     assert_string_equal(cli_read(cli, "out/users.csv"), "earlier");
