@@ -79,7 +79,7 @@ bool db_table_is_bookkeeping(const DbTable *table)
 {
     g_autofree char *name = g_ascii_strdown(table->name, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
-        if (g_pattern_match_simple(tools[i].name, name) &&
+        if (*tools[i].name == *name && g_pattern_match_simple(tools[i].name, name) &&
             (!tools[i].columns || has_exactly(table, tools[i].columns)))
             return true;
     return false;
