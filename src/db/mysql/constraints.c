@@ -95,27 +95,33 @@ static bool recognize_period(const MyCatalog *catalog, DbTable *table, const cha
     return true;
 }
 
-static MYSQL_RES *select_checks(MyCatalog *catalog, GError **error)
+/* MySQL names a check's table only here, and its checks' names are unique in the database. */
+static GHashTable *read_enforced_checks(MyCatalog *catalog, GError **error)
 {
-    if (mydb_is_mariadb(catalog->db))
-        return mydb_select(catalog->db, error,
-                           "SELECT table_name, constraint_name, check_clause"
-                           " FROM information_schema.check_constraints WHERE constraint_schema = %s",
-                           catalog->literal);
-    return mydb_select(
-        catalog->db, error,
-        "SELECT t.table_name, t.constraint_name, c.check_clause"
-        " FROM information_schema.table_constraints t"
-        " JOIN information_schema.check_constraints c USING (constraint_schema, constraint_name)"
-        " WHERE constraint_schema = %s AND constraint_type = 'CHECK' AND enforced = 'YES'",
-        catalog->literal);
+    g_autoptr(MYSQL_RES) result =
+        mydb_select(catalog->db, error,
+                    "SELECT constraint_name, table_name FROM information_schema.table_constraints"
+                    " WHERE table_schema = %s AND constraint_type = 'CHECK' AND enforced = 'YES'",
+                    catalog->literal);
+    GHashTable *tables = result ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
+    for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));)
+        g_hash_table_insert(tables, g_strdup(row[0]), g_hash_table_lookup(catalog->tables, row[1]));
+    return tables;
 }
 
 bool mydb_read_checks(MyCatalog *catalog, GError **error)
 {
-    g_autoptr(MYSQL_RES) result = select_checks(catalog, error);
+    bool mariadb = mydb_is_mariadb(catalog->db);
+    g_autoptr(GHashTable) tables = mariadb ? g_hash_table_ref(catalog->tables) : read_enforced_checks(catalog, error);
+    if (!tables)
+        return false;
+    g_autoptr(MYSQL_RES) result =
+        mydb_select(catalog->db, error,
+                    "SELECT %s, constraint_name, check_clause FROM information_schema.check_constraints"
+                    " WHERE constraint_schema = %s",
+                    mariadb ? "table_name" : "constraint_name", catalog->literal);
     for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));) {
-        DbTable *table = g_hash_table_lookup(catalog->tables, row[0]);
+        DbTable *table = g_hash_table_lookup(tables, row[0]);
         if (!table)
             continue;
         DbCheck *check = arena_new(catalog->arena, DbCheck, 1);
