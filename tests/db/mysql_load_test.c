@@ -314,6 +314,17 @@ static void deleted_rows_come_back_without_rollback(void **state)
     assert_mysql(job.url, "SELECT a, b + 0e0 FROM m ORDER BY a", "1|1\n2|1234567");
 }
 
+static void a_table_that_could_not_be_restored_is_refused(void **state)
+{
+    g_auto(Job) job;
+    g_free(test_mysql_database(
+        *state, "CREATE DATABASE limited; CREATE TABLE limited.m (a int, b int) ENGINE = MyISAM;"
+                "CREATE USER u@localhost; GRANT SELECT, INSERT ON limited.* TO u@localhost"));
+    start_at(&job, test_mysql_url(*state, "u", "limited"), 0);
+    assert_rejected(&job, "m", "1 1");
+    assert_contains(job.error->message, "right to DELETE");
+}
+
 static void rows_in_another_database_stop_a_delete(void **state)
 {
     g_auto(Job) job;
@@ -361,6 +372,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(a_cautious_cycle_is_checked),
                                        cmocka_unit_test(updates_leave_timestamps_alone),
                                        cmocka_unit_test(deleted_rows_come_back_without_rollback),
+                                       cmocka_unit_test(a_table_that_could_not_be_restored_is_refused),
                                        cmocka_unit_test(rows_in_another_database_stop_a_delete),
                                        cmocka_unit_test(sequences_move_past_the_rows),
                                        cmocka_unit_test(the_triggers_of_a_live_database_stay)};

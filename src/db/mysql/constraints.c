@@ -112,7 +112,8 @@ static GHashTable *read_enforced_checks(MyCatalog *catalog, GError **error)
 bool mydb_read_checks(MyCatalog *catalog, GError **error)
 {
     bool mariadb = mydb_is_mariadb(catalog->db);
-    g_autoptr(GHashTable) tables = mariadb ? g_hash_table_ref(catalog->tables) : read_enforced_checks(catalog, error);
+    g_autoptr(GHashTable) tables =
+        mariadb ? g_hash_table_ref(catalog->tables) : read_enforced_checks(catalog, error);
     if (!tables)
         return false;
     g_autoptr(MYSQL_RES) result =

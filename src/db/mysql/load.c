@@ -3,7 +3,7 @@
 #include "db/mysql/checkpoint.h"
 #include "db/mysql/infile.h"
 #include "db/mysql/undo.h"
-#include "sql/format.h"
+#include "db/trigger_reach.h"
 
 enum { ROWS_WORTH_STREAMING = 1000, FIRST_WITH_BULK_INSERT = 100700 };
 
@@ -46,6 +46,10 @@ static bool guard(Load *load, const DbTable *table, GError **error)
 {
     if (!table->lacks_rollback || load->guarded[table->index])
         return true;
+    if (!mydb_runf(load->db, error, "EXPLAIN DELETE FROM %s", table->sql_rows)) {
+        g_prefix_error(error, "%s cannot roll back, so filling it needs the right to DELETE: ", table->label);
+        return false;
+    }
     g_autofree char *removal = mydb_removal_of_new_rows(load->db, table, error);
     if (!removal)
         return false;
@@ -269,28 +273,22 @@ static void free_load(DbLoad *base)
     g_free(load);
 }
 
-static void append_source(G_GNUC_UNUSED void *name, void *source, void *sources)
-{
-    g_string_append_printf(sources, "%s\n", (char *)source);
-}
-
-/* A table counts as reached if its name occurs in any trigger, or in a routine, which one might call. */
 static bool guard_reached_tables(Load *load, GError **error)
 {
     const DbSchema *schema = load->spec->schema;
-    g_autoptr(GString) sources = g_string_new(NULL);
+    g_auto(Arena) arena = {0};
+    GPtrArray *written = arena_list(&arena);
     for (guint t = 0; t < schema->tables->len; t++) {
         const DbTable *table = schema->tables->pdata[t];
         for (guint i = 0; fires_triggers(load, table) && i < table->triggers->len; i++)
-            append_source(NULL, (char *)((DbTrigger *)table->triggers->pdata[i])->body, sources);
+            g_ptr_array_extend(written, db_trigger_reach(schema, table->triggers->pdata[i], &arena).written,
+                               NULL, NULL);
     }
-    if (sources->len)
-        g_hash_table_foreach(schema->routines, append_source, sources);
-    for (guint t = 0; t < schema->tables->len; t++) {
-        const DbTable *table = schema->tables->pdata[t];
-        if (!table->lacks_rollback || !strcasestr(sources->str, table->name))
+    for (guint i = 0; i < written->len; i++) {
+        DbTable *table = db_schema_find(schema, written->pdata[i], NULL);
+        if (!table || !table->lacks_rollback || load->guarded[table->index])
             continue;
-        g_ptr_array_add(load->reached, (DbTable *)table);
+        g_ptr_array_add(load->reached, table);
         if (!guard(load, table, error))
             return false;
     }
