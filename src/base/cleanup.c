@@ -55,6 +55,9 @@ static void *await_signal(G_GNUC_UNUSED void *unused)
     sigset_t set = watched_signals();
     int number = SIGTERM;
     sigwait(&set, &number);
+    /* timeout(1) signals us and then our process group, which is still one request. */
+    g_rec_mutex_lock(&lock);
+    sigtimedwait(&set, NULL, &(struct timespec){.tv_nsec = 100000000});
     /* A second signal now ends the process without waiting for the cleanups. */
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     run_pending_for_good();
