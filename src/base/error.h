@@ -13,6 +13,7 @@ typedef enum {
     ERROR_FAILURE,  /* operational: a lost connection, a full disk, a missing program */
     ERROR_REJECTED, /* the engine refused a statement or a row; the connection is still good */
     ERROR_UNFILLED, /* a table cannot be given the rows that were asked for */
+    ERROR_TIMEOUT,  /* a user's statement was stopped at its time limit */
 } ErrorCode;
 
 /* Sets *error and returns false, so that callers can `return error_set(...)`. */

@@ -7,12 +7,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -115,7 +118,7 @@ static bool cannot_start(const ProcessSpec *spec, const char *cause, GError **er
     return error_set(error, ERROR_FAILURE, "cannot start %s: %s", spec->argv[0], cause);
 }
 
-/* A child's streams are files in memory, which unlike pipes never fill up and block it. */
+/* A child's input is a file in memory, which unlike a pipe never fills up and blocks us. */
 static Descriptor memory_file(const char *text)
 {
     Descriptor file = memfd_create("dbassay", MFD_CLOEXEC);
@@ -126,23 +129,10 @@ static Descriptor memory_file(const char *text)
     return file;
 }
 
-static GString *read_memory_file(Descriptor file)
-{
-    enum { STEP = 1 << 16 };
-    GString *text = g_string_new(NULL);
-    for (;;) {
-        char *room = buffer_reserve(text, STEP);
-        ssize_t count = pread(file, room, STEP, (off_t)text->len);
-        buffer_commit(text, room + MAX(count, 0));
-        if (count <= 0)
-            return text;
-    }
-}
-
 static Process *spawn(const ProcessSpec *spec, Descriptor out, Descriptor err, GError **error)
 {
     g_auto(Descriptor) in = memory_file(spec->input);
-    if (in < 0 || out < 0 || err < 0) {
+    if (in < 0) {
         cannot_start(spec, g_strerror(errno), error);
         return NULL;
     }
@@ -171,18 +161,75 @@ void process_stop(Process *process)
     g_free(process);
 }
 
+typedef struct {
+    Descriptor ends[2];
+    GString *text;
+    size_t limit;
+    bool *cut;
+} Stream;
+
+static void stream_clear(Stream *stream)
+{
+    for (int i = 0; i < 2; i++)
+        if (stream->ends[i] >= 0)
+            close(stream->ends[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
+
+/* Takes what the pipe holds. We keep its other end open too, so it never reports a hang-up. */
+static void stream_read(Stream *stream)
+{
+    int waiting = 0;
+    if (ioctl(stream->ends[0], FIONREAD, &waiting) != 0 || waiting <= 0)
+        return;
+    char *room = buffer_reserve(stream->text, (size_t)waiting);
+    ssize_t count = read(stream->ends[0], room, (size_t)waiting);
+    buffer_commit(stream->text, room + MAX(count, 0));
+    if (stream->limit && stream->text->len > stream->limit) {
+        g_string_truncate(stream->text, stream->limit);
+        *stream->cut = true;
+    }
+}
+
+/* False if time ran out before `ended` became readable. */
+static bool collect_output(Descriptor ended, Stream *out, Stream *err, double seconds)
+{
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND);
+    struct pollfd watched[] = {{ended, POLLIN, 0}, {out->ends[0], POLLIN, 0}, {err->ends[0], POLLIN, 0}};
+    while (!watched[0].revents) {
+        int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
+        if (seconds > 0 && left <= 0)
+            return false;
+        poll(watched, G_N_ELEMENTS(watched), seconds > 0 ? (int)MIN(left, INT_MAX) : -1);
+        stream_read(out);
+        stream_read(err);
+    }
+    return true;
+}
+
 bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
 {
     *result = (ProcessResult){0};
-    g_auto(Descriptor) out = memory_file(NULL);
-    g_auto(Descriptor) err = memory_file(NULL);
-    Process *process = spawn(spec, out, err, error);
+    g_auto(Stream) out = {{-1, -1}, NULL, spec->output_limit, &result->out_cut};
+    g_auto(Stream) err = {{-1, -1}, NULL, spec->output_limit, &result->err_cut};
+    if (pipe2(out.ends, O_CLOEXEC) != 0 || pipe2(err.ends, O_CLOEXEC) != 0)
+        return cannot_start(spec, g_strerror(errno), error);
+    Process *process = spawn(spec, out.ends[1], err.ends[1], error);
     if (!process)
         return false;
+    g_auto(Descriptor) ended = (Descriptor)syscall(SYS_pidfd_open, process->id, 0);
+    if (ended < 0) {
+        cannot_start(spec, g_strerror(errno), error);
+        process_stop(process);
+        return false;
+    }
+    result->out = out.text = g_string_new(NULL);
+    result->err = err.text = g_string_new(NULL);
+    result->timed_out = !collect_output(ended, &out, &err, spec->time_limit);
+    if (result->timed_out)
+        kill(-process->id, SIGKILL);
     result->status = peek_status(process, 0);
     process_stop(process);
-    result->out = read_memory_file(out);
-    result->err = read_memory_file(err);
     return true;
 }
 

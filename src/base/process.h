@@ -12,17 +12,22 @@ typedef struct {
     const char *input;              /* NULL: an empty standard input */
     bool unprivileged;              /* under root, run as "nobody" */
     int stop_signal;                /* what ends it, from process_stop or at our death; 0: SIGKILL */
+    double time_limit;   /* process_run: seconds, after which its process group is killed; 0: none */
+    size_t output_limit; /* process_run: the bytes to keep of each stream; 0: all */
 } ProcessSpec;
 
 typedef struct {
     int status; /* the exit status, or 128 + the signal */
     GString *out, *err;
+    bool timed_out;
+    bool out_cut, err_cut; /* there was more than the limit */
 } ProcessResult;
 
 void process_result_clear(ProcessResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
 
-/* Runs to the end. Fails only if the program cannot be started. */
+/* Runs to the end, and kills what is left of its process group. Fails only if the program cannot be started.
+ */
 bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error);
 
 /* Starts a server, with its output going to `log_path`. A signal to us stops it as well. */

@@ -86,6 +86,7 @@ static bool read_scalar(Reader *reader, const yaml_event_t *event, YamlNode *nod
     const char *tag = (const char *)event->data.scalar.tag;
     if (tag && !g_str_has_prefix(tag, "tag:yaml.org,"))
         return yaml_fail(node, error, "put a value that starts with ! in quotes");
+    node->plain = event->data.scalar.plain_implicit;
     node->kind =
         event->data.scalar.plain_implicit && g_strv_contains(nulls, node->text) ? YAML_NULL : YAML_TEXT;
     return add_bulk(reader, node, (Bulk){.bytes = length}, error);
@@ -144,6 +145,8 @@ static bool read_collection(Reader *reader, YamlNode *node, size_t depth, GError
         g_auto(yaml_event_t) event = {0};
         if (!next_event(reader, &event, error))
             return false;
+        if (node->flow)
+            node->end = event.end_mark.index;
         if (event.type == YAML_MAPPING_END_EVENT)
             return finish_map(reader, node, children, error);
         if (event.type == YAML_SEQUENCE_END_EVENT)
@@ -152,6 +155,7 @@ static bool read_collection(Reader *reader, YamlNode *node, size_t depth, GError
         if (!child)
             return false;
         g_ptr_array_add(children, (void *)child);
+        node->end = child->end;
     }
     node->count = children->len;
     node->items = arena_copy(reader->arena, children->pdata, children->len * sizeof(void *));
@@ -169,7 +173,11 @@ static const YamlNode *read_alias(Reader *reader, const YamlNode *place, const c
     }
     Bulk bulk = anchor->bulk;
     bulk.depth += depth;
-    return add_bulk(reader, place, bulk, error) ? anchor->node : NULL;
+    YamlNode *node = arena_copy(reader->arena, anchor->node, sizeof *node);
+    node->start = place->start;
+    node->end = place->end;
+    node->alias = true;
+    return add_bulk(reader, place, bulk, error) ? node : NULL;
 }
 
 static const YamlNode *read_node(Reader *reader, const yaml_event_t *event, size_t depth, GError **error)
@@ -178,7 +186,13 @@ static const YamlNode *read_node(Reader *reader, const yaml_event_t *event, size
     *node = (YamlNode){.kind = event->type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST,
                        .file = reader->file,
                        .line = event->start_mark.line + 1,
-                       .text = ""};
+                       .text = "",
+                       .start = event->start_mark.index,
+                       .end = event->end_mark.index};
+    if (event->type == YAML_MAPPING_START_EVENT)
+        node->flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    if (event->type == YAML_SEQUENCE_START_EVENT)
+        node->flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, node, (const char *)event->data.alias.anchor, depth, error);
     Bulk before = reader->bulk;

@@ -18,6 +18,10 @@ struct YamlNode {
     const YamlNode **items; /* of a list, or a map's values */
     const YamlNode **keys;  /* of a map; no two are the same */
     size_t count;
+    size_t start, end; /* in characters; a list or a map without brackets ends with its last item */
+    bool plain;        /* a value without quotes, | or > */
+    bool flow;         /* a list or a map in brackets */
+    bool alias;        /* it stands, here, for a node that is written elsewhere */
 };
 
 /* An empty document is a null. The limits count what aliases repeat. Everything lives in `arena`. */

@@ -25,6 +25,7 @@ struct DbEngine {
     /* Optional: a faster way to all rows of `table`, with the values of the `count` columns in `names` (NULL
      * for a name that is NULL). It returns NULL where it does not apply. */
     DbCursor *(*scan)(Db *db, const DbTable *table, const char *const *names, size_t count);
+    void (*interrupt)(Db *db); /* from another thread: makes the running statement fail */
     bool (*begin)(Db *db, GError **error);
     bool (*commit)(Db *db, GError **error);
     bool (*copy_database)(Db *db, Db *scratch, GError **error);

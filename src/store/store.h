@@ -24,7 +24,7 @@ void store_close(Store *store); /* drops what was not committed */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 /* For further tables. Each part keeps its own in a file of store/, and begins with a store_execute of
- * CREATE TABLE IF NOT EXISTS. `sql` of the other two is one statement, which is prepared once; give its
+ * CREATE TABLE IF NOT EXISTS. `sql` of the others is one statement, which is prepared once; give its
  * parameters as STORE_VALUES(sql_int(1), store_text(name)), or as NULL, 0. */
 #define STORE_VALUES(...) (const SqlValue[]){__VA_ARGS__}, G_N_ELEMENTS(((const SqlValue[]){__VA_ARGS__}))
 
@@ -35,7 +35,8 @@ static inline SqlValue store_text(const char *text)
 
 void store_execute(Store *store, const char *sql);
 
-/* The first value of the first row, as from RETURNING id; 0 if there is none. */
+/* Each gives the first value of its one row, as from RETURNING id; 0 if there is none. */
+int64_t store_integer(Store *store, const char *sql, const SqlValue *values, size_t count);
 int64_t store_write(Store *store, const char *sql, const SqlValue *values, size_t count);
 
 /* Text ends in NUL, and a NULL's `bytes` is NULL. They last until the callback returns, which may use the

@@ -3,6 +3,8 @@
 #include "db/mysql/scratch.h"
 #include "db/mysql/undo.h"
 
+#include <sys/socket.h>
+
 static void close_db(Db *base)
 {
     MyDb *db = (MyDb *)base;
@@ -76,6 +78,11 @@ static bool commit(Db *base, GError **error)
     return true;
 }
 
+static void interrupt(Db *db)
+{
+    shutdown(mysql_get_socket(((MyDb *)db)->mysql), SHUT_RDWR);
+}
+
 const DbEngine db_mysql_engine = {.open = open_db,
                                   .open_scratch = mydb_open_scratch,
                                   .run_script = mydb_run_script,
@@ -83,6 +90,7 @@ const DbEngine db_mysql_engine = {.open = open_db,
                                   .read_schema = mydb_read_schema,
                                   .execute = execute,
                                   .open_cursor = mydb_open_cursor,
+                                  .interrupt = interrupt,
                                   .begin = begin,
                                   .commit = commit,
                                   .copy_database = mydb_copy_database,

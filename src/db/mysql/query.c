@@ -104,6 +104,11 @@ static bool next_row(DbCursor *base)
     return true;
 }
 
+static const char *column_name(DbCursor *cursor, size_t column)
+{
+    return mysql_fetch_fields(((Cursor *)cursor)->result)[column].name;
+}
+
 static bool close_cursor(DbCursor *base, GError **error)
 {
     g_autofree Cursor *cursor = (Cursor *)base;
@@ -121,6 +126,8 @@ DbCursor *mydb_open_cursor(Db *base, const char *sql, GError **error)
         return NULL;
     }
     Cursor *cursor = g_new(Cursor, 1);
-    *cursor = (Cursor){{.next = next_row, .close = close_cursor}, db, .result = mysql_use_result(db->mysql)};
+    *cursor = (Cursor){{.next = next_row, .close = close_cursor, .name = column_name},
+                       db,
+                       .result = mysql_use_result(db->mysql)};
     return &cursor->base;
 }

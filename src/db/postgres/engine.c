@@ -3,6 +3,8 @@
 #include "db/postgres/scratch.h"
 #include "sql/format.h"
 
+#include <sys/socket.h>
+
 enum { OLDEST_SERVER = 120000 };
 
 typedef struct PgNewDatabase {
@@ -153,6 +155,11 @@ static bool save_sequences(Db *db, const DbTable *table, GString *restore, GErro
     return true;
 }
 
+static void interrupt(Db *db)
+{
+    shutdown(PQsocket(((PgDb *)db)->link), SHUT_RDWR);
+}
+
 const DbEngine db_postgres_engine = {
     .open = open_db,
     .open_scratch = open_scratch,
@@ -161,6 +168,7 @@ const DbEngine db_postgres_engine = {
     .read_schema = pg_read_schema,
     .execute = pg_execute,
     .open_cursor = pg_open_cursor,
+    .interrupt = interrupt,
     .begin = begin,
     .commit = commit,
     .copy_database = pg_copy_database,

@@ -96,6 +96,11 @@ static bool fetch_row(Cursor *cursor)
     for (PQclear(cursor->result); (cursor->result = PQgetResult(cursor->link)); PQclear(cursor->result)) {
         if (PQresultStatus(cursor->result) == PGRES_SINGLE_TUPLE)
             return true;
+        if (PQresultStatus(cursor->result) == PGRES_COPY_IN)
+            PQputCopyEnd(cursor->link, "there is no data to copy");
+        for (char *line;
+             PQresultStatus(cursor->result) == PGRES_COPY_OUT && PQgetCopyData(cursor->link, &line, 0) > 0;)
+            PQfreemem(line);
         if (!cursor->error)
             pg_check(cursor->link, cursor->result, &cursor->error);
     }
@@ -120,6 +125,11 @@ static bool next_row(DbCursor *base)
     return true;
 }
 
+static const char *column_name(DbCursor *cursor, size_t column)
+{
+    return PQfname(((Cursor *)cursor)->result, (int)column);
+}
+
 static bool close_cursor(DbCursor *base, GError **error)
 {
     g_autofree Cursor *cursor = (Cursor *)base;
@@ -141,6 +151,7 @@ DbCursor *pg_open_cursor(Db *db, const char *sql, GError **error)
     }
     PQsetSingleRowMode(link);
     Cursor *cursor = g_new(Cursor, 1);
-    *cursor = (Cursor){{.next = next_row, .close = close_cursor}, link, .guarded = guarded};
+    *cursor =
+        (Cursor){{.next = next_row, .close = close_cursor, .name = column_name}, link, .guarded = guarded};
     return &cursor->base;
 }

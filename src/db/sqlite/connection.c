@@ -1,6 +1,7 @@
 #include "db/sqlite/connection.h"
 
 #include "base/pattern.h"
+#include "sql/sqlite_value.h"
 
 enum { BUSY_MILLISECONDS = 5000 };
 
@@ -80,20 +81,6 @@ static bool execute(Db *db, const char *sql, GError **error)
     return sqlite3_exec(sqlite->handle, sql, NULL, NULL, NULL) == SQLITE_OK || sqlite_fail(sqlite, error);
 }
 
-static SqlValue read_value(sqlite3_stmt *row, int column)
-{
-    int type = sqlite3_column_type(row, column);
-    if (type == SQLITE_NULL)
-        return sql_null();
-    if (type == SQLITE_INTEGER)
-        return sql_int(sqlite3_column_int64(row, column));
-    if (type == SQLITE_FLOAT)
-        return sql_real(sqlite3_column_double(row, column));
-    const char *bytes = type == SQLITE_TEXT ? sqlite_text(row, column) : sqlite3_column_blob(row, column);
-    return sql_bytes(type == SQLITE_TEXT ? SQL_TEXT : SQL_BLOB, bytes ? bytes : "",
-                     (size_t)sqlite3_column_bytes(row, column));
-}
-
 typedef struct {
     DbCursor base;
     Sqlite *sqlite;
@@ -109,8 +96,13 @@ static bool next_row(DbCursor *base)
     if (status != SQLITE_ROW)
         return status != SQLITE_DONE && sqlite_fail(cursor->sqlite, &cursor->error);
     for (size_t i = 0; i < base->count; i++)
-        cursor->values[i] = read_value(cursor->statement, (int)i);
+        cursor->values[i] = sqlite_column_value(cursor->statement, (int)i);
     return true;
+}
+
+static const char *column_name(DbCursor *cursor, size_t column)
+{
+    return sqlite3_column_name(((Cursor *)cursor)->statement, (int)column);
 }
 
 static bool close_cursor(DbCursor *base, GError **error)
@@ -127,7 +119,11 @@ static DbCursor *open_cursor(Db *db, const char *sql, GError **error)
         return NULL;
     size_t count = (size_t)sqlite3_column_count(statement);
     Cursor *cursor = g_malloc(sizeof *cursor + count * sizeof(SqlValue));
-    *cursor = (Cursor){{next_row, close_cursor, cursor->values, count, 0}, (Sqlite *)db, statement, NULL};
+    *cursor =
+        (Cursor){{.next = next_row, .close = close_cursor, .name = column_name, cursor->values, count, 0},
+                 (Sqlite *)db,
+                 statement,
+                 NULL};
     return &cursor->base;
 }
 
@@ -274,6 +270,11 @@ static bool delete_rows(Db *db, const DbTable *const *tables, const char *const 
     return true;
 }
 
+static void interrupt(Db *db)
+{
+    sqlite3_interrupt(((Sqlite *)db)->handle);
+}
+
 const DbEngine db_sqlite_engine = {
     .open = open_database,
     .open_scratch = open_scratch,
@@ -282,6 +283,7 @@ const DbEngine db_sqlite_engine = {
     .read_schema = sqlite_read_schema,
     .execute = execute,
     .open_cursor = open_cursor,
+    .interrupt = interrupt,
     .begin = begin,
     .commit = commit,
     .copy_database = sqlite_copy_database,

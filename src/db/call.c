@@ -1,0 +1,71 @@
+#include "db/call.h"
+
+#include "db/engine.h"
+#include "sql/script.h"
+
+Db *db_open_as_application(const DbUrl *url, GError **error)
+{
+    g_autoptr(Db) db = db_open(url, DB_WRITE, error);
+    if (db && db->dialect == SQL_SQLITE && !db_execute(db, "PRAGMA foreign_keys = ON", error))
+        return NULL;
+    return g_steal_pointer(&db);
+}
+
+typedef struct {
+    Db *db;
+    int64_t deadline;
+    GMutex lock;
+    GCond changed;
+    bool finished, fired;
+} Watch;
+
+static void *watch_call(void *data)
+{
+    Watch *watch = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch->lock);
+    while (!watch->finished) {
+        if (g_cond_wait_until(&watch->changed, &watch->lock, watch->deadline) || watch->finished)
+            continue;
+        watch->fired = true;
+        watch->db->engine->interrupt(watch->db);
+        /* SQLite forgets an interrupt that falls between two statements. */
+        watch->deadline = g_get_monotonic_time() + G_TIME_SPAN_MILLISECOND;
+    }
+    return NULL;
+}
+
+static bool run_statements(Db *db, const char *sql, DbCallVisit visit, void *data, GError **error)
+{
+    g_autoptr(GArray) statements = sql_split_script(db->dialect, sql, strlen(sql));
+    for (guint i = 0; i < statements->len; i++) {
+        const SqlScriptStatement *statement = &g_array_index(statements, SqlScriptStatement, i);
+        g_autofree char *text = g_strndup(statement->text, statement->length);
+        DbCursor *cursor = db_cursor_open(db, text, error);
+        while (cursor && cursor->next(cursor))
+            if (visit)
+                visit(cursor, data);
+        if (!cursor || !cursor->close(cursor, error))
+            return false;
+    }
+    return true;
+}
+
+bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error)
+{
+    Watch watch = {db, g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND), .finished = false};
+    g_mutex_init(&watch.lock);
+    g_cond_init(&watch.changed);
+    GThread *watcher = g_thread_new("time limit", watch_call, &watch);
+    bool done = run_statements(db, sql, visit, data, error);
+    g_mutex_lock(&watch.lock);
+    watch.finished = true;
+    g_cond_signal(&watch.changed);
+    g_mutex_unlock(&watch.lock);
+    g_thread_join(watcher);
+    g_cond_clear(&watch.changed);
+    g_mutex_clear(&watch.lock);
+    if (!watch.fired)
+        return done;
+    g_clear_error(error);
+    return error_set(error, ERROR_TIMEOUT, "it was stopped at the time limit of %g s", seconds);
+}

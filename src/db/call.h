@@ -1,0 +1,15 @@
+/* A user's own SQL, which may run away. */
+#pragma once
+
+#include "db/cursor.h"
+
+/* A connection such as an application would have: one that enforces foreign keys, also on SQLite. */
+Db *db_open_as_application(const DbUrl *url, GError **error);
+
+/* Called on each row; `cursor` gives its values and their names. */
+typedef void (*DbCallVisit)(DbCursor *cursor, void *data);
+
+/* Runs statements until one fails. After `seconds` it gives up with an ERROR_TIMEOUT; the connection is then
+ * of no more use, and a server goes on with the statement until its session is ended, as by db_copy_reset.
+ * `visit` may be NULL. */
+bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error);
