@@ -155,8 +155,8 @@ static void partition_bounds_agree_with_the_engine(void **state)
         "RANGE (to_seconds(d)) (PARTITION p VALUES LESS THAN (to_seconds('2020-01-01 00:00:01')))",
         "RANGE COLUMNS (a, d) (PARTITION p VALUES LESS THAN (2, '2020-01-01'))",
         "RANGE COLUMNS (a, d) (PARTITION p VALUES LESS THAN (2, MAXVALUE))",
-        "LIST (a) SUBPARTITION BY HASH (a) SUBPARTITIONS 2 (PARTITION p VALUES IN (1), PARTITION q VALUES IN "
-        "(3))",
+        "LIST (a) SUBPARTITION BY HASH (a) SUBPARTITIONS 2 (PARTITION p VALUES IN (1, 3))",
+        "LIST (a) (PARTITION p VALUES IN (1), PARTITION q VALUES IN (3))",
         "LIST (a % 3) (PARTITION p VALUES IN (NULL, 1))",
         "LIST COLUMNS (a, d) (PARTITION p VALUES IN ((1, '2020-01-01'), (NULL, '2019-12-31')))"};
     static const char *const numbers[] = {"NULL", "1", "2", "3"};

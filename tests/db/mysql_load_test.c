@@ -356,7 +356,7 @@ static void the_triggers_of_a_live_database_stay(void **state)
         g_auto(Job) job;
         start(&job, state, mixed_engines, mode | NO_TRIGGERS);
         assert_true(error_is(job.error, ERROR_INPUT));
-        assert_contains(job.error->message, "the trigger tr");
+        assert_contains(job.error ? job.error->message : NULL, "the trigger tr");
     }
 }
 

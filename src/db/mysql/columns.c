@@ -88,9 +88,11 @@ static void note_privileges(const MyCatalog *catalog, DbTable *table)
         lacks_needed |= column->engine_fills && column->not_null && !column->default_text && !column->serial;
     }
     if (!table->unfillable && (!writes_some || lacks_needed || table->unreadable))
-        table->unfillable = arena_printf(
-            catalog->arena, "this user may not read it and insert into it; GRANT SELECT, INSERT ON %s",
-            table->sql_name);
+        table->unfillable =
+            arena_printf(catalog->arena,
+                         table->unreadable ? "this user may not read it; GRANT SELECT, INSERT ON %s"
+                                           : "this user may not insert into it; GRANT INSERT ON %s",
+                         table->sql_name);
 }
 
 static bool read_reference_systems(MyCatalog *catalog, GError **error)

@@ -3,9 +3,9 @@
 
 #include "db/mysql/batch.h"
 
-DbLoad *mydb_load(Db *db, const DbLoadSpec *spec, GError **error);
+DbLoad *mydb_load(Db *base, const DbLoadSpec *spec, GError **error);
 DbLoad *mydb_script(const DbLoadSpec *spec, MyEmit emit, void *output, GError **error);
-bool mydb_delete_rows(Db *db, const DbTable *const *tables, const char *const *conditions, size_t count,
+bool mydb_delete_rows(Db *base, const DbTable *const *tables, const char *const *conditions, size_t count,
                       GError **error);
 bool mydb_copy_database(Db *db, Db *scratch, GError **error);
 
