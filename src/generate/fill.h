@@ -167,8 +167,3 @@ static inline Fill *link_parent(const Link *link)
 {
     return link->kind == LINK_KEY ? link->origins[0].parent : NULL;
 }
-
-/* Declares `item` for each element of a GPtrArray. */
-#define FOR_EACH(Type, item, array)                                                                          \
-    for (guint item##_at = 0, item##_go = 1; item##_go && item##_at < (array)->len; item##_at++)             \
-        for (Type *item = (item##_go = 0, (array)->pdata[item##_at]); !item##_go; item##_go = 1)

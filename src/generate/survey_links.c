@@ -1,5 +1,5 @@
+#include "db/assumed.h"
 #include "generate/survey.h"
-#include "generate/wishes.h"
 
 static Link *add_link(Fill *fill, LinkKind kind, DbColumnList columns, size_t room)
 {
@@ -27,18 +27,9 @@ static void add_declared(Fill *fill, const DbForeignKey *key)
 static bool find_origin(Run *run, const ReferenceSettings *reference, LinkOrigin *origin, GError **error)
 {
     *origin = (LinkOrigin){.parent = run_find(run, reference->parent, error), .tag = reference->type_value};
-    if (!origin->parent)
-        return false;
-    const DbTable *parent = origin->parent->table;
-    const DbKey *primary = db_table_primary_key(parent);
-    g_autoptr(GPtrArray) names = g_ptr_array_copy(reference->parent_columns, NULL, NULL);
-    g_ptr_array_set_free_func(names, NULL);
-    for (size_t i = 0; primary && reference->parent_columns->len == 0 && i < primary->part_count; i++)
-        g_ptr_array_add(names, (char *)parent->columns[primary->parts[i].column].name);
-    if (names->len != reference->columns->len)
-        return error_set(error, ERROR_INPUT, "name the %u column(s) of %s that the key refers to",
-                         reference->columns->len, parent->label);
-    return wishes_find_columns(origin->parent, names, &origin->columns, error);
+    return origin->parent &&
+           db_table_find_referenced(origin->parent->table, reference->parent_columns, reference->columns->len,
+                                    &run->arena, &origin->columns, error);
 }
 
 static Link *find_polymorphic(const Fill *fill, const DbColumnList *columns)
@@ -59,7 +50,7 @@ static bool add_assumed(Fill *fill, const ReferenceSettings *reference, GError *
         g_ptr_array_add(names, (char *)reference->type_column);
     DbColumnList columns;
     LinkOrigin origin;
-    if (!wishes_find_columns(fill, names, &columns, error) ||
+    if (!db_table_find_all(fill->table, names, arena, &columns, error) ||
         !find_origin(fill->run, reference, &origin, error))
         return false;
 

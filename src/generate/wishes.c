@@ -1,23 +1,10 @@
 #include "generate/wishes.h"
 
 #include "base/text.h"
+#include "db/assumed.h"
 
 /* A fixed day, so that a seed gives the same rows whenever it is used. */
 static const char default_now[] = "2026-01-01";
-
-bool wishes_find_columns(const Fill *fill, const GPtrArray *names, DbColumnList *list, GError **error)
-{
-    *list = (DbColumnList){arena_new(&fill->run->arena, int, names->len + 1), 0};
-    FOR_EACH(const char, name, names) {
-        const DbColumn *column = db_table_find(fill->table, name, error);
-        if (!column)
-            return false;
-        if (db_columns_contain(list, column->index))
-            return error_set(error, ERROR_INPUT, "%s.%s is named twice", fill->table->label, column->name);
-        list->at[list->count++] = column->index;
-    }
-    return true;
-}
 
 bool wishes_parse_value(const Fill *fill, int column, const char *text, SqlValue *value, GError **error)
 {
@@ -80,7 +67,7 @@ static bool apply_fixed_row(Fill *fill, const FixedRow *fixed, GError **error)
     PinnedRow *row = arena_new(arena, PinnedRow, 1);
     row->origin = fixed->origin;
     row->values = arena_new(arena, SqlValue, fixed->values->len);
-    if (!wishes_find_columns(fill, fixed->columns, &row->columns, error))
+    if (!db_table_find_all(fill->table, fixed->columns, arena, &row->columns, error))
         return false;
     for (guint i = 0; i < fixed->values->len; i++) {
         const char *text = fixed->values->pdata[i];
@@ -91,68 +78,14 @@ static bool apply_fixed_row(Fill *fill, const FixedRow *fixed, GError **error)
     return true;
 }
 
-static bool apply_unique(Fill *fill, const GPtrArray *names, GError **error)
-{
-    Arena *arena = &fill->run->schema->arena;
-    DbColumnList columns;
-    if (!wishes_find_columns(fill, names, &columns, error))
-        return false;
-    DbKey *key = arena_new(arena, DbKey, 1);
-    *key = (DbKey){.parts = arena_new(arena, DbKeyPart, columns.count), .assumed = true};
-    g_autoptr(GString) name = g_string_new("UNIQUE (");
-    for (size_t i = 0; i < columns.count; i++) {
-        const DbColumn *column = &fill->table->columns[columns.at[i]];
-        key->parts[key->part_count++] =
-            (DbKeyPart){.column = column->index, .ignores_case = column->type.ignores_case};
-        g_string_append_printf(name, "%s%s", i ? ", " : "", column->name);
-    }
-    key->name = arena_printf(arena, "%s)", name->str);
-    FOR_EACH(const DbKey, other, fill->table->keys)
-        if (g_str_equal(other->name, key->name))
-            return true;
-    g_ptr_array_add(fill->table->keys, key);
-    return true;
-}
-
-typedef struct {
-    const DbTable *table;
-    GError *error;
-} NameCheck;
-
-static bool check_name(const SqlExpr *expr, void *data)
-{
-    NameCheck *check = data;
-    if (expr->kind == SQL_EXPR_COLUMN && expr->column < 0 && !check->error)
-        db_table_find(check->table, expr->name, &check->error);
-    return !expr->select;
-}
-
 static bool apply_check(Fill *fill, const char *text, GError **error)
 {
-    DbSchema *schema = fill->run->schema;
-    FOR_EACH(const DbCheck, other, fill->table->checks)
-        if (g_str_equal(other->text, text))
-            return true;
-    SqlExpr *expr = db_table_parse(schema, fill->table, text, error);
-    if (!expr)
-        return false;
-    NameCheck names = {.table = fill->table};
-    sql_expr_walk(expr, check_name, &names);
-    if (names.error) {
-        g_propagate_error(error, names.error);
-        return false;
-    }
+    const DbCheck *check = db_assume_check(fill->run->schema, fill->table, text, error);
     /* The engine does not enforce it, so nothing else would notice a row that breaks it. */
-    if (!sql_is_supported(expr))
+    if (check && check->assumed && !sql_is_supported(check->expr))
         return error_set(error, ERROR_INPUT,
                          "dbassay cannot evaluate the check \"%s\"; declare it in the schema instead", text);
-    DbCheck *check = arena_new(&schema->arena, DbCheck, 1);
-    *check = (DbCheck){.name = arena_printf(&schema->arena, "CHECK (%s)", text),
-                       .text = text,
-                       .expr = expr,
-                       .assumed = true};
-    g_ptr_array_add(fill->table->checks, check);
-    return true;
+    return check != NULL;
 }
 
 /* On failure, *origin is the place of the entry at fault. */
@@ -174,7 +107,7 @@ static bool apply_table(Run *run, const TableSettings *settings, const char **or
     fill->keep |= settings->keep;
     g_ptr_array_extend(fill->references, settings->references, NULL, NULL);
     FOR_EACH(const GPtrArray, names, settings->unique)
-        if (!apply_unique(fill, names, error))
+        if (!db_assume_unique(run->schema, fill->table, names, error))
             return false;
     FOR_EACH(const char, text, settings->checks)
         if (!apply_check(fill, text, error))

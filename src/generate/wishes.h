@@ -5,8 +5,5 @@
 
 bool wishes_apply(Run *run, GError **error);
 
-/* Finds each name among the table's columns. */
-bool wishes_find_columns(const Fill *fill, const GPtrArray *names, DbColumnList *list, GError **error);
-
 /* Reads what a user typed as a value of the column. */
 bool wishes_parse_value(const Fill *fill, int column, const char *text, SqlValue *value, GError **error);
