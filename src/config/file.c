@@ -92,13 +92,29 @@ static bool read_keep(ConfigReader *reader, const YamlNode *node)
     return mark_tables(reader, node, true);
 }
 
+/* A list of them, or a map from their names. */
+static bool read_invariants(ConfigReader *reader, const YamlNode *node)
+{
+    bool named = node->kind == YAML_MAP;
+    for (size_t i = 0; i < (named ? node->count : yaml_list_length(node)); i++) {
+        const YamlNode *item = named ? node->items[i] : yaml_list_item(node, i);
+        Invariant *invariant = arena_new(reader->arena, Invariant, 1);
+        invariant->origin = yaml_origin(item, reader->arena);
+        if (!config_text(reader, named ? node->keys[i] : NULL, &invariant->name) ||
+            !config_text(reader, item, &invariant->sql))
+            return false;
+        g_ptr_array_add(reader->settings->invariants, invariant);
+    }
+    return true;
+}
+
 /* The keys that are not options, or that take more than their option does. */
 static const struct {
     const char *key;
     bool (*read)(ConfigReader *reader, const YamlNode *node);
 } sections[] = {
     {"schema", read_schema}, {"db", read_db},     {"rows", read_rows}, {"groups", read_groups},
-    {"tables", read_tables}, {"skip", read_skip}, {"keep", read_keep},
+    {"tables", read_tables}, {"skip", read_skip}, {"keep", read_keep}, {"invariants", read_invariants},
 };
 
 static bool fail_unknown(ConfigReader *reader, const YamlNode *key)

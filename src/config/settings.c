@@ -13,6 +13,7 @@ Settings *settings_new(void)
     settings->only = arena_list(&settings->arena);
     settings->tables = arena_list(&settings->arena);
     settings->group_files = arena_list(&settings->arena);
+    settings->invariants = arena_list(&settings->arena);
     return settings;
 }
 

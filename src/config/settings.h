@@ -72,6 +72,13 @@ typedef struct {
     DataGroups *groups;
 } GroupFile;
 
+/* What every state must obey: a query that finds offending rows, or else a condition that must be true. */
+typedef struct {
+    const char *origin;
+    const char *name; /* or NULL */
+    const char *sql;
+} Invariant;
+
 typedef struct {
     Arena arena;
     GPtrArray *schema; /* paths */
@@ -92,6 +99,7 @@ typedef struct {
     GPtrArray *only;        /* names of the tables to fill, with the parents that they need; empty: all */
     GPtrArray *tables;      /* TableSettings; several may name one table, and the later one wins */
     GPtrArray *group_files; /* GroupFile, sorted by name */
+    GPtrArray *invariants;  /* Invariant */
 } Settings;
 
 /* The defaults. */
