@@ -119,11 +119,11 @@ static DbCursor *open_cursor(Db *db, const char *sql, GError **error)
         return NULL;
     size_t count = (size_t)sqlite3_column_count(statement);
     Cursor *cursor = g_malloc(sizeof *cursor + count * sizeof(SqlValue));
-    *cursor =
-        (Cursor){{.next = next_row, .close = close_cursor, .name = column_name, cursor->values, count, 0},
-                 (Sqlite *)db,
-                 statement,
-                 NULL};
+    *cursor = (Cursor){
+        {.next = next_row, .close = close_cursor, .name = column_name, .row = cursor->values, .count = count},
+        (Sqlite *)db,
+        statement,
+        NULL};
     return &cursor->base;
 }
 
