@@ -76,7 +76,7 @@ static bool split(const Grammar *grammar, int argc, char **argv, GArray *argumen
                              argument.option->argument);
         g_array_append_val(arguments, argument);
     }
-    for (; optind < argc; optind++)
+    for (; optind < argc && !grammar->command->takes_command; optind++)
         g_array_append_vals(arguments, &(Argument){NULL, argv[optind]}, 1);
     return true;
 }
@@ -101,7 +101,7 @@ static bool anchor_database(Settings *settings, GError **error)
     return url != NULL;
 }
 
-static bool read_config(const GArray *arguments, Settings *settings, GError **error)
+static bool read_config(const Command *command, const GArray *arguments, Settings *settings, GError **error)
 {
     const char *path = default_config();
     g_autoptr(GPtrArray) overridden = g_ptr_array_new();
@@ -109,7 +109,8 @@ static bool read_config(const GArray *arguments, Settings *settings, GError **er
         Argument argument = g_array_index(arguments, Argument, i);
         if (argument.option == &program_options[OPTION_CONFIG])
             path = argument.value;
-        g_ptr_array_add(overridden, (void *)(argument.option ? argument.option->name : "schema"));
+        if (argument.option || command->operands_are_schema)
+            g_ptr_array_add(overridden, (void *)(argument.option ? argument.option->name : "schema"));
         if (argument.option && argument.option->rival)
             g_ptr_array_add(overridden, (void *)argument.option->rival);
     }
@@ -118,9 +119,13 @@ static bool read_config(const GArray *arguments, Settings *settings, GError **er
                      anchor_database(settings, error));
 }
 
-static bool apply(Argument argument, Settings *settings, GError **error)
+static bool apply(const Command *command, Argument argument, Settings *settings, GError **error)
 {
     const Option *option = argument.option;
+    if (!option && !command->operands_are_schema) {
+        g_ptr_array_add(settings->operands, (void *)argument.value);
+        return true;
+    }
     if (!option) {
         g_ptr_array_add(settings->schema, (void *)argument.value);
         return !strstr(argument.value, "://") ||
@@ -141,6 +146,8 @@ bool arguments_read(const Command *command, int argc, char **argv, Settings *set
     g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(Argument));
     if (!split(&grammar, argc, argv, arguments, error))
         return false;
+    settings->arguments = (const char *const *)argv;
+    settings->command = optind < argc ? settings->arguments + optind : NULL;
     for (guint i = 0; i < arguments->len; i++) {
         const Option *option = g_array_index(arguments, Argument, i).option;
         if (option == &program_options[OPTION_HELP] || option == &program_options[OPTION_VERSION]) {
@@ -148,10 +155,10 @@ bool arguments_read(const Command *command, int argc, char **argv, Settings *set
             return true;
         }
     }
-    if (!read_config(arguments, settings, error))
+    if (!read_config(command, arguments, settings, error))
         return false;
     for (guint i = 0; i < arguments->len; i++)
-        if (!apply(g_array_index(arguments, Argument, i), settings, error))
+        if (!apply(command, g_array_index(arguments, Argument, i), settings, error))
             return false;
     return options_check(settings, error);
 }

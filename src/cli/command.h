@@ -9,10 +9,12 @@ typedef enum { EXIT_CLEAN, EXIT_FINDINGS, EXIT_USAGE, EXIT_TROUBLE } ExitStatus;
 
 typedef struct {
     const char *name;
-    const char *operands; /* as the help shows them; they are schema files */
+    const char *operands; /* as the help shows them */
     const char *summary;
     const char *description;
     const char *const *examples; /* what follows the command's name; ends with NULL */
+    bool operands_are_schema;    /* else they go to settings->operands */
+    bool takes_command;          /* what follows -- goes to settings->command */
     unsigned option_sets;
     /* If it sets *error, that decides the status. */
     ExitStatus (*run)(const Settings *settings, GError **error);

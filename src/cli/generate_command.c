@@ -52,6 +52,7 @@ const Command generate_command = {
         "With --db, fills that database's empty tables in one transaction, creating them from SCHEMA\n"
         "if it has none. Without --db, prints an SQL script.",
     .examples = examples,
-    .option_sets = OPTIONS_DATABASE | OPTIONS_GENERATE | OPTIONS_COMMON,
+    .operands_are_schema = true,
+    .option_sets = OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_GENERATE | OPTIONS_COMMON,
     .run = run,
 };

@@ -25,12 +25,12 @@ void help_print_command(FILE *out, const Command *command)
     fprintf(out, " dbassay %s %s [OPTION...]\n\n%s\n", command->name, command->operands,
             command->description);
     g_autoptr(GPtrArray) list = command_options(command);
-    unsigned set = 0;
+    const char *shown = "";
     for (guint i = 0; i < list->len; i++) {
         const Option *option = list->pdata[i];
-        if (option->set != set)
+        if (!g_str_equal(heading(option->set), shown))
             terminal_print(out, STYLE_HEADING, "\n%s:\n", heading(option->set));
-        set = option->set;
+        shown = heading(option->set);
         g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : g_strdup("");
         g_autofree char *form = g_strjoin(" ", option->name, option->argument, NULL);
         fprintf(out, "  %3s --%-17s%s\n", letter, form, option->help);

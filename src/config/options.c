@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define MOST_ROWS UINT64_C(1000000000000)
-enum { MOST_JOBS = 1024, MOST_SHARDS = 1000000 };
+enum { MOST_JOBS = 1024, MOST_SHARDS = 1000000, MOST_SECONDS = 7 * 86400 };
 
 static bool same_word(const char *text, const char *word)
 {
@@ -147,6 +147,32 @@ static bool apply_heuristics(G_GNUC_UNUSED const Option *option, Settings *setti
     return true;
 }
 
+static bool apply_item(const Option *option, Settings *settings, const char *value,
+                       G_GNUC_UNUSED const char *origin, GError **error)
+{
+    g_ptr_array_add(G_STRUCT_MEMBER(GPtrArray *, settings, option->field),
+                    arena_strdup(&settings->arena, value));
+    return *value || error_set(error, ERROR_INPUT, "the value is empty");
+}
+
+bool option_parse_seconds(const char *text, double *seconds, GError **error)
+{
+    char *unit;
+    *seconds = g_ascii_strtod(text, &unit);
+    *seconds *= g_str_equal(unit, "ms")  ? 0.001
+                : g_str_equal(unit, "m") ? 60
+                                         : !*unit || g_str_equal(unit, "s");
+    return (*seconds > 0 && *seconds <= MOST_SECONDS) ||
+           error_set(error, ERROR_INPUT, "\"%s\" is not a time from 1ms to a week; write 30, 500ms or 5m",
+                     text);
+}
+
+static bool apply_seconds(const Option *option, Settings *settings, const char *value,
+                          G_GNUC_UNUSED const char *origin, GError **error)
+{
+    return option_parse_seconds(value, &G_STRUCT_MEMBER(double, settings, option->field), error);
+}
+
 #define FIELD(name) .field = offsetof(Settings, name)
 
 const Option options[] = {
@@ -158,17 +184,18 @@ const Option options[] = {
      .set = OPTIONS_DATABASE, FIELD(scratch)},
 
     {"rows", "[TABLE=]N", "Rows for every table (default 100), or exactly N for one; repeatable", apply_rows,
-     .set = OPTIONS_GENERATE, .is_list = true},
+     .set = OPTIONS_STATE, .is_list = true},
     {"only", "TABLES", "Fill only these tables, and the parents that they need", apply_names,
-     .set = OPTIONS_GENERATE, FIELD(only), .is_list = true},
+     .set = OPTIONS_STATE, FIELD(only), .is_list = true},
     {"groups", "DIR", "Data groups: a file per column, named COLUMN or TABLE.COLUMN", apply_groups,
-     .set = OPTIONS_GENERATE, .is_path = true, .is_list = true},
+     .set = OPTIONS_STATE, .is_path = true, .is_list = true},
     {"heuristics", "LIST", "Any of boundary, nulls, duplicates, all-groups", apply_heuristics,
-     .set = OPTIONS_GENERATE, .is_list = true},
+     .set = OPTIONS_STATE, .is_list = true},
+    {"now", "TIME", "The moment that dates lead up to, such as 2026-03-01", apply_text, .set = OPTIONS_STATE,
+     FIELD(now)},
+
     {"invalid", NULL, "Write rows that each break one constraint, as a test script", apply_switch,
      .set = OPTIONS_GENERATE, FIELD(invalid)},
-    {"now", "TIME", "The moment that dates lead up to, such as 2026-03-01", apply_text,
-     .set = OPTIONS_GENERATE, FIELD(now)},
     {"format", "NAME", "sql (the default), csv or jsonl", apply_format, .set = OPTIONS_GENERATE,
      FIELD(format)},
     {"output", "PATH", "The SQL file, or the folder for CSV and JSON Lines", apply_text,
@@ -185,6 +212,27 @@ const Option options[] = {
      FIELD(keep_going), .letter = 'k'},
     {"no-triggers", NULL, "Do not fire triggers while loading", apply_switch, .set = OPTIONS_GENERATE,
      FIELD(no_triggers)},
+
+    {"schema", "PATH", "Without --db: a schema file or migrations to generate the state from", apply_item,
+     .set = OPTIONS_RUN, FIELD(schema), .is_path = true, .is_list = true},
+    {"env", "NAME=VALUE", "A variable for the application, such as DB_PORT={port}; repeatable", apply_item,
+     .set = OPTIONS_RUN, FIELD(env), .is_list = true},
+    {"timeout", "SECONDS", "The time limit of a case (default 60)", apply_seconds, .set = OPTIONS_RUN,
+     FIELD(timeout)},
+    {"mask", "COLUMNS", "Ignore changes to COLUMN, TABLE.COLUMN or TABLE.*", apply_names, .set = OPTIONS_RUN,
+     FIELD(mask), .is_list = true},
+
+    {"cases", "PATH", "The cases to run if none are named (default: the folder cases)", apply_item,
+     .set = OPTIONS_TEST, FIELD(cases), .is_path = true, .is_list = true},
+    {"filter", "PATTERN", "Only cases whose name holds this; * is any text, and =NAME is exact", apply_item,
+     .set = OPTIONS_TEST, FIELD(filter), .letter = 'f', .is_list = true},
+    {"fail-fast", NULL, "Stop at the first failure", apply_switch, .set = OPTIONS_TEST, FIELD(fail_fast),
+     .letter = 'x'},
+    {"accept", NULL, "Write what happened into the case files, as the expectation", apply_switch,
+     .set = OPTIONS_TEST, FIELD(accept)},
+
+    {"junit", "FILE", "Write the tests' outcomes as JUnit XML", apply_text, .set = OPTIONS_REPORT,
+     FIELD(junit), .is_path = true},
 
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},

@@ -3,7 +3,15 @@
 
 #include "config/settings.h"
 
-typedef enum { OPTIONS_DATABASE = 1, OPTIONS_GENERATE = 2, OPTIONS_COMMON = 4 } OptionSet;
+typedef enum {
+    OPTIONS_DATABASE = 1 << 0,
+    OPTIONS_GENERATE = 1 << 1,
+    OPTIONS_COMMON = 1 << 2,
+    OPTIONS_STATE = 1 << 3, /* what rows are generated */
+    OPTIONS_RUN = 1 << 4,   /* of every command that opens a Session */
+    OPTIONS_TEST = 1 << 5,
+    OPTIONS_REPORT = 1 << 6,
+} OptionSet;
 
 typedef struct Option Option;
 struct Option {
@@ -33,6 +41,9 @@ bool option_parse_switch(const char *text, bool *result, GError **error);
 
 /* A number of rows: 2500, 1_000_000, 50k or 10M. */
 bool option_parse_count(const char *text, int64_t *count, GError **error);
+
+/* 30, 2.5s, 500ms or 5m. */
+bool option_parse_seconds(const char *text, double *seconds, GError **error);
 
 /* Finds `text` among `choices`, which ends with NULL, ignoring case and taking _ for -. -1 on failure. */
 int option_parse_choice(const char *text, const char *const *choices, GError **error);

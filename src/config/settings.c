@@ -14,6 +14,11 @@ Settings *settings_new(void)
     settings->tables = arena_list(&settings->arena);
     settings->group_files = arena_list(&settings->arena);
     settings->invariants = arena_list(&settings->arena);
+    settings->operands = arena_list(&settings->arena);
+    settings->env = arena_list(&settings->arena);
+    settings->mask = arena_list(&settings->arena);
+    settings->cases = arena_list(&settings->arena);
+    settings->filter = arena_list(&settings->arena);
     return settings;
 }
 

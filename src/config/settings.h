@@ -99,7 +99,19 @@ typedef struct {
     GPtrArray *only;        /* names of the tables to fill, with the parents that they need; empty: all */
     GPtrArray *tables;      /* TableSettings; several may name one table, and the later one wins */
     GPtrArray *group_files; /* GroupFile, sorted by name */
-    GPtrArray *invariants;  /* Invariant */
+
+    const char *const *arguments; /* the command line, from the command's name on; ends with NULL */
+    GPtrArray *operands;          /* unless they are schema files */
+    const char *const *command;   /* what follows --, or NULL; ends with NULL */
+
+    double timeout;    /* seconds for a case, or 0 if it was not given */
+    GPtrArray *env;    /* NAME=TEMPLATE, for children */
+    GPtrArray *mask;   /* COLUMN, TABLE.COLUMN or TABLE.* */
+    GPtrArray *cases;  /* files and folders, for when no operand names any */
+    GPtrArray *filter; /* patterns for the names of cases */
+    bool accept, fail_fast;
+    const char *junit;
+    GPtrArray *invariants; /* Invariant */
 } Settings;
 
 /* The defaults. */
