@@ -1,0 +1,40 @@
+/* Runs an existing suite through a tap, and learns of its tests (docs/suites.md). */
+#pragma once
+
+#include "run/run.h"
+#include "tap/tap.h"
+
+typedef struct {
+    const char *const *command;
+    const char *folder;             /* NULL: ours */
+    const char *const *environment; /* applied last; may be NULL */
+    const GPtrArray *tests;         /* the names of those to run, in that order; NULL: all */
+    const char *mutant;             /* the id of a SQL mutant, or NULL */
+    bool stops_at_failure;
+    bool shows_output; /* on our standard error; else its end is kept */
+    double time_limit; /* seconds for it all; 0: none */
+} SuiteSpec;
+
+/* Start with a zeroed one. */
+typedef struct {
+    Arena arena;
+    /* StoreTest, in the order run. An unmarked command is one test. If the command failed or ran out of time
+     * and no test says so, the test that was running does, or else one named TAP_FIXTURE. */
+    GPtrArray *tests;
+    bool passed, timed_out;
+    double seconds;
+    const char *output;
+    const TapResult *seen; /* until the tap's next run */
+} SuiteResult;
+
+void suite_result_clear(SuiteResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SuiteResult, suite_result_clear)
+
+/* Runs it on the worker's copy, and resets that. Use one tap for each worker. False only if it cannot be run.
+ */
+bool suite_run(Worker *worker, Tap *tap, const SuiteSpec *spec, SuiteResult *result, GError **error);
+
+/* worker_run_case through a tap, with `mutant` (or NULL) swapped in. `hooks` may be NULL; its `address` and
+ * `rewrite` are not used. */
+bool suite_run_case(Worker *worker, Tap *tap, const Case *test, const char *mutant, const CaseHooks *hooks,
+                    CaseResult *result, const TapResult **seen, GError **error);

@@ -1,0 +1,80 @@
+/* Private: what each engine's tap provides, and what the core offers it. A listener moves bytes. It knows
+ * nothing of shapes, rules, mutants and tests. */
+#pragma once
+
+#include "tap/tap.h"
+
+/* Each engine's listener starts with this. */
+typedef struct {
+    Tap *tap;
+} TapListener;
+
+typedef struct {
+    TapListener *(*open)(Tap *tap, const DbUrl *original, GError **error); /* `original` may be NULL */
+
+    /* A run starts, on `copy`. Gives the address for the application, which lasts until the next call, and
+     * adds any "NAME=value" that it needs to `environment`, which frees them. */
+    const DbUrl *(*begin)(TapListener *listener, const DbUrl *copy, GPtrArray *environment, GError **error);
+
+    /* Ends every link, and waits for their threads. Sets the result's `bypass` and `silence`, in `arena`. */
+    void (*end)(TapListener *listener, TapResult *result, Arena *arena);
+    void (*close)(TapListener *listener);
+} TapEngine;
+
+extern const TapEngine tap_sqlite_engine; /* tap/tap.c picks one by dialect */
+
+/* A private folder for sockets and the like. It goes away with the tap. */
+const char *tap_folder(const Tap *tap);
+
+/* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
+ * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */
+typedef struct TapLink TapLink;
+struct TapLink {
+    Tap *tap;
+
+    /* Runs a SELECT on the application's connection, with parameters of the statement being observed, for at
+     * most TAP_PROBE_SECONDS. The first `width` values of its first row go to `row`, which is zeroed: 1 for a
+     * number other than 0. Whatever happens, the application must not notice. */
+    enum TapProbeResult {
+        TAP_PROBE_ROW,
+        TAP_PROBE_EMPTY,
+        TAP_PROBE_FAILED,  /* the engine refused it */
+        TAP_PROBE_SLOW,    /* it ran out of time */
+        TAP_PROBE_NOT_NOW, /* within a pipeline or a failed transaction, locked out, or disconnected */
+    } (*probe)(TapLink *link, const DerivedSql *sql, uint8_t *row, size_t width);
+
+    /* The schema that the connection sees, or NULL. It is asked for when a link first needs it, and again
+     * once any link has run DDL or ended the transaction that did; each of those raises `generation`. Return
+     * what tap_schema gives. */
+    const DbSchema *(*schema)(TapLink *link, uint64_t generation);
+
+    /* The client's process, or 0. With a proxy it takes a search, so it is asked for only while several tests
+     * run at once. May be NULL. */
+    int (*process)(TapLink *link);
+
+    struct {
+        const DbSchema *schema;
+        uint64_t generation;
+        bool has_schema, ran_ddl;
+    } core;
+};
+
+enum { TAP_PROBE_SECONDS = 1 };
+
+/* The schema that the log keeps under `key`, such as the text of the definitions, or the address with the
+ * generation. `read` is called if there is none yet, and may return NULL. */
+const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *data), void *data);
+
+/* Call it just before each execution, with the application's own text, and its parameters' values by number
+ * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is
+ * only counted, so split it where you can. True: until the size of $DBASSAY_MARKS changes, this text needs no
+ * further call of this function or the next. */
+bool tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters, size_t count);
+
+/* The text to prepare or run in place of `text`, with the same parameters; or NULL. The caller frees it. It
+ * may call `schema`. */
+char *tap_link_rewrite(TapLink *link, const char *text);
+
+/* The engine would not compile that replacement: a syntax or type error, as opposed to a broken constraint.
+ */
+void tap_link_invalid(TapLink *link, const char *message);

@@ -1,0 +1,114 @@
+/* Watches an application at its database boundary, and swaps mutants into its SQL. Functions are thread-safe.
+ */
+#pragma once
+
+#include "db/db.h"
+#include "rules/mutants.h"
+#include "store/store.h"
+
+/* What was seen, by any number of taps. Its caches make later runs cheaper. */
+typedef struct TapLog TapLog;
+
+typedef enum {
+    TAP_NOTHING,    /* keep nothing: for runs with a mutant */
+    TAP_STATEMENTS, /* which test ran which statement */
+    TAP_RULES,      /* that, and the rules that it covered */
+    TAP_MUTANTS,    /* that, and for each mutant the tests that could notice it */
+} TapMode;
+
+typedef struct {
+    TapMode mode;
+    const GPtrArray *ignore; /* GRegex; a statement whose normal text matches is not scored. May be NULL */
+    bool (*wants)(const SqlMutant *mutant, void *data); /* TAP_MUTANTS; NULL: all */
+    void *data;
+} TapLogSpec;
+
+TapLog *tap_log_new(const TapLogSpec *spec);
+void tap_log_free(TapLog *log); /* after its taps */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TapLog, tap_log_free)
+
+/* The name of the bucket for what ran outside any test. */
+#define TAP_FIXTURE "(outside any test)"
+
+/* Writes the statements (store/statements.h), their rules, and what each test covered. Add the tests to the
+ * store first; this adds the bucket if it is missing. */
+void tap_log_save(TapLog *log, Store *store);
+
+/* All of it lasts as long as the log. */
+typedef struct {
+    SqlMutant mutant;
+    const char *shape;      /* its statement's key */
+    const char *text;       /* a text that has this mutant */
+    const DbSchema *schema; /* as that text saw it; or NULL */
+    /* Names of the tests, and perhaps TAP_FIXTURE, in which its result differed from the original's or could
+     * not be compared, as for any write. With none it survives, and need not be run. */
+    GPtrArray *tests;
+} TapMutant;
+
+/* After a run with TAP_MUTANTS: TapMutant, by id. The caller frees the array. */
+GPtrArray *tap_log_mutants(TapLog *log);
+
+/* Stands before one private copy. One application runs through it at a time. */
+typedef struct Tap Tap;
+
+typedef struct {
+    TapLog *log;
+    SqlDialect dialect;
+    const DbUrl *original; /* the user's --db, to which connections are redirected; or NULL */
+} TapSpec;
+
+Tap *tap_new(const TapSpec *spec, GError **error); /* what `spec` points to must outlive it */
+void tap_free(Tap *tap);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tap, tap_free)
+
+typedef struct {
+    const DbUrl *copy;  /* must last until tap_end */
+    const char *mutant; /* the id of the one to swap in, or NULL */
+    const char *test;   /* whose statements are those outside any mark; NULL: the fixture's */
+} TapRun;
+
+/* Starts a run afresh: no marks, and no copies of hard-coded files. */
+bool tap_begin(Tap *tap, const TapRun *run, GError **error);
+
+/* For the run: the address to give the application, and what else its environment needs ("NAME=value"). */
+const DbUrl *tap_address(Tap *tap);
+const char *const *tap_environment(Tap *tap);
+
+/* Changes the mutant while the application runs, between two of its tests. */
+void tap_set_mutant(Tap *tap, const char *id);
+
+/* For a statement that we run ourselves on `db`, just before that: observes it as tap_link_observe does, and
+ * returns the active mutant's text (free it) or NULL. `bind` gives a text with literals in place of the
+ * statement's parameters, where parameter i + 1 has the value of the original's number parameters[i]. */
+char *tap_own_statement(Tap *tap, Db *db, const DbSchema *schema, const char *text,
+                        char *(*bind)(const DerivedSql *sql, void *data), void *data);
+
+/* A test that the application marked (docs/suites.md). */
+typedef struct {
+    StoreTest record; /* without an id */
+    bool has_ended;   /* with an outcome; else it counts as passed so far */
+} TapTest;
+
+/* Writes a line of that protocol, as the application would. */
+void tap_mark(Tap *tap, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Reads new marks; call it often, since it times the tests that give no time. True once a test has failed. */
+bool tap_read_marks(Tap *tap);
+
+/* The test that a process was in when the file in $DBASSAY_MARKS had `position` bytes; else the run's `test`,
+ * or TAP_FIXTURE. So other kinds of coverage need only note their process and that size. Valid until
+ * tap_begin. */
+const char *tap_test_at(Tap *tap, int process, int64_t position);
+
+/* It lasts until the next tap_begin. */
+typedef struct {
+    GPtrArray *tests;    /* TapTest, in the order of their first marks */
+    size_t statements;   /* how many were reported; repeats within a test may not be */
+    bool mutant_ran;     /* the active mutant was swapped in */
+    const char *invalid; /* why the engine would not compile it; or NULL */
+    const char *bypass;  /* how the application reached its database past the tap; or NULL */
+    const char *silence; /* with no statement: the likely cause, and what to do */
+} TapResult;
+
+/* Once the application has ended. */
+const TapResult *tap_end(Tap *tap);
