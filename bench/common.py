@@ -90,9 +90,10 @@ def server(home: pathlib.Path, user: str, prepare: Command, start: Command, ping
 def postgres() -> Iterator[Callable[[str], str]]:
     """A private server with default settings. It gives a function from a database's name to its URL."""
     programs = pathlib.Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent
-    with folder() as home, server(
-            home, "postgres", [programs / "initdb", "-D", "data", "-U", "postgres", "-E", "UTF8", "--no-sync"],
-            [programs / "postgres", "-D", "data", "-h", "", "-k", home], [programs / "pg_isready", "-h", home]):
+    with folder() as home, server(home, "postgres",
+                                  [programs / "initdb", "-D", "data", "-U", "postgres", "-E", "UTF8", "-N"],
+                                  [programs / "postgres", "-D", "data", "-h", "", "-k", home],
+                                  [programs / "pg_isready", "-h", home]):
         yield lambda name: f"postgresql://postgres@/{name}?host={home}"
 
 

@@ -20,37 +20,38 @@ typedef struct {
     uint64_t lead, member; /* its pair in the grouping; `lead` may be NOWHERE */
 } RowState;
 
-static inline void locate(const Grouping *grouping, RowState *state)
+static void locate(const Grouping *grouping, RowState *states, size_t count)
 {
-    uint64_t beyond = state->candidate - grouping->spread.rows;
-    if (G_LIKELY(state->candidate < grouping->spread.rows)) {
-        uint64_t rank;
-        state->lead = spread_locate(&grouping->spread, state->candidate, &rank);
-        uint64_t bits = random_at(grouping->seed, state->lead);
-        uint64_t stride = 1 + random_take(&bits, grouping->stride);
-        uint64_t member = (grouping->stride ? random_below(bits, grouping->members) : 0) + rank * stride;
-        state->member = member - (member >= grouping->members ? grouping->members : 0);
-    } else if (beyond < grouping->overflow) {
-        uint64_t pair = random_permute(grouping->seed, beyond, grouping->overflow);
-        state->lead = pair % grouping->groups;
-        state->member = pair / grouping->groups;
-    } else {
-        state->lead = NOWHERE;
+    for (RowState *state = states; state < states + count; state++) {
+        uint64_t beyond = state->candidate - grouping->spread.rows;
+        if (G_LIKELY(state->candidate < grouping->spread.rows)) {
+            uint64_t rank;
+            state->lead = spread_locate(&grouping->spread, state->candidate, &rank);
+            uint64_t bits = random_at(grouping->seed, state->lead);
+            uint64_t stride = 1 + random_take(&bits, grouping->stride);
+            uint64_t member = (grouping->stride ? random_below(bits, grouping->members) : 0) + rank * stride;
+            state->member = member - (member >= grouping->members ? grouping->members : 0);
+        } else if (beyond < grouping->overflow) {
+            uint64_t pair = random_permute(grouping->seed, beyond, grouping->overflow);
+            state->lead = pair % grouping->groups;
+            state->member = pair / grouping->groups;
+        } else {
+            state->lead = NOWHERE;
+        }
     }
 }
 
-static inline RowState row_state(const Batch *batch, uint64_t ordinal, Pick pick, SqlValue *row)
+/* Field by field: copying a whole struct stalls the processor's store forwarding. */
+static inline void start_row(RowState *state, const Batch *batch, uint64_t ordinal, Pick pick, SqlValue *row)
 {
     uint64_t twin = batch->twins && pick.candidate % TWIN_PERIOD == 1;
     bool modest = pick.attempt >= MODEST_ATTEMPT;
-    return (RowState){
-        .row = row,
-        .ordinal = ordinal,
-        .candidate = pick.candidate,
-        .bits = random_at(batch->seed + ((uint64_t)pick.attempt << 32), pick.candidate - twin),
-        .turn = modest ? NOWHERE : pick.candidate,
-        .modesty = modest && pick.attempt % 2 == 0 ? HALF + HALF / 2 : 0,
-    };
+    state->row = row;
+    state->ordinal = ordinal;
+    state->candidate = pick.candidate;
+    state->bits = random_at(batch->seed + ((uint64_t)pick.attempt << 32), pick.candidate - twin);
+    state->turn = modest ? NOWHERE : pick.candidate;
+    state->modesty = modest && pick.attempt % 2 == 0 ? HALF + HALF / 2 : 0;
 }
 
 /* NOWHERE when the candidates have outrun the values. */
@@ -332,10 +333,10 @@ const char *batch_make(const Batch *batch, const Program *program, uint64_t firs
         for (size_t i = 0; i < size; i++) {
             uint64_t ordinal = first + done + i;
             Pick pick = batch->runs->len ? batch_pick(batch, ordinal) : (Pick){ordinal, 0};
-            states[i] = row_state(batch, ordinal, pick, cells + (done + i) * width);
-            if (program->grouped)
-                locate(batch->grouping, &states[i]);
+            start_row(&states[i], batch, ordinal, pick, cells + (done + i) * width);
         }
+        if (program->grouped)
+            locate(batch->grouping, states, size);
         for (size_t i = 0; i < program->count; i++)
             if (!run_step(batch, program->steps[i], states, size, scratch))
                 return program->steps[i]->names;
@@ -349,7 +350,8 @@ unsigned step_probe(const Batch *batch, const Step *step, unsigned count)
     SqlValue *row = arena_new(&scratch, SqlValue, batch->fill->table->column_count);
     unsigned successes = 0;
     for (unsigned i = 0; i < count; i++) {
-        RowState state = row_state(batch, i, (Pick){i, 0}, row);
+        RowState state = {0};
+        start_row(&state, batch, i, (Pick){i, 0}, row);
         state.turn = NOWHERE;
         successes += try_knot(step, &state, &scratch);
     }

@@ -28,14 +28,18 @@ const uint64_t sql_powers_of_ten[20] = {1U,
 #define ZEROS UINT64_C(0x3030303030303030)
 enum { EIGHT_DIGITS = 100000000, DAYS_FROM_YEAR_0 = 719468, DAYS_IN_400_YEARS = 146097 };
 
-/* The eight digits of `number`, one a byte from the lowest, split in parallel and without a branch. */
+/* The four digits of each number below 10,000, one a byte from the lowest. */
+static uint32_t four_digits[10000];
+
+__attribute__((constructor)) static void fill_four_digits(void)
+{
+    for (uint32_t i = 0; i < G_N_ELEMENTS(four_digits); i++)
+        four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+}
+
 static inline uint64_t spread_digits(uint32_t number)
 {
-    uint64_t halves = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007fU;
-    uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000fU;
-    return tens | (pairs - 10 * tens) << 8;
+    return four_digits[number / 10000] | (uint64_t)four_digits[number % 10000] << 32;
 }
 
 /* The last `width` of the eight digits. */
@@ -61,11 +65,16 @@ char *sql_write_padded(char *out, uint64_t number, int width)
     return width > 0 ? store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), width) : out;
 }
 
-char *sql_write_unsigned(char *out, uint64_t number)
+static inline char *write_unsigned(char *out, uint64_t number)
 {
-    if (number < EIGHT_DIGITS)
+    if (G_LIKELY(number < EIGHT_DIGITS))
         return write_short(out, (uint32_t)number);
     return sql_write_padded(sql_write_unsigned(out, number / EIGHT_DIGITS), number, 8);
+}
+
+char *sql_write_unsigned(char *out, uint64_t number)
+{
+    return write_unsigned(out, number);
 }
 
 /* Writes the sign, if any, and returns the magnitude. */
@@ -79,17 +88,16 @@ static inline uint64_t write_sign(char **out, int64_t number)
 
 static inline char *write_pair(char *out, uint32_t number)
 {
-    uint32_t tens = number * 103 >> 10;
-    out[0] = (char)('0' + tens);
-    out[1] = (char)('0' + number - 10 * tens);
-    return out + 2;
+    uint16_t text = GUINT16_TO_LE((uint16_t)(four_digits[number] >> 16 | ZEROS));
+    memcpy(out, &text, sizeof text);
+    return out + sizeof text;
 }
 
 static inline char *write_decimal(char *out, int64_t digits, int scale)
 {
     uint64_t magnitude = write_sign(&out, digits);
     if (scale == 2) { /* money, and a constant divisor is much cheaper */
-        out = sql_write_unsigned(out, magnitude / 100);
+        out = write_unsigned(out, magnitude / 100);
         *out++ = '.';
         return write_pair(out, (uint32_t)(magnitude % 100));
     }
@@ -113,7 +121,7 @@ static char *write_real(char *out, double real)
 }
 
 /* Neri and Schneider's calendar arithmetic, on years that start in March. */
-SqlCivilDate sql_civil_from_days(int64_t days)
+static inline SqlCivilDate civil_from_days(int64_t days)
 {
     uint32_t quarters = 4 * (uint32_t)(days + DAYS_FROM_YEAR_0) + 3;
     uint32_t century = quarters / DAYS_IN_400_YEARS;
@@ -126,6 +134,11 @@ SqlCivilDate sql_civil_from_days(int64_t days)
                           (int)((month_and_day & 0xffff) / 2141 + 1)};
 }
 
+SqlCivilDate sql_civil_from_days(int64_t days)
+{
+    return civil_from_days(days);
+}
+
 int64_t sql_days_from_civil(SqlCivilDate date)
 {
     int64_t year = date.year - (date.month <= 2);
@@ -136,8 +149,8 @@ int64_t sql_days_from_civil(SqlCivilDate date)
 
 static inline char *write_date(char *out, int64_t days)
 {
-    SqlCivilDate date = sql_civil_from_days(days);
-    out = write_pair(write_pair(out, (uint32_t)date.year / 100), (uint32_t)date.year % 100);
+    SqlCivilDate date = civil_from_days(days);
+    out = write_pair(write_pair(out, (uint32_t)date.year / 100 % 100), (uint32_t)date.year % 100);
     *out++ = '-';
     out = write_pair(out, (uint32_t)date.month);
     *out++ = '-';
@@ -163,14 +176,9 @@ static inline char *write_clock(char *out, uint64_t microseconds)
     return out;
 }
 
-char *sql_write_scalar(char *out, const SqlValue *value)
+G_GNUC_NO_INLINE static char *write_other(char *out, const SqlValue *value)
 {
-    if (value->kind <= SQL_INT) {
-        uint64_t magnitude = write_sign(&out, value->integer);
-        return sql_write_unsigned(out, magnitude);
-    }
-    if (value->kind == SQL_DECIMAL)
-        return write_decimal(out, value->integer, value->scale);
+
     if (value->kind == SQL_TIMESTAMP) {
         int64_t days = sql_floor_divide(value->integer, SQL_DAY);
         out = write_date(out, days);
@@ -183,6 +191,17 @@ char *sql_write_scalar(char *out, const SqlValue *value)
         return write_real(out, value->real);
     uint64_t magnitude = write_sign(&out, value->integer);
     return write_clock(out, magnitude);
+}
+
+/* Small enough for link-time optimisation to inline into the encoders' loops. */
+__attribute__((always_inline)) inline char *sql_write_scalar(char *out, const SqlValue *value)
+{
+    if (value->kind <= SQL_INT) {
+        uint64_t magnitude = write_sign(&out, value->integer);
+        return write_unsigned(out, magnitude);
+    }
+    return value->kind == SQL_DECIMAL ? write_decimal(out, value->integer, value->scale)
+                                      : write_other(out, value);
 }
 
 char *sql_write_hex(char *out, const char *bytes, size_t length)
