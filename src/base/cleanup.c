@@ -130,9 +130,14 @@ static void remove_tree(int parent, const char *name)
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
-static void remove_folder(void *path)
+void remove_path(const char *path)
 {
     remove_tree(AT_FDCWD, path);
+}
+
+static void remove_folder(void *path)
+{
+    remove_path(path);
 }
 
 /* The descriptor that holds the lock, or -1 if the folder is in use, is gone or is someone else's. */

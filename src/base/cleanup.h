@@ -22,3 +22,5 @@ TempFolder *temp_folder_new_in(const char *parent, GError **error); /* hidden, f
 const char *temp_folder_path(const TempFolder *folder);
 void temp_folder_free(TempFolder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TempFolder, temp_folder_free)
+
+void remove_path(const char *path); /* a file, or a folder with its contents; it follows no link */

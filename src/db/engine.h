@@ -11,6 +11,7 @@ typedef struct {
 } DbScript;
 
 struct DbEngine {
+    const struct DbCopier *copier;
     Db *(*open)(const DbUrl *url, DbAccess access, GError **error);
     /* An empty scratch database on `server`, or on a private server if that is NULL. */
     Db *(*open_scratch)(SqlDialect dialect, const DbUrl *server, GError **error);

@@ -1,6 +1,7 @@
 #include "db/sqlite/connection.h"
 
 #include "base/pattern.h"
+#include "db/copier.h"
 #include "sql/sqlite_value.h"
 
 enum { BUSY_MILLISECONDS = 5000 };
@@ -149,14 +150,20 @@ static void note_rollback(void *data)
     sqlite->rolled_back = sqlite->in_transaction;
 }
 
+static char *frozen_uri(const char *path)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+    return g_strconcat("file:", escaped, "?mode=ro&immutable=1", NULL);
+}
+
 /* `path` is NULL for a database in memory. */
 static bool connect_to(Sqlite *sqlite, const char *path, GError **error)
 {
     /* The ./ keeps a name such as file:x from being read as a URI. */
-    g_autofree char *name = path ? g_strconcat(path[0] == '/' ? "" : "./", path, NULL) : g_strdup(":memory:");
+    g_autofree char *name = sqlite->frozen ? frozen_uri(path) : path ? g_strconcat(path[0] == '/' ? "" : "./", path, NULL) : g_strdup(":memory:");
     int mode = sqlite->access == DB_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     sqlite3_close_v2(sqlite->handle);
-    if (sqlite3_open_v2(name, &sqlite->handle, mode | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(name, &sqlite->handle, mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return sqlite_fail(sqlite, error);
     sqlite3 *handle = sqlite->handle;
     sqlite3_busy_timeout(handle, BUSY_MILLISECONDS);
@@ -208,6 +215,22 @@ static Db *open_database(const DbUrl *url, DbAccess access, GError **error)
 {
     g_autoptr(Db) db = new_connection(url->path, access);
     return open_file((Sqlite *)db, error) ? g_steal_pointer(&db) : NULL;
+}
+
+Db *sqlite_open_frozen(const char *path, GError **error)
+{
+    g_autoptr(Db) db = new_connection(path, DB_READ);
+    ((Sqlite *)db)->frozen = true;
+    return connect_to((Sqlite *)db, path, error) ? g_steal_pointer(&db) : NULL;
+}
+
+bool sqlite_attach_frozen(Db *db, const char *path, const char *name, GError **error)
+{
+    g_autofree char *uri = frozen_uri(path), *sql = g_strdup_printf("ATTACH '%s' AS %s", uri, name);
+    sqlite3_limit(((Sqlite *)db)->handle, SQLITE_LIMIT_ATTACHED, 1);
+    bool done = execute(db, sql, error);
+    sqlite3_limit(((Sqlite *)db)->handle, SQLITE_LIMIT_ATTACHED, 0);
+    return done;
 }
 
 static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, G_GNUC_UNUSED const DbUrl *server, GError **error)
@@ -276,6 +299,7 @@ static void interrupt(Db *db)
 }
 
 const DbEngine db_sqlite_engine = {
+    .copier = &db_sqlite_copier,
     .open = open_database,
     .open_scratch = open_scratch,
     .run_script = sqlite_run_script,

@@ -13,6 +13,7 @@ typedef struct {
     sqlite3 *handle;
     char *path; /* NULL for a scratch database */
     DbAccess access;
+    bool frozen;
     NewFile *new_file;   /* until the first commit of a database that did not exist */
     bool in_transaction; /* from db_begin to db_commit; nothing else may commit meanwhile */
     bool rolled_back;    /* SQLite ended that transaction by itself */
@@ -40,6 +41,10 @@ static inline const char *sqlite_text(sqlite3_stmt *row, int column)
 {
     return (const char *)sqlite3_column_text(row, column);
 }
+
+/* For a file that nothing writes meanwhile: no lock is taken, and no journal is read or made. */
+Db *sqlite_open_frozen(const char *path, GError **error);
+bool sqlite_attach_frozen(Db *db, const char *path, const char *name, GError **error);
 
 bool sqlite_has_mismatched_key(const DbTable *table);
 

@@ -1,0 +1,262 @@
+/* A copy is a file. The pages that an application wrote lead to the rows that it changed, and putting them
+ * back undoes it. */
+#include "db/sqlite/connection.h"
+#include "db/sqlite/pristine.h"
+#include "db/sqlite/trees.h"
+#include "db/sqlite/watch.h"
+#include "sql/format.h"
+
+typedef struct {
+    uint32_t root;
+    bool has_rowid;
+} Tree;
+
+typedef struct {
+    DbCopy base;
+    SqlitePristine *pristine;
+    Watch watch;
+    Db *db;       /* or NULL */
+    Db *original; /* on the pristine file */
+    char *layout; /* of the pristine file */
+    Tree *trees;  /* by table */
+
+    /* The state at the mark, in a second file that is made when one is first needed. */
+    TempFolder *mark_folder;
+    PageFile mark;
+    GHashTable *mark_dirty;
+    Db *marked;       /* NULL while the state at the mark is the pristine one */
+    bool sees_before; /* `db` has that state attached */
+} Copy;
+
+static const char definitions[] = "SELECT type, name, sql FROM main.sqlite_schema"
+                                  " WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 1, 2";
+static const char layout[] = "SELECT rootpage, sql, page_size, encoding FROM main.sqlite_schema,"
+                             " pragma_page_size, pragma_encoding WHERE type = 'table'";
+
+static bool read_tree(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
+{
+    Copy *copy = data;
+    const DbTable *table = db_find_namesake(copy->base.schema, sqlite_text(row, 0));
+    if (table)
+        copy->trees[table->index] = (Tree){(uint32_t)sqlite3_column_int64(row, 1), !sqlite3_column_int(row, 2)};
+    return true;
+}
+
+static bool open_copy(DbCopy *base, DbPristine *pristine, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    copy->pristine = (SqlitePristine *)pristine;
+    copy->mark_dirty = page_set_new();
+    if (!watch_start(&copy->watch, &copy->pristine->file, copy->pristine->name, error) ||
+        !(copy->original = sqlite_open_frozen(copy->pristine->file.path, error)) ||
+        !(copy->layout = db_query_text(copy->original, layout, error)) ||
+        !(base->schema = db_read_schema(copy->original, error)))
+        return false;
+    base->address = db_address_new(SQL_SQLITE);
+    base->address->path = g_strdup(copy->watch.file.path);
+    base->address->display = g_strdup(copy->watch.file.path);
+    copy->trees = g_new0(Tree, base->schema->tables->len);
+    return sqlite_each_row((Sqlite *)copy->original,
+                           "SELECT name, rootpage, wr FROM pragma_table_list JOIN sqlite_schema s USING (name)"
+                           " WHERE schema = 'main' AND s.type = 'table'",
+                           NULL, read_tree, copy, error);
+}
+
+static void close_copy(DbCopy *base)
+{
+    Copy *copy = (Copy *)base;
+    db_close(copy->db);
+    db_close(copy->original);
+    db_close(copy->marked);
+    watch_stop(&copy->watch);
+    page_file_close(&copy->mark);
+    temp_folder_free(copy->mark_folder);
+    g_hash_table_unref(copy->mark_dirty);
+    g_free(copy->layout);
+    g_free(copy->trees);
+}
+
+static const PageFile *file_before(const Copy *copy)
+{
+    return copy->marked ? &copy->mark : &copy->pristine->file;
+}
+
+static Db *connection(DbCopy *base, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    if (copy->db)
+        return copy->db;
+    g_autoptr(Db) db = db_open(base->address, DB_WRITE, error);
+    if (db && db_execute(db, "PRAGMA synchronous = OFF", error) &&
+        (!copy->sees_before || sqlite_attach_frozen(db, file_before(copy)->path, "dbassay_before", error)))
+        copy->db = g_steal_pointer(&db);
+    return copy->db;
+}
+
+/* Brings what is committed into the file itself, also after a crash, and finds its dirty pages. */
+static bool settle(Copy *copy, GError **error)
+{
+    g_clear_pointer(&copy->db, db_close);
+    if (watch_needs_recovery(&copy->watch)) {
+        Db *db = connection(&copy->base, error);
+        int64_t busy = 0;
+        if (!db || !db_query_integer(db, "PRAGMA main.wal_checkpoint(FULL)", &busy, error))
+            return false;
+        g_clear_pointer(&copy->db, db_close);
+        if (busy)
+            return error_set(error, ERROR_FAILURE,
+                             "a process that the test left behind has a transaction open on its database");
+    }
+    return watch_collect(&copy->watch, error);
+}
+
+static bool mark(DbCopy *base, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    if (!settle(copy, error))
+        return false;
+    g_clear_pointer(&copy->marked, db_close);
+    if (!g_hash_table_size(copy->watch.dirty))
+        return true;
+    const PageFile *file = &copy->watch.file;
+    bool done = false;
+    if (copy->mark_folder) {
+        page_set_add_all(copy->mark_dirty, copy->watch.dirty);
+        page_file_add_tail(&copy->mark, file, copy->mark_dirty);
+        done = page_file_patch(&copy->mark, file, copy->mark_dirty, error);
+    } else if ((copy->mark_folder = temp_folder_new(error))) {
+        copy->mark = (PageFile){-1, g_build_filename(temp_folder_path(copy->mark_folder), "mark", NULL),
+                                file->page_size};
+        done = page_file_replace(&copy->mark, file, error);
+    }
+    g_hash_table_remove_all(copy->mark_dirty);
+    page_set_add_all(copy->mark_dirty, copy->watch.dirty);
+    if (!done) {
+        page_file_close(&copy->mark);
+        g_clear_pointer(&copy->mark_folder, temp_folder_free);
+    }
+    return done && (copy->marked = sqlite_open_frozen(copy->mark.path, error));
+}
+
+/* NULL if the file is damaged. The map does not change once it is made. */
+static GHashTable *find_parents(const Copy *copy)
+{
+    SqlitePristine *pristine = copy->pristine;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pristine->lock);
+    (void)locker;
+    if (pristine->parents)
+        return pristine->parents;
+    g_autoptr(GHashTable) parents = page_set_new();
+    for (guint i = 0; i < copy->base.schema->tables->len; i++)
+        if (!sqlite_map_parents(&pristine->file, copy->trees[i].root, parents))
+            return NULL;
+    return pristine->parents = g_steal_pointer(&parents);
+}
+
+static const char *rowid_name(const DbTable *table)
+{
+    static const char *const names[] = {"rowid", "_rowid_", "oid"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        bool taken = false;
+        for (size_t j = 0; j < table->column_count; j++)
+            taken |= g_ascii_strcasecmp(table->columns[j].name, names[i]) == 0;
+        if (!taken)
+            return names[i];
+    }
+    return NULL;
+}
+
+static char *select_keys(const DbTable *table, size_t key_width, const char *keys)
+{
+    if (!key_width)
+        return g_strdup_printf("SELECT t.* FROM (VALUES %s) r CROSS JOIN %s t"
+                               " ON t.%s BETWEEN r.column1 AND r.column2",
+                               keys, table->sql_name, rowid_name(table));
+    GString *sql = g_string_new(NULL);
+    g_string_printf(sql, "SELECT * FROM %s WHERE ", table->sql_name);
+    for (size_t i = 0; i < key_width; i++)
+        sql_append_name(g_string_append(sql, i ? ", " : "("), SQL_SQLITE,
+                        table->columns[db_table_primary_key(table)->parts[i].column].name);
+    g_string_append_printf(sql, ") IN (SELECT * FROM (VALUES %s))", keys);
+    return g_string_free(sql, FALSE);
+}
+
+static bool compare_pages(Copy *copy, GHashTable *parents, Db *before, Db *after, DbChanges *changes,
+                          GError **error)
+{
+    g_autoptr(GHashTable) touched = sqlite_touched_pages(parents, copy->watch.dirty);
+    for (guint i = 0; i < copy->base.schema->tables->len; i++) {
+        const DbTable *table = copy->base.schema->tables->pdata[i];
+        const Tree *tree = &copy->trees[i];
+        if (!page_set_has(touched, tree->root))
+            continue;
+        size_t width = tree->has_rowid ? 0 : db_table_primary_key(table)->part_count;
+        SqliteTrees trees = {{file_before(copy), &copy->watch.file}, tree->root, width, parents, touched};
+        g_autofree char *keys = width || rowid_name(table) ? sqlite_unshared_keys(&trees) : NULL;
+        if (keys && !*keys)
+            continue;
+        g_autofree char *rows = keys ? select_keys(table, width, keys) : NULL;
+        if (!(rows ? db_changes_between(changes, table, before, rows, after, rows, error)
+                   : db_changes_in_full(changes, table, before, after, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_layout(const Copy *copy, Db *db)
+{
+    g_autofree char *text = db == copy->original ? NULL : db_query_text(db, layout, NULL);
+    return db == copy->original || g_strcmp0(text, copy->layout) == 0;
+}
+
+static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    if (!settle(copy, error))
+        return false;
+    if (!g_hash_table_size(copy->watch.dirty))
+        return true;
+    Db *before = copy->marked ? copy->marked : copy->original;
+    g_autoptr(Db) after = sqlite_open_frozen(copy->watch.file.path, error);
+    g_autofree char *old_text = after ? db_query_text(before, definitions, error) : NULL;
+    g_autofree char *new_text = old_text ? db_query_text(after, definitions, error) : NULL;
+    if (!new_text)
+        return false;
+    changes->schema_changed = !g_str_equal(old_text, new_text);
+    GHashTable *parents = has_layout(copy, before) && has_layout(copy, after) ? find_parents(copy) : NULL;
+    return parents ? compare_pages(copy, parents, before, after, changes, error)
+                   : db_changes_of_all(changes, base->schema, before, after, error);
+}
+
+static char *table_before(DbCopy *base, const DbTable *table, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    if (!copy->sees_before && copy->db &&
+        !sqlite_attach_frozen(copy->db, file_before(copy)->path, "dbassay_before", error))
+        return NULL;
+    copy->sees_before = true;
+    return g_strconcat("dbassay_before.", table->sql_name, NULL);
+}
+
+static bool reset(DbCopy *base, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    g_clear_pointer(&copy->db, db_close);
+    g_clear_pointer(&copy->marked, db_close);
+    copy->sees_before = false;
+    return watch_restore(&copy->watch, error);
+}
+
+const DbCopier db_sqlite_copier = {
+    .of_url = sqlite_pristine_of_url,
+    .of_scratch = sqlite_pristine_of_scratch,
+    .free_pristine = sqlite_pristine_free,
+    .copy_size = sizeof(Copy),
+    .open = open_copy,
+    .close = close_copy,
+    .connection = connection,
+    .mark = mark,
+    .changes = find_changes,
+    .table_before = table_before,
+    .reset = reset,
+};

@@ -1,0 +1,29 @@
+/* A file that an application writes, and the pages in which it may differ from the original. Nothing is added
+ * to the database and no lock is held on it, so the application runs as it would anywhere. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "db/sqlite/pages.h"
+
+typedef struct {
+    const PageFile *original;
+    TempFolder *folder;
+    PageFile file;
+    PageFile log; /* the write-ahead log, which we can still read after SQLite has deleted it */
+    int events;   /* inotify's, or -1 */
+    GHashTable *dirty;
+} Watch;
+
+bool watch_start(Watch *watch, const PageFile *original, const char *name, GError **error);
+void watch_stop(Watch *watch);
+
+/* Whether a connection is still open on the file. We must have none ourselves. */
+bool watch_is_shared(const Watch *watch);
+
+/* Whether a journal or a log holds something that the file does not. */
+bool watch_needs_recovery(const Watch *watch);
+
+/* Brings `dirty` up to date, after recovery. A file that was deleted becomes an empty one. */
+bool watch_collect(Watch *watch, GError **error);
+
+bool watch_restore(Watch *watch, GError **error);
