@@ -37,7 +37,7 @@ DbSchema *db_copy_schema(DbCopy *copy);
 Db *db_copy_connection(DbCopy *copy, GError **error);
 
 /* From here on changes count: what came before, such as a test's own rows, is the state "before". Without it,
- * that is the pristine state. */
+ * that is the pristine state. Call it last before an application starts: it also lets go of a SQLite file. */
 bool db_copy_mark(DbCopy *copy, GError **error);
 
 /* One row's net change. `before` is NULL for an insert, and `after` for a delete. Rows have a value for each

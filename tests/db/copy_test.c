@@ -1,0 +1,329 @@
+#include "db/copy.h"
+#include "db/sqlite/connection.h"
+#include "sql/format.h"
+#include "support/database.h"
+#include "support/scenario.h"
+
+#include <unistd.h>
+
+typedef struct {
+    DbPristine *pristine;
+    DbCopy *copy;
+    char *start;       /* the pristine state */
+    const char *probe; /* a query for what rows do not show: definitions, counters, settings */
+} Fixture;
+
+static char *url_of(const DbCopy *copy)
+{
+    g_auto(GStrv) variables = db_address_environment(db_copy_address(copy), NULL, NULL, NULL);
+    return g_strdup(g_environ_getenv(variables, "DATABASE_URL"));
+}
+
+static Db *connect_as_application(const DbCopy *copy)
+{
+    g_autofree char *url = url_of(copy);
+    Db *db = must_open(url, DB_WRITE);
+    if (db->dialect == SQL_SQLITE)
+        sqlite3_limit(((Sqlite *)db)->handle, SQLITE_LIMIT_ATTACHED, 1); /* for VACUUM */
+    return db;
+}
+
+static void run(const Fixture *fixture, const char *sql)
+{
+    assert_true(db_copy_mark(fixture->copy, NULL));
+    g_autoptr(Db) db = connect_as_application(fixture->copy);
+    must_execute(db, sql);
+}
+
+static char *show_row(const char *label, const SqlValue *row, size_t count)
+{
+    GString *out = g_string_new(label);
+    for (size_t i = 0; i < count; i++)
+        sql_append_literal(g_string_append_c(out, ' '), SQL_SQLITE, &row[i]);
+    return g_string_free(out, FALSE);
+}
+
+typedef struct {
+    GPtrArray *lines;
+    const char *label;
+} Listing;
+
+static void list_row(const SqlValue *row, size_t count, void *data)
+{
+    Listing *listing = data;
+    g_ptr_array_add(listing->lines, show_row(listing->label, row, count));
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *join_sorted(GPtrArray *lines)
+{
+    g_ptr_array_sort(lines, compare_lines);
+    g_ptr_array_add(lines, NULL);
+    char *text = g_strjoinv("\n", (char **)lines->pdata);
+    g_ptr_array_unref(lines);
+    return text;
+}
+
+/* Every row, by plain SELECTs: as it is now, or from db_copy_table_before. */
+static GPtrArray *list_rows(const Fixture *fixture, bool before)
+{
+    Listing listing = {g_ptr_array_new_with_free_func(g_free)};
+    const GPtrArray *tables = db_copy_schema(fixture->copy)->tables;
+    g_autoptr(GError) error = NULL;
+    for (guint i = 0; i < tables->len; i++) {
+        const DbTable *table = tables->pdata[i];
+        g_autofree char *rows =
+            before ? db_copy_table_before(fixture->copy, table, &error) : g_strdup(table->sql_rows);
+        assert_no_error(error);
+        g_autofree char *sql = g_strdup_printf("SELECT * FROM %s x", rows);
+        Db *db = db_copy_connection(fixture->copy, &error);
+        assert_no_error(error);
+        listing.label = table->label;
+        db_query(db, sql, list_row, &listing, &error);
+        assert_no_error(error);
+    }
+    return listing.lines;
+}
+
+static char *read_state(const Fixture *fixture)
+{
+    GPtrArray *lines = list_rows(fixture, false);
+    g_autoptr(Db) db = connect_as_application(fixture->copy);
+    g_ptr_array_add(lines, query_text(db, fixture->probe));
+    return join_sorted(lines);
+}
+
+/* Takes over `pristine`. */
+static Fixture start(DbPristine *pristine, const char *probe)
+{
+    g_autoptr(GError) error = NULL;
+    Fixture fixture = {pristine, db_copy_new(pristine, &error), NULL, probe};
+    assert_no_error(error);
+    fixture.start = read_state(&fixture);
+    return fixture;
+}
+
+static Fixture start_at(const char *address, const char *scratch, const char *probe)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DbUrl) url = db_url_parse(address, NULL), server = scratch ? db_url_parse(scratch, NULL) : NULL;
+    DbPristine *pristine = db_pristine_of_url(url, server, &error);
+    assert_no_error(error);
+    return start(pristine, probe);
+}
+
+static void finish(Fixture *fixture)
+{
+    db_copy_free(fixture->copy);
+    db_pristine_free(fixture->pristine);
+    g_free(fixture->start);
+}
+
+static void assert_resets(const Fixture *fixture)
+{
+    g_autoptr(GError) error = NULL;
+    db_copy_reset(fixture->copy, &error);
+    assert_no_error(error);
+    g_autofree char *state = read_state(fixture);
+    assert_string_equal(state, fixture->start);
+}
+
+static void describe_change(const DbTable *table, const SqlValue *before, const SqlValue *after, void *out)
+{
+    g_autofree char *line = show_row(table->label, after ? after : before, table->column_count);
+    g_string_append_printf(out, "%s%s;", !before ? "+" : !after ? "-" : "~", line);
+}
+
+/* `expected` ends with DDL if the schema changes. */
+static void assert_changes(const Fixture *fixture, const char *sql, const char *expected)
+{
+    if (sql)
+        run(fixture, sql);
+    g_autoptr(GString) found = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    bool schema_changed = false;
+    db_copy_changes(fixture->copy, describe_change, found, &schema_changed, &error);
+    assert_no_error(error);
+    assert_string_equal(g_string_append(found, schema_changed ? "DDL" : "")->str, expected);
+    assert_resets(fixture);
+}
+
+static void apply_change(const DbTable *table, const SqlValue *before, const SqlValue *after, void *lines)
+{
+    g_autofree char *old_row = before ? show_row(table->label, before, table->column_count) : NULL;
+    guint index = 0;
+    if (before) {
+        assert_true(g_ptr_array_find_with_equal_func(lines, old_row, g_str_equal, &index));
+        g_ptr_array_remove_index_fast(lines, index);
+    }
+    if (after) {
+        char *new_row = show_row(table->label, after, table->column_count);
+        assert_string_not_equal(new_row, before ? old_row : "");
+        g_ptr_array_add(lines, new_row);
+    }
+}
+
+/* Each # becomes a random number. The engine may refuse the statement. */
+static void run_at_random(Db *db, const char *const *statements, GRand *random)
+{
+    g_autoptr(GString) sql =
+        g_string_new(statements[g_rand_int_range(random, 0, (int)g_strv_length((char **)statements))]);
+    for (bool more = true; more;) {
+        g_autofree char *number = g_strdup_printf("%d", g_rand_int_range(random, 1, 300));
+        more = g_string_replace(sql, "#", number, 1);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!db_execute(db, sql->str, &error) &&
+        !g_regex_match_simple("(?i)constraint|duplicate", error->message, 0, 0))
+        fail_msg("%s: %s", sql->str, error->message);
+}
+
+/* The changes turn the rows at the mark into the rows at the end, and a reset brings back the start. */
+static void check_random_cases(const Fixture *fixture, const char *const *statements, int cases)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(GError) error = NULL;
+    for (int i = 0; i < cases; i++) {
+        if (g_rand_boolean(random)) {
+            Db *db = connect_as_application(fixture->copy);
+            run_at_random(db, statements, random);
+            db_close(db);
+            db_copy_mark(fixture->copy, &error);
+            assert_no_error(error);
+        }
+        GPtrArray *rows = list_rows(fixture, false);
+        g_autofree char *marked = join_sorted(list_rows(fixture, false));
+        for (int sessions = g_rand_int_range(random, 1, 3); sessions > 0; sessions--) {
+            g_autoptr(Db) db = connect_as_application(fixture->copy);
+            for (int steps = g_rand_int_range(random, 0, 4); steps > 0; steps--)
+                run_at_random(db, statements, random);
+        }
+        db_copy_changes(fixture->copy, apply_change, rows, NULL, &error);
+        assert_no_error(error);
+        g_autofree char *derived = join_sorted(rows), *now = join_sorted(list_rows(fixture, false));
+        assert_string_equal(derived, now);
+        g_autofree char *before = join_sorted(list_rows(fixture, true));
+        assert_string_equal(before, marked);
+        assert_resets(fixture);
+    }
+}
+
+static const char sqlite_probe[] =
+    "SELECT sql FROM sqlite_schema UNION ALL SELECT seq FROM sqlite_sequence"
+    " UNION ALL SELECT * FROM pragma_journal_mode UNION ALL SELECT * FROM pragma_user_version"
+    " UNION ALL SELECT * FROM pragma_integrity_check";
+
+static const char sqlite_tables[] =
+    "PRAGMA user_version = 7;"
+    "CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, v TEXT); CREATE INDEX a_v ON a (v);"
+    "CREATE TABLE bag (rowid, y); CREATE TABLE named (k TEXT PRIMARY KEY, v);"
+    "CREATE TABLE bare (v, s TEXT COLLATE NOCASE, n INT, PRIMARY KEY (n DESC, s)) WITHOUT ROWID;"
+    "CREATE TRIGGER t AFTER DELETE ON a BEGIN INSERT INTO bag VALUES (old.id % 3, NULL); END;"
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)"
+    " INSERT INTO a SELECT i, printf('%.*c', iif(i % 50, 40, 1500), 'x') FROM n;"
+    "INSERT INTO bag SELECT id % 5, id % 7 FROM a; INSERT INTO named SELECT 'k' || id, v FROM a;"
+    "INSERT INTO bare SELECT v, 'é' || id, id % 9 * 1000 - 4000 FROM a; DELETE FROM named WHERE k > 'k7'";
+
+static const char *const sqlite_statements[] = {
+    "INSERT INTO a (v) VALUES (printf('%.*c', # * 9, 'n'))",
+    "UPDATE a SET v = # WHERE id = #",
+    "UPDATE a SET id = # WHERE id = #",
+    "UPDATE named SET v = substr(v, 1, 1499) || (# % 10) WHERE length(v) = 1500",
+    "DELETE FROM a WHERE id BETWEEN # AND #",
+    "DELETE FROM bag",
+    "UPDATE bag SET y = # WHERE _rowid_ = #",
+    "REPLACE INTO named VALUES ('k#', #), (NULL, 1)",
+    "INSERT INTO named SELECT 'n#' || id, v FROM a WHERE id < #",
+    "UPDATE bare SET v = # WHERE s = 'é#'",
+    "UPDATE bare SET s = s || 'A', n = 1 WHERE s LIKE 'é1_'",
+    "DELETE FROM bare WHERE n > # * 20 - 4000",
+    "BEGIN; DELETE FROM a; ROLLBACK",
+    "VACUUM",
+    NULL};
+
+static void sqlite_changes_match_a_full_diff(void **state)
+{
+    const char *const modes[] = {"PRAGMA secure_delete = OFF", "PRAGMA journal_mode = WAL",
+                                 "PRAGMA auto_vacuum = FULL; PRAGMA encoding = 'UTF-16le'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        g_autoptr(Cli) cli = cli_new();
+        g_autofree char *sql = g_strdup_printf("PRAGMA page_size = 512; %s; %s", modes[i], sqlite_tables);
+        Fixture fixture = start_at(sqlite_file_with(cli, "app.db", sql), NULL, sqlite_probe);
+        assert_false(cli_exists(cli, "app.db-wal"));
+        if (i == 1)
+            assert_contains(fixture.start, "wal\n7\nok");
+        check_random_cases(&fixture, sqlite_statements, 30);
+        finish(&fixture);
+    }
+}
+
+static void sqlite_survives_what_applications_do(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    const char *path = sqlite_file_with(cli, "app.db",
+                                        "PRAGMA journal_mode = WAL;"
+                                        "CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, v)");
+    g_autoptr(Db) user = must_open(path, DB_WRITE);
+    must_execute(user, "INSERT INTO a VALUES (1, 'only in the log')");
+    Fixture fixture = start_at(path, NULL, sqlite_probe);
+    assert_changes(&fixture, "INSERT INTO a (v) VALUES (1); UPDATE a SET v = 2", "~a 1 2;+a 2 2;");
+    assert_changes(&fixture, "ALTER TABLE a ADD w; UPDATE a SET v = 2", "~a 1 2;DDL");
+    assert_changes(&fixture, "CREATE TABLE b (x); DROP TABLE b; ANALYZE", "");
+    assert_changes(&fixture, "PRAGMA journal_mode = DELETE; PRAGMA page_size = 1024; VACUUM", "");
+    unlink(db_copy_address(fixture.copy)->path);
+    assert_changes(&fixture, NULL, "-a 1 'only in the log';DDL");
+    g_autoptr(Db) stray = connect_as_application(fixture.copy);
+    must_execute(stray, "UPDATE a SET v = 3");
+    assert_changes(&fixture, NULL, "~a 1 3;");
+    assert_query(user, "SELECT v FROM a", "only in the log");
+    finish(&fixture);
+}
+
+static void sqlite_starts_from_schema_files(void **state)
+{
+    Fixture fixture =
+        start(db_pristine_of_scratch(open_scratch_with(SQL_SQLITE, sqlite_tables), NULL), sqlite_probe);
+    assert_changes(&fixture, "INSERT INTO a (v) VALUES ('new')", "+a 201 'new';");
+    finish(&fixture);
+    fixture = start(db_pristine_of_scratch(open_scratch_with(SQL_SQLITE, ""), NULL),
+                    "SELECT sql FROM sqlite_schema");
+    assert_changes(&fixture, "CREATE TABLE a (x)", "DDL");
+    finish(&fixture);
+}
+
+static void assert_variable(const char *address, const char *given, const char *name, const char *expected)
+{
+    g_autoptr(DbUrl) url = db_url_parse(address, NULL);
+    g_autoptr(GPtrArray) mappings = g_ptr_array_new();
+    g_ptr_array_add(mappings, "AT={user}@{host}:{port} {\"a\": 1}");
+    g_auto(GStrv) variables = db_address_environment(url, given, mappings, NULL);
+    assert_string_equal(g_environ_getenv(variables, name), expected);
+    g_ptr_array_add(mappings, "X={prot}");
+    assert_null(db_address_environment(url, given, mappings, NULL));
+}
+
+static void addresses_keep_the_given_form(void **state)
+{
+    const char *server = "postgres://u:p%2F@127.0.0.1:7/d";
+    assert_variable("/t/a.db", "x.db", "DATABASE_URL", "/t/a.db");
+    assert_variable("/t/a b.db", "sqlite:///x.db", "DATABASE_URL", "sqlite:////t/a%20b.db");
+    assert_variable(server, "postgresql+psycopg://me@db/x?sslmode=require&schema=s", "DATABASE_URL",
+                    "postgresql+psycopg://u:p%2F@127.0.0.1:7/d?schema=s");
+    assert_variable(server, "jdbc:postgresql://db/x?user=me", "DATABASE_URL",
+                    "jdbc:postgresql://127.0.0.1:7/d?user=u&password=p%2F");
+    assert_variable(server, NULL, "PGPASSWORD", "p/");
+    assert_variable(server, NULL, "AT", "u@127.0.0.1:7 {\"a\": 1}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(sqlite_changes_match_a_full_diff),
+                                       cmocka_unit_test(sqlite_survives_what_applications_do),
+                                       cmocka_unit_test(sqlite_starts_from_schema_files),
+                                       cmocka_unit_test(addresses_keep_the_given_form)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
