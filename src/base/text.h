@@ -8,6 +8,9 @@
  * that is not UTF-8, or is larger than `limit` bytes, is an ERROR_INPUT that says so. */
 char *text_read_file(const char *path, size_t limit, GError **error);
 
+/* Replaces a file ("-" is standard output) atomically, through any link, and keeps its permissions. */
+bool text_write_file(const char *path, const char *text, GError **error);
+
 /* The candidate that `name` is most likely a misspelling of, or NULL. `candidates` ends with NULL. */
 const char *text_nearest(const char *name, const char *const *candidates);
 

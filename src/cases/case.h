@@ -6,6 +6,14 @@
 #include "config/yaml.h"
 #include "sql/value.h"
 
+static inline const GPtrArray *case_list(const GPtrArray *list)
+{
+    static const GPtrArray empty = {0};
+    return list ? list : &empty;
+}
+
+#define CASE_EACH(Type, item, list) FOR_EACH(Type, item, case_list(list))
+
 /* A parameter, a variable of the environment, or a cell. Positional ones have no name. A file gives NULL,
  * booleans, numbers, blobs and text, which their users read as a column's type. A row is a GPtrArray of
  * them. */
@@ -17,6 +25,9 @@ typedef struct {
 /* Appends a copy of the name and the value. */
 void case_add_field(GPtrArray *row, const char *name, SqlValue value, Arena *arena);
 const SqlValue *case_find_field(const GPtrArray *row, const char *name); /* or NULL */
+
+/* As a file or a command line shows it. It must not be NULL. */
+const char *case_value_text(const SqlValue *value, Arena *arena);
 
 /* A step towards the starting state: SQL, or else one row of a table. */
 typedef struct {
@@ -47,8 +58,9 @@ typedef enum { CASE_INSERTED, CASE_UPDATED, CASE_DELETED, CASE_CHANGE_KINDS } Ca
 enum { CASE_ANY = -1 };
 
 typedef struct {
-    GPtrArray *rows; /* CaseChange; if it is NULL, only the count is checked */
-    int64_t count;   /* or CASE_ANY */
+    GPtrArray *rows;      /* CaseChange; if it is NULL, only the count is checked */
+    int64_t count;        /* or CASE_ANY */
+    const YamlNode *node; /* if set, it is written in place of the two */
 } CaseChanges;
 
 typedef struct {
