@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-const Command *const commands[] = {&generate_command, NULL};
+const Command *const commands[] = {&init_command, &generate_command, &diff_command, &check_command, NULL};
 
 const Option program_options[] = {
     [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml",
@@ -24,7 +24,8 @@ GPtrArray *command_options(const Command *command)
     const Option *const tables[] = {options, program_options};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const Option *option = tables[i]; option->name; option++)
-            if (option->set & command->option_sets)
+            if ((option->set & command->option_sets) || tables[i] == program_options ||
+                (command->other_options && g_strv_contains(command->other_options, option->name)))
                 g_ptr_array_add(list, (void *)option);
     return list;
 }

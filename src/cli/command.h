@@ -16,10 +16,12 @@ typedef struct {
     bool operands_are_schema;    /* else they go to settings->operands */
     bool takes_command;          /* what follows -- goes to settings->command */
     unsigned option_sets;
+    const char *const *other_options; /* single ones of other sets, by name; ends with NULL, or is NULL */
     /* If it sets *error, that decides the status. */
     ExitStatus (*run)(const Settings *settings, GError **error);
 } Command;
 
+extern const Command init_command, diff_command, check_command;
 extern const Command generate_command;
 
 /* Ends with NULL. */

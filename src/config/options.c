@@ -173,6 +173,20 @@ static bool apply_seconds(const Option *option, Settings *settings, const char *
     return option_parse_seconds(value, &G_STRUCT_MEMBER(double, settings, option->field), error);
 }
 
+static bool apply_diff_format(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                              G_GNUC_UNUSED const char *origin, GError **error)
+{
+    int index = option_parse_choice(value, (const char *[]){"text", "json", "sql", NULL}, error);
+    settings->diff_format = (DiffFormat)MAX(index, 0);
+    return index >= 0;
+}
+
+static bool apply_count(const Option *option, Settings *settings, const char *value,
+                        G_GNUC_UNUSED const char *origin, GError **error)
+{
+    return option_parse_count(value, &G_STRUCT_MEMBER(int64_t, settings, option->field), error);
+}
+
 #define FIELD(name) .field = offsetof(Settings, name)
 
 const Option options[] = {
@@ -233,6 +247,15 @@ const Option options[] = {
 
     {"junit", "FILE", "Write the tests' outcomes as JUnit XML", apply_text, .set = OPTIONS_REPORT,
      FIELD(junit), .is_path = true},
+
+    {"only", "TABLES", "Look only at these tables", apply_names, .set = OPTIONS_EXAMINE, FIELD(examined),
+     .is_list = true},
+    {"limit", "N", "Rows to show of each table or constraint (default 50)", apply_count,
+     .set = OPTIONS_EXAMINE, FIELD(limit)},
+    {"format", "NAME", "text (the default), json, or sql for a patch", apply_diff_format,
+     .set = OPTIONS_DIFF},
+    {"output", "PATH", "The file to write (default dbassay.yaml); - prints it", apply_text,
+     .set = OPTIONS_INIT, FIELD(init_output), .letter = 'o'},
 
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},

@@ -11,6 +11,9 @@ typedef enum {
     OPTIONS_RUN = 1 << 4,   /* of every command that opens a Session */
     OPTIONS_TEST = 1 << 5,
     OPTIONS_REPORT = 1 << 6,
+    OPTIONS_EXAMINE = 1 << 7, /* of diff and check */
+    OPTIONS_DIFF = 1 << 8,
+    OPTIONS_INIT = 1 << 9,
 } OptionSet;
 
 typedef struct Option Option;
@@ -28,7 +31,8 @@ struct Option {
     bool is_path, is_list;
 };
 
-/* Ends with an entry that has no name. */
+/* Ends with an entry that has no name. Where commands give one name different meanings, the first is the key.
+ */
 extern const Option options[];
 
 /* Takes _ for -. NULL if there is none. */

@@ -13,6 +13,8 @@ Settings *settings_new(void)
     settings->only = arena_list(&settings->arena);
     settings->tables = arena_list(&settings->arena);
     settings->group_files = arena_list(&settings->arena);
+    settings->limit = 50;
+    settings->examined = arena_list(&settings->arena);
     settings->invariants = arena_list(&settings->arena);
     settings->operands = arena_list(&settings->arena);
     settings->env = arena_list(&settings->arena);

@@ -72,6 +72,8 @@ typedef struct {
     DataGroups *groups;
 } GroupFile;
 
+typedef enum { DIFF_TEXT, DIFF_JSON, DIFF_SQL } DiffFormat;
+
 /* What every state must obey: a query that finds offending rows, or else a condition that must be true. */
 typedef struct {
     const char *origin;
@@ -112,6 +114,11 @@ typedef struct {
     bool accept, fail_fast;
     const char *junit;
     GPtrArray *invariants; /* Invariant */
+
+    GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */
+    int64_t limit;       /* of the rows that they show */
+    DiffFormat diff_format;
+    const char *init_output; /* or NULL */
 } Settings;
 
 /* The defaults. */

@@ -66,6 +66,9 @@ bool db_commit(Db *db, GError **error);
  * With no path, the database is empty. */
 Db *db_open_files(const char *const *paths, const SqlDialect *dialect, const DbUrl *scratch, GError **error);
 
+/* The engine that schema files and folders seem to be written for. */
+SqlDialect db_guess_files(const GPtrArray *paths);
+
 /* Within db_begin, gives the empty `db` the definitions and rows of `scratch`. They go away again unless
  * db_commit succeeds. */
 bool db_copy_database(Db *db, Db *scratch, GError **error);

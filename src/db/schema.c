@@ -48,6 +48,7 @@ DbTable *db_schema_add_table(DbSchema *schema, const char *schema_name, const ch
     table->keys = arena_list(arena);
     table->foreign_keys = arena_list(arena);
     table->checks = arena_list(arena);
+    table->dormant_checks = arena_list(arena);
     table->triggers = arena_list(arena);
     g_ptr_array_add(schema->tables, table);
     return table;

@@ -88,10 +88,11 @@ struct DbTable {
     DbColumn *columns;
     size_t column_count;
     GPtrArray *keys, *foreign_keys, *checks, *triggers;
-    bool bookkeeping;       /* belongs to a migration tool */
-    bool lacks_rollback;    /* MyISAM and its like */
-    const char *unfillable; /* why no row can go in, and what to do: no partition, no privilege; or NULL */
-    bool unreadable;        /* we may not select from it, so it counts as empty and unfillable */
+    GPtrArray *dormant_checks; /* MySQL's NOT ENFORCED ones, which are not parsed and bind no new row */
+    bool bookkeeping;          /* belongs to a migration tool */
+    bool lacks_rollback;       /* MyISAM and its like */
+    const char *unfillable;    /* why no row can go in, and what to do: no partition, no privilege; or NULL */
+    bool unreadable;           /* we may not select from it, so it counts as empty and unfillable */
     bool unfillable_by_trigger; /* `unfillable` does not hold for a load with no_triggers */
     bool hides_conflicts; /* SQLite: an ON CONFLICT clause would drop or replace rows, so write OR ABORT */
 };

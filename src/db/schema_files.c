@@ -81,3 +81,13 @@ Db *db_open_files(const char *const *paths, const SqlDialect *dialect, const DbU
     return dialect ? run_scripts(scripts, list->len, *dialect, scratch, error)
                    : run_as_sqlite(scripts, list->len, error);
 }
+
+SqlDialect db_guess_files(const GPtrArray *paths)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(DbScript));
+    FOR_EACH(const char, path, paths)
+        if (!add_path(list, path, &arena, NULL))
+            return SQL_SQLITE;
+    return db_guess_dialect((DbScript *)list->data, list->len);
+}

@@ -35,11 +35,16 @@ static void fail(DbSorter *sorter)
                   g_strerror(errno));
 }
 
-static Run *run_new(DbSorter *sorter)
+FILE *db_nameless_file(void)
 {
     g_autofree char *path = NULL;
     int descriptor = g_file_open_tmp("dbassay-XXXXXX", &path, NULL);
-    FILE *file = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+    return descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+}
+
+static Run *run_new(DbSorter *sorter)
+{
+    FILE *file = db_nameless_file();
     if (!file) {
         fail(sorter);
         return NULL;

@@ -3,6 +3,8 @@
 
 #include "db/cursor.h"
 
+#include <stdio.h>
+
 typedef struct DbSorter DbSorter;
 typedef int (*DbRowOrder)(const SqlValue *a, const SqlValue *b, const void *data);
 
@@ -14,3 +16,6 @@ void db_sorter_add(DbSorter *sorter, const SqlValue *row);
 
 /* The rows in order. Closing the cursor frees the sorter, and reports a failure of any step. */
 DbCursor *db_sorter_finish(DbSorter *sorter);
+
+/* A temporary file that goes away when it is closed; or NULL, with errno. */
+FILE *db_nameless_file(void);

@@ -141,3 +141,32 @@ void records_append_jsonl(GString *out, const DbTarget *target, const SqlValue *
     }
     buffer_commit(out, at);
 }
+
+static void append_json_scalar(GString *out, const SqlValue *value)
+{
+    static const SqlType any = {.kind = SQL_TYPE_ANY};
+    size_t room =
+        SQL_SCALAR_ROOM + 4 + (sql_has_bytes(value) ? LONGEST_JSON_ESCAPE * (size_t)value->length : 0);
+    buffer_commit(out, write_json_value(buffer_reserve(out, room), value, &any));
+}
+
+void records_append_json_text(GString *out, const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    SqlValue value = valid ? sql_text(valid) : sql_null();
+    append_json_scalar(out, &value);
+}
+
+void records_append_json_member(GString *out, const char *name, const SqlValue *value)
+{
+    records_append_json_text(out, name);
+    g_string_append(out, ": ");
+    if (value->kind < SQL_TEXT ||
+        (value->kind == SQL_TEXT && g_utf8_validate_len(value->bytes, value->length, NULL))) {
+        append_json_scalar(out, value);
+        return;
+    }
+    g_string_append(out, value->kind == SQL_BLOB ? "{\"blob\": \"" : "{\"bytes\": \"");
+    char *at = buffer_reserve(out, 2 * (size_t)value->length + SQL_SCALAR_ROOM);
+    buffer_commit(out, stpcpy(sql_write_hex(at, value->bytes, value->length), "\"}"));
+}

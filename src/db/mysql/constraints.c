@@ -96,24 +96,28 @@ static bool recognize_period(const MyCatalog *catalog, DbTable *table, const cha
 }
 
 /* MySQL names a check's table only here, and its checks' names are unique in the database. */
-static GHashTable *read_enforced_checks(MyCatalog *catalog, GError **error)
+static GHashTable *read_check_tables(MyCatalog *catalog, GHashTable *dormant, GError **error)
 {
     g_autoptr(MYSQL_RES) result =
         mydb_select(catalog->db, error,
-                    "SELECT constraint_name, table_name FROM information_schema.table_constraints"
-                    " WHERE table_schema = %s AND constraint_type = 'CHECK' AND enforced = 'YES'",
+                    "SELECT constraint_name, table_name, enforced FROM information_schema.table_constraints"
+                    " WHERE table_schema = %s AND constraint_type = 'CHECK'",
                     catalog->literal);
     GHashTable *tables = result ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
-    for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));)
+    for (MYSQL_ROW row; result && (row = mysql_fetch_row(result));) {
         g_hash_table_insert(tables, g_strdup(row[0]), g_hash_table_lookup(catalog->tables, row[1]));
+        if (g_str_equal(row[2], "NO"))
+            g_hash_table_add(dormant, arena_strdup(catalog->arena, row[0]));
+    }
     return tables;
 }
 
 bool mydb_read_checks(MyCatalog *catalog, GError **error)
 {
     bool mariadb = mydb_is_mariadb(catalog->db);
+    g_autoptr(GHashTable) dormant = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) tables =
-        mariadb ? g_hash_table_ref(catalog->tables) : read_enforced_checks(catalog, error);
+        mariadb ? g_hash_table_ref(catalog->tables) : read_check_tables(catalog, dormant, error);
     if (!tables)
         return false;
     g_autoptr(MYSQL_RES) result =
@@ -128,6 +132,10 @@ bool mydb_read_checks(MyCatalog *catalog, GError **error)
         DbCheck *check = arena_new(catalog->arena, DbCheck, 1);
         check->name = arena_strdup(catalog->arena, row[1]);
         check->text = mydb_catalog_expression(catalog, row[2]);
+        if (g_hash_table_contains(dormant, check->name)) {
+            g_ptr_array_add(table->dormant_checks, check);
+            continue;
+        }
         g_ptr_array_add(table->checks, check);
         recognize_json(catalog, table, check->text);
         if (!recognize_period(catalog, table, check->text, error))

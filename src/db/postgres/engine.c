@@ -120,7 +120,8 @@ static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, const DbUrl *server, G
 
 static bool begin(Db *db, GError **error)
 {
-    return pg_run(((PgDb *)db)->link, "BEGIN", error);
+    const PgDb *self = (PgDb *)db;
+    return pg_run(self->link, self->read_only ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN", error);
 }
 
 static bool commit(Db *base, GError **error)
