@@ -103,7 +103,7 @@ static size_t prefix_words(const DbTable *table)
 
 static Reference read_name(const Guesser *guesser, const DbTable *table, const DbColumn *column)
 {
-    Reference name = {table, column, words_split(column->name, guesser->arena), "", prefix_words(table)};
+    Reference name = {table, column, words_of_name(column->name, guesser->arena), "", prefix_words(table)};
     const char *last = words_last(name.noun);
     size_t length = strlen(last);
     if (word_is_in(last, id_words) || word_is_in(last, key_words)) {
@@ -167,7 +167,7 @@ static bool allows(const Reference *name, Words before, const DbTable *parent)
 /* blob, for active_storage_attachments, may be active_storage_blobs. */
 static const DbTable *find_sibling(const Guesser *guesser, const DbTable *table, const char *noun)
 {
-    Words own = words_split(table->name, guesser->arena);
+    Words own = words_of_name(table->name, guesser->arena);
     for (size_t count = own.count; count > 0; count--) {
         g_autofree char *longer =
             g_strconcat(words_join(words_slice(own, 0, count), guesser->arena), noun, NULL);
@@ -260,7 +260,7 @@ static const DbTable *find_prisma_side(const Guesser *guesser, const DbTable *ta
 {
     if (table->name[0] != '_' || table->column_count != 2 || !word_is_in(column->name, " A B "))
         return NULL;
-    Words words = words_split(table->name, guesser->arena);
+    Words words = words_of_name(table->name, guesser->arena);
     for (size_t i = 0; i < words.count; i++) {
         const DbTable *a =
             find_table(guesser, table, words_join(words_slice(words, 0, i), guesser->arena), false);
@@ -422,7 +422,7 @@ static void index_models(Guesser *guesser)
     for (int counted = 0; counted <= 1; counted++) {
         for (guint i = 0; i < tables->len; i++) {
             const DbTable *table = tables->pdata[i];
-            Words words = words_split(table->name, guesser->arena);
+            Words words = words_of_name(table->name, guesser->arena);
             if (words.count < 2 || table->bookkeeping)
                 continue;
             if (!counted)
@@ -443,7 +443,7 @@ static void index_key_name(Guesser *guesser, const DbTable *table)
         return;
     Reference name = read_name(guesser, table, column);
     const char *noun = noun_from(guesser, &name, name.prefix < name.noun.count ? name.prefix : 0);
-    Words own = words_split(table->name, guesser->arena);
+    Words own = words_of_name(table->name, guesser->arena);
     bool resembles = own.count > 0 && name.noun.count > 0 &&
                      g_str_has_prefix(words_join(own, guesser->arena), noun) && own.count == 1;
     bool labels = name.prefix && name.noun.count == 1 && table->columns[0].name[strlen(noun)] == '_';

@@ -23,7 +23,7 @@ static bool starts_word(const char *at)
     return g_ascii_isupper(*at) && (!g_ascii_isupper(at[-1]) || g_ascii_islower(at[1]));
 }
 
-Words words_split(const char *name, Arena *arena)
+Words words_of_name(const char *name, Arena *arena)
 {
     Words words = {arena_new(arena, const char *, strlen(name) + 1), 0};
     for (const char *at = name; *at;) {
@@ -52,7 +52,7 @@ const char *words_join(Words words, Arena *arena)
 
 const char *name_squeeze(const char *name, Arena *arena)
 {
-    return words_join(words_split(name, arena), arena);
+    return words_join(words_of_name(name, arena), arena);
 }
 
 const char *words_last(Words words)
@@ -108,7 +108,7 @@ const char *db_class_name(const DbTable *table, Arena *arena)
     g_autofree char *singular = NULL;
     for (size_t i = 0; !singular && i < G_N_ELEMENTS(endings); i++)
         singular = change_ending(table->name, endings[i][1], endings[i][0]);
-    Words words = words_split(singular ? singular : table->name, arena);
+    Words words = words_of_name(singular ? singular : table->name, arena);
     for (size_t i = 0; i < words.count; i++)
         words.at[i] = arena_printf(arena, "%c%s", g_ascii_toupper(*words.at[i]), words.at[i] + 1);
     return words_join(words, arena);

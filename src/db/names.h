@@ -9,7 +9,7 @@ typedef struct {
     size_t count;
 } Words;
 
-Words words_split(const char *name, Arena *arena);
+Words words_of_name(const char *name, Arena *arena);
 Words words_slice(Words words, size_t from, size_t to);
 const char *words_join(Words words, Arena *arena); /* run together */
 const char *words_last(Words words);               /* "" if there is none */
