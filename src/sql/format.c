@@ -42,18 +42,18 @@ static inline uint64_t spread_digits(uint32_t number)
     return four_digits[number / 10000] | (uint64_t)four_digits[number % 10000] << 32;
 }
 
-/* The last `width` of the eight digits. */
-static inline char *store_digits(char *out, uint64_t digits, int width)
+/* The eight digits, but for the first `skipped`. */
+static inline char *store_digits(char *out, uint64_t digits, unsigned skipped)
 {
-    uint64_t text = GUINT64_TO_LE((digits | ZEROS) >> (64 - 8 * width));
+    uint64_t text = GUINT64_TO_LE((digits | ZEROS) >> 8 * skipped);
     memcpy(out, &text, sizeof text);
-    return out + width;
+    return out + 8 - skipped;
 }
 
 static inline char *write_short(char *out, uint32_t number)
 {
     uint64_t digits = spread_digits(number);
-    return store_digits(out, digits, 8 - __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    return store_digits(out, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
 
 char *sql_write_padded(char *out, uint64_t number, int width)
@@ -62,7 +62,9 @@ char *sql_write_padded(char *out, uint64_t number, int width)
         out = sql_write_padded(out, number / EIGHT_DIGITS, width - 8);
         width = 8;
     }
-    return width > 0 ? store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), width) : out;
+    return width > 0
+               ? store_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)), 8 - (unsigned)width)
+               : out;
 }
 
 static inline char *write_unsigned(char *out, uint64_t number)

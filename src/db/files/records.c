@@ -12,15 +12,17 @@ static size_t block_room(const DbTarget *target, const SqlValue *cells, size_t r
 {
     size_t count = rows * target->table->column_count, bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += sql_has_bytes(&cells[i]) ? cells[i].length : 0;
+        bytes += (size_t)sql_has_bytes(&cells[i]) * cells[i].length;
     return bytes * growth + (count + rows) * (SQL_SCALAR_ROOM + 4);
 }
 
 static char *write_csv_text(char *at, const SqlValue *value)
 {
+    static const bool needs_quotes[256] = {
+        ['"'] = true, [','] = true, ['\r'] = true, ['\n'] = true, ['\\'] = true};
     bool quoted = value->length == 0; /* an empty field is NULL */
     for (size_t i = 0; !value->plain && !quoted && i < value->length; i++)
-        quoted = value->bytes[i] && strchr("\",\r\n\\", value->bytes[i]);
+        quoted = needs_quotes[(uint8_t)value->bytes[i]];
     if (!quoted)
         return mempcpy(at, value->bytes, value->length);
     *at++ = '"';
