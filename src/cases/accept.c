@@ -101,7 +101,8 @@ static size_t keep_possible(const File *file, Change *changes, size_t count)
     if (text || count == 0)
         return count;
     if (count == 1) {
-        changes->acceptance->refusal = "other cases share its text through an anchor; edit it by hand";
+        changes->acceptance->refusal =
+            "that would change other cases through an anchor, or pass the limit of a file's size";
         return 0;
     }
     size_t half = count / 2, left = keep_possible(file, changes, half);

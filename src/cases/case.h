@@ -60,7 +60,7 @@ enum { CASE_ANY = -1 };
 typedef struct {
     GPtrArray *rows;      /* CaseChange; if it is NULL, only the count is checked */
     int64_t count;        /* or CASE_ANY */
-    const YamlNode *node; /* if set, it is written in place of the two */
+    const YamlNode *node; /* as it was read, and will be written; or NULL */
 } CaseChanges;
 
 typedef struct {

@@ -231,6 +231,7 @@ static bool read_table_changes(Reader *reader, const YamlNode *node, CaseTableCh
     for (CaseChangeKind kind = 0; kind < CASE_CHANGE_KINDS; kind++) {
         const YamlNode *rows = any ? node : yaml_get(node, case_change_keys[kind]);
         CaseChanges *changes = &table->kinds[kind];
+        changes->node = rows;
         if (rows && rows->kind == YAML_TEXT && !read_count(reader, rows, G_MAXINT64, &changes->count))
             return false;
         for (size_t i = 0; rows && rows->kind != YAML_TEXT && i < yaml_list_length(rows); i++) {

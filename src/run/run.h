@@ -41,6 +41,7 @@ typedef struct {
     double time_limit;              /* seconds; it counts if it is shorter than the case's */
     bool unchecked;                 /* only run it: it passes unless it is broken or runs out of time */
     bool observe;                   /* fill in the result's `seen` */
+    bool keeps_met;                 /* in `seen`, changes that were as expected stay as the case has them */
 
     /* Called for a SQL case, in its starting state, with the connection that will run it. It returns the
      * statement to bind and run instead, which is then freed, or NULL for the case's own. */
