@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* A fixed day, so that a seed gives the same rows whenever it is used. */
+#define SETTINGS_DEFAULT_NOW "2026-01-01"
+
 typedef enum {
     DISTRIBUTION_NATURAL,
     DISTRIBUTION_UNIFORM,

@@ -3,9 +3,6 @@
 #include "base/text.h"
 #include "db/assumed.h"
 
-/* A fixed day, so that a seed gives the same rows whenever it is used. */
-static const char default_now[] = "2026-01-01";
-
 bool wishes_parse_value(const Fill *fill, int column, const char *text, SqlValue *value, GError **error)
 {
     const DbColumn *target = &fill->table->columns[column];
@@ -192,7 +189,7 @@ static bool apply_groups(Fill *fill, int column, GError **error)
 static bool apply_now(Run *run, GError **error)
 {
     const SqlType timestamp = {.kind = SQL_TYPE_TIMESTAMP, .precision = 6, .with_zone = true};
-    const char *text = run->settings->now ? run->settings->now : default_now;
+    const char *text = run->settings->now ? run->settings->now : SETTINGS_DEFAULT_NOW;
     SqlValue now = sql_int(g_get_real_time() / SQL_DAY * SQL_DAY);
     if (g_ascii_strcasecmp(text, "today") != 0 &&
         !sql_value_parse(&timestamp, text, strlen(text), &run->arena, &now))

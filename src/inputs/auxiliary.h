@@ -20,6 +20,7 @@ typedef struct {
     const SqlValue *start; /* or NULL: for each, the value to keep if no row decides it */
     const bool *fixed;     /* or NULL: for each, whether it must keep that value */
     size_t wanted;         /* how many different answers to look for; 0 is 1 */
+    bool quick;            /* look only among the first few thousand rows */
 } AuxGoal;
 
 enum { AUX_ANY = -1 };
@@ -34,11 +35,12 @@ typedef struct {
 typedef struct {
     Db *db; /* outside a transaction; it may be replaced between calls */
     const DbSchema *schema;
-    Arena *arena;   /* holds the answers and what is remembered */
-    double seconds; /* the limit of one query; 0: five */
+    Arena *arena;                              /* holds the answers and what is remembered */
+    double seconds;                            /* the limit of one query; 0: five */
     void (*show)(const char *sql, void *data); /* or NULL: called before each query runs */
     void *data;
-    GHashTable *results; /* starts as NULL */
+    GHashTable *results; /* starts as NULL, as the next does */
+    GError *failure;
 } Aux;
 
 /* AuxAnswer; empty if none was found. SQL that we cannot parse is an ERROR_INPUT. After an ERROR_TIMEOUT the
