@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/generate_summary.h"
+#include "cli/invalid_summary.h"
 #include "cli/terminal.h"
 
 static bool confirm(const char *deletions, bool ask, GError **error)
@@ -21,8 +22,22 @@ static bool rows_take_stdout(const Settings *settings)
     return !settings->db || settings->format || settings->invalid;
 }
 
+static ExitStatus run_invalid(const Settings *settings, GError **error)
+{
+    g_autoptr(InvalidReport) report = generate_invalid(settings, error);
+    if (!report)
+        return EXIT_TROUBLE;
+    if (settings->json)
+        invalid_summary_print_json(rows_take_stdout(settings) ? stderr : stdout, report);
+    else
+        invalid_summary_print(stderr, report);
+    return EXIT_CLEAN;
+}
+
 static ExitStatus run(const Settings *settings, GError **error)
 {
+    if (settings->invalid)
+        return run_invalid(settings, error);
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(GenerateReport) report = generate(settings, &(GenerateHooks){.confirm = confirm}, error);
     if (!report)

@@ -56,7 +56,7 @@ bool site_init(Site *site, const Settings *settings, GError **error)
     return parse_format(site, error) && check_output(site, error);
 }
 
-static bool open_scratch(Site *site, GError **error)
+bool site_open_scratch(Site *site, GError **error)
 {
     const Settings *settings = site->settings;
     if (site->scratch)
@@ -78,7 +78,7 @@ static bool open_scratch(Site *site, GError **error)
 static Db *plan_on_scratch(Site *site, GError **error)
 {
     g_clear_pointer(&site->db, db_close);
-    return open_scratch(site, error) && db_begin(site->scratch, error) ? site->scratch : NULL;
+    return site_open_scratch(site, error) && db_begin(site->scratch, error) ? site->scratch : NULL;
 }
 
 Db *site_open(Site *site, bool rehearses, GError **error)
@@ -109,7 +109,7 @@ Db *site_open(Site *site, bool rehearses, GError **error)
     site->created = schema->tables->len == 0;
     if (site->created && !writes)
         return plan_on_scratch(site, error);
-    if ((site->created || settings->replace) && !open_scratch(site, error))
+    if ((site->created || settings->replace) && !site_open_scratch(site, error))
         return NULL;
     return !site->created || db_copy_database(site->db, site->scratch, error) ? site->db : NULL;
 }

@@ -22,6 +22,9 @@ bool site_init(Site *site, const Settings *settings, GError **error);
  * database only if `rehearses`. It first rolls back and closes what it opened before. */
 Db *site_open(Site *site, bool rehearses, GError **error);
 
+/* Loads the schema files into `scratch`, unless that is done. */
+bool site_open_scratch(Site *site, GError **error);
+
 const char *site_destination(const Site *site);
 
 void site_clear(Site *site);

@@ -1,0 +1,50 @@
+#include "cli/invalid_summary.h"
+
+#include <jansson.h>
+
+void invalid_summary_print(FILE *out, const InvalidReport *report)
+{
+    size_t unbroken = 0, rows = 0;
+    for (guint i = 0; i < report->constraints->len; i++) {
+        const ConstraintReport *constraint = report->constraints->pdata[i];
+        rows += constraint->rows;
+        if (constraint->reason)
+            fprintf(out, "%s  %s: %s: %s\n", unbroken++ ? "" : "Not broken alone:\n", constraint->table,
+                    constraint->name, constraint->reason);
+    }
+    for (guint i = 0; i < report->missing->len; i++) {
+        const MissingConstraint *missing = report->missing->pdata[i];
+        fprintf(out, "%s  %s%s%s: %s\n", i ? "" : "Likely missing:\n", missing->table,
+                missing->column ? "." : "", missing->column ? missing->column : "", missing->advice);
+    }
+    fprintf(out, "Broke %zu of %u constraints alone, with %zu %s. The script went to %s.\n",
+            report->constraints->len - unbroken, report->constraints->len, rows, rows == 1 ? "row" : "rows",
+            report->destination);
+}
+
+void invalid_summary_print_json(FILE *out, const InvalidReport *report)
+{
+    static const char *const kinds[] = {[DB_NOT_NULL] = "not-null",
+                                        [DB_CHECK] = "check",
+                                        [DB_UNIQUE] = "unique",
+                                        [DB_EXCLUSION] = "exclusion",
+                                        [DB_FOREIGN_KEY] = "foreign-key"};
+    json_t *constraints = json_array(), *advice = json_array();
+    for (guint i = 0; i < report->constraints->len; i++) {
+        const ConstraintReport *constraint = report->constraints->pdata[i];
+        json_array_append_new(constraints,
+                              json_pack("{ss ss ss sI ss?}", "table", constraint->table, "name",
+                                        constraint->name, "kind", kinds[constraint->kind], "rows",
+                                        (json_int_t)constraint->rows, "reason", constraint->reason));
+    }
+    for (guint i = 0; i < report->missing->len; i++) {
+        const MissingConstraint *missing = report->missing->pdata[i];
+        json_array_append_new(advice, json_pack("{ss ss? ss}", "table", missing->table, "column",
+                                                missing->column, "advice", missing->advice));
+    }
+    json_t *root = json_pack("{ss? so so}", "destination", report->destination, "constraints", constraints,
+                             "missing", advice);
+    json_dumpf(root, out, JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(root);
+}

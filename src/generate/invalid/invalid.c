@@ -1,0 +1,142 @@
+#include "generate/invalid/invalid.h"
+
+#include "db/copy.h"
+#include "db/files/staging.h"
+#include "db/guess_keys.h"
+#include "generate/invalid/subject.h"
+#include "generate/site.h"
+#include "generate/survey.h"
+
+static bool check_settings(const Settings *settings, const Site *site, GError **error)
+{
+    const char *option = settings->append                ? "--append"
+                         : settings->replace             ? "--replace"
+                         : settings->dry_run             ? "--dry-run"
+                         : settings->no_triggers         ? "--no-triggers"
+                         : settings->shard_count > 1     ? "--shard"
+                         : site->format != DB_FORMAT_SQL ? "--format"
+                                                         : NULL;
+    return !option || error_set(error, ERROR_INPUT,
+                                "--invalid writes a test script in SQL, and fills nothing; drop %s", option);
+}
+
+/* A table that rows for this one may reach, and that cannot roll back; or NULL. */
+static const DbTable *lasting_table(const Fill *fill, bool *seen)
+{
+    if (seen[fill->table->index])
+        return NULL;
+    seen[fill->table->index] = true;
+    const DbTable *found = fill->table->lacks_rollback ? fill->table : NULL;
+    FOR_EACH(const DbForeignKey, key, fill->table->foreign_keys)
+        if (!found && key->parent)
+            found = lasting_table(fill->run->fills->pdata[key->parent->index], seen);
+    FOR_EACH(const Fill, written, fill->trigger_writes)
+        found = found ? found : lasting_table(written, seen);
+    return found;
+}
+
+static void break_constraints(Subject *subject)
+{
+    const DbTable *table = subject->table;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].not_null)
+            break_not_null(subject, &table->columns[i]);
+    FOR_EACH(const DbCheck, check, table->checks)
+        if (!check->assumed && !check->routes)
+            break_check(subject, check);
+    FOR_EACH(const DbKey, key, table->keys)
+        if (!key->assumed)
+            break_key(subject, key);
+    FOR_EACH(const DbForeignKey, key, table->foreign_keys)
+        if (!key->assumed)
+            break_foreign_key(subject, key);
+}
+
+static bool test_table(Run *run, const Fill *fill, InvalidReport *report, GString *script, GError **error)
+{
+    Subject subject = {.run = run,
+                       .fill = fill,
+                       .table = fill->table,
+                       .report = report,
+                       .script = script,
+                       .random = random_stream(run->settings->seed, fill->table->label)};
+    const DbTable *lasting = lasting_table(fill, arena_new(&subject.arena, bool, run->fills->len));
+    size_t start = script->len;
+    g_string_append_c(script, '\n');
+    subject_save(&subject, "dbassay_table", script);
+    if (lasting)
+        subject.refusal =
+            arena_printf(&subject.arena, "it would stay in %s, which cannot roll back", lasting->label);
+    else
+        subject_prepare(&subject);
+    break_constraints(&subject);
+    subject_restore(&subject, "dbassay_table", script);
+    if (!subject.base)
+        g_string_truncate(script, start);
+    arena_clear(&subject.arena);
+    g_prefix_error(&subject.failure, "%s: ", fill->table->label);
+    return error_pass(error, subject.failure);
+}
+
+static bool test_tables(Db *db, const Settings *settings, InvalidReport *report, GString *script,
+                        GError **error)
+{
+    g_autoptr(Run) run = db_begin(db, error) ? run_new(settings, db, error) : NULL;
+    if (!run || !survey(run, error))
+        return false;
+    if (run->fills->len == 0)
+        return error_set(error, ERROR_INPUT, "the schema has no tables; name the files that create them");
+    const char *helpers = db_expect_helpers(db->dialect);
+    if (*helpers && !db_execute(db, helpers, error))
+        return false;
+    db_expect_head(script, db->dialect);
+    g_string_append(script, helpers);
+    const GPtrArray *guessed = db_guess_keys(run->schema, &run->arena);
+    FOR_EACH(const Fill, fill, run->fills) {
+        if (!fill->chosen || fill->skip || fill->table->bookkeeping)
+            continue;
+        invalid_list_missing(fill->table, guessed, report);
+        if (!test_table(run, fill, report, script, error))
+            return false;
+    }
+    db_expect_tail(script);
+    return true;
+}
+
+static bool test_site(Site *site, InvalidReport *report, GString *script, GError **error)
+{
+    if (site->settings->schema->len > 0)
+        return site_open_scratch(site, error) &&
+               test_tables(site->scratch, site->settings, report, script, error);
+    g_autoptr(DbPristine) pristine = db_pristine_of_url(site->url, site->scratch_url, error);
+    g_autoptr(DbCopy) copy = pristine ? db_copy_new(pristine, error) : NULL;
+    Db *db = copy ? db_copy_connection(copy, error) : NULL;
+    return db && test_tables(db, site->settings, report, script, error);
+}
+
+InvalidReport *generate_invalid(const Settings *settings, GError **error)
+{
+    g_auto(Site) site = {0};
+    if (!site_init(&site, settings, error) || !check_settings(settings, &site, error))
+        return NULL;
+    site.to_files = true;
+    g_autoptr(InvalidReport) report = g_new0(InvalidReport, 1);
+    report->constraints = arena_list(&report->arena);
+    report->missing = arena_list(&report->arena);
+    report->destination = arena_strdup(&report->arena, site_destination(&site));
+    g_autoptr(GString) script =
+        g_string_new("-- Made by dbassay generate --invalid. Each case has a row that one constraint must "
+                     "refuse, and then\n"
+                     "-- its valid twin. The script stops at the first surprise, and commits nothing.\n");
+    g_autoptr(Staging) staging = staging_for_file(site.path, error);
+    return staging && test_site(&site, report, script, error) &&
+                   staging_write(staging, script->str, script->len, error) && staging_publish(staging, error)
+               ? g_steal_pointer(&report)
+               : NULL;
+}
+
+void invalid_report_free(InvalidReport *report)
+{
+    arena_clear(&report->arena);
+    g_free(report);
+}
