@@ -2,15 +2,30 @@
 
 #include <jansson.h>
 
+static bool shares_reason(const GPtrArray *constraints, guint at)
+{
+    if (at == 0 || at == constraints->len)
+        return false;
+    const ConstraintReport *a = constraints->pdata[at - 1], *b = constraints->pdata[at];
+    return g_str_equal(a->table, b->table) && g_strcmp0(a->reason, b->reason) == 0;
+}
+
 void invalid_summary_print(FILE *out, const InvalidReport *report)
 {
     size_t unbroken = 0, rows = 0;
     for (guint i = 0; i < report->constraints->len; i++) {
         const ConstraintReport *constraint = report->constraints->pdata[i];
         rows += constraint->rows;
-        if (constraint->reason)
-            fprintf(out, "%s  %s: %s: %s\n", unbroken++ ? "" : "Not broken alone:\n", constraint->table,
-                    constraint->name, constraint->reason);
+        if (!constraint->reason)
+            continue;
+        if (unbroken++ == 0)
+            fputs("Not broken alone:\n", out);
+        if (shares_reason(report->constraints, i))
+            fprintf(out, ", %s", constraint->name);
+        else
+            fprintf(out, "  %s: %s", constraint->table, constraint->name);
+        if (!shares_reason(report->constraints, i + 1))
+            fprintf(out, ": %s\n", constraint->reason);
     }
     for (guint i = 0; i < report->missing->len; i++) {
         const MissingConstraint *missing = report->missing->pdata[i];

@@ -45,7 +45,7 @@ static char *script_for(SqlDialect dialect, const char *schema, const char *summ
     cli_write(cli, "schema.sql", schema);
     const ProcessResult *result =
         cli_run(cli, 0, "generate schema.sql --invalid --engine %s -o test.sql", db_dialect_name(dialect));
-    assert_contains(result->err, summary);
+    assert_contains(result->err->str, summary);
     g_autoptr(GRegex) commands = g_regex_new("^[.\\\\].*", G_REGEX_MULTILINE, 0, NULL);
     return g_regex_replace_literal(commands, cli_read(cli, "test.sql"), -1, 0, "", 0, NULL);
 }
@@ -113,16 +113,16 @@ static void it_says_what_cannot_be_broken_and_what_is_missing(void **state)
               "CREATE TABLE users (id INTEGER PRIMARY KEY, age INT CONSTRAINT adult CHECK (age > 17)"
               " CONSTRAINT born CHECK (age > 0), nick TEXT, CONSTRAINT wide UNIQUE (id, nick));"
               "CREATE TABLE posts (user_id INT, slug TEXT);");
-    const char *summary = cli_run(cli, 0, "generate schema.sql --invalid")->err;
+    const char *summary = cli_run(cli, 0, "generate schema.sql --invalid")->err->str;
     assert_contains(summary, "users: born: every row that breaks it also breaks adult");
     assert_contains(summary, "the rows that break it also break PRIMARY KEY (id)");
     assert_contains(summary, "posts.user_id: a foreign key to users (id)");
     assert_contains(summary, "posts.slug: a unique key");
     assert_contains(summary, "posts: a primary key");
     assert_contains(summary, "users.nick: NOT NULL");
-    assert_contains(cli_run(cli, 0, "generate schema.sql --invalid --json -o t.sql")->out,
+    assert_contains(cli_run(cli, 0, "generate schema.sql --invalid --json -o t.sql")->out->str,
                     "\"kind\": \"check\"");
-    assert_contains(cli_run(cli, 2, "generate schema.sql --invalid --replace")->err, "drop --replace");
+    assert_contains(cli_run(cli, 2, "generate schema.sql --invalid --replace")->err->str, "drop --replace");
 }
 
 static void the_users_database_is_only_read(void **state)
@@ -133,7 +133,7 @@ static void the_users_database_is_only_read(void **state)
     g_autofree char *before = NULL, *after = NULL;
     size_t size, later_size;
     assert_true(g_file_get_contents(path, &before, &size, NULL));
-    assert_contains(cli_run(cli, 0, "generate --db app.db --invalid")->err, "Broke 22 of 22");
+    assert_contains(cli_run(cli, 0, "generate --db app.db --invalid")->err->str, "Broke 22 of 22");
     assert_true(g_file_get_contents(path, &after, &later_size, NULL));
     assert_int_equal(size, later_size);
     assert_memory_equal(before, after, size);

@@ -10,7 +10,7 @@ typedef struct {
     bool *shared;  /* the columns that the two rows have in common */
     bool *untried; /* the others, until two rows have differed in them: adding one weakens the key */
     GPtrArray *first_rows;
-    Case last;
+    Case last; /* the last that was confirmed, else the first that was tried */
 } Collision;
 
 static bool tries_more(const Collision *collision, const SqlValue *first, const SqlValue *bad)
@@ -35,6 +35,8 @@ static bool collide_once(Collision *collision, const Goal *goal, const SqlValue 
         return false;
     const SqlValue *twin = twin_of(subject, bad, collision->shared, attempt + 1);
     Case test = {collision->key, first, bad, attempt < ATTEMPTS / 2 ? twin : NULL};
+    if (!collision->last.bad)
+        collision->last = test;
     if (!case_confirm(subject, collision->report, &test))
         return false;
     for (size_t i = 0; i < subject->table->column_count; i++)

@@ -28,8 +28,11 @@ static const char *try_null(Subject *subject, ConstraintReport *report, const Db
     if (goal_allows(subject, goal, bad) &&
         case_confirm(subject, report, &(Case){column, .bad = bad, .twin = subject->base}))
         return NULL;
-    if (column->serial)
+    if (column->serial && subject->was_taken)
         return "the engine puts the next number in place of NULL";
+    if (subject->was_taken && fill_in_key(subject->fill, column->index) && !column->default_text &&
+        subject->table->triggers->len == 0)
+        return "the engine lets this key hold NULL; declare the column NOT NULL";
     Sampler *sampler = sampler_new(subject, &(Wish){goal, subject->base, .nulled = column});
     if (!sampler)
         return explain(subject, broken, NULL, column);
@@ -107,10 +110,12 @@ static void allow_at(Attack *attack, const Goal *place)
             return;
 }
 
-/* For a CHECK that only the engine can judge: the extremes of each column's type. */
+/* Where the solver finds nothing: the extremes of each column's type, and text, which SQLite takes anywhere.
+ */
 static void break_blindly(Attack *attack)
 {
     Subject *subject = attack->subject;
+    const Goal *broken = goal_with_checks(subject, NULL, attack->check);
     const bool *read = subject_marks(subject, attack->check->expr);
     for (size_t at = 0; at < subject->written.count; at++) {
         const DbColumn *column = &subject->table->columns[subject->written.at[at]];
@@ -120,10 +125,13 @@ static void break_blindly(Attack *attack)
         GArray *values = drawer_boundaries(&(DrawerSpec){subject->run->schema->dialect, subject->table,
                                                          column, &domain, .now = subject->run->now},
                                            &subject->arena);
-        for (guint i = 0; i < values->len + !column->not_null; i++) {
+        SqlValue words[] = {sql_text(""), sql_text("?"), sql_null()};
+        g_array_append_vals(values, words, G_N_ELEMENTS(words) - column->not_null);
+        for (guint i = 0; i < values->len; i++) {
             SqlValue *bad = subject_copy(subject, subject->base);
-            bad[column->index] = i < values->len ? g_array_index(values, SqlValue, i) : sql_null();
-            if (confirm(attack, bad, subject_copy(subject, subject->base)))
+            bad[column->index] = g_array_index(values, SqlValue, i);
+            if (goal_allows(subject, broken, bad) &&
+                confirm(attack, bad, subject_copy(subject, subject->base)))
                 break;
         }
     }
@@ -131,9 +139,11 @@ static void break_blindly(Attack *attack)
 
 static const char *try_check(Subject *subject, ConstraintReport *report, const DbCheck *check)
 {
-    if (!sampler_new(subject, &(Wish){.goal = goal_with_checks(subject, NULL, check)}))
-        return explain(subject, goal_with(subject, NULL, check->expr, SQL_FALSE), check, NULL);
     Attack attack = {subject, report, check, arena_list(&subject->arena), arena_list(&subject->arena)};
+    if (!sampler_new(subject, &(Wish){.goal = goal_with_checks(subject, NULL, check)})) {
+        break_blindly(&attack);
+        return explain(subject, goal_with(subject, NULL, check->expr, SQL_FALSE), check, NULL);
+    }
     const GPtrArray *places = goals_of(subject, check->expr, false);
     FOR_EACH(const Goal, place, places)
         break_at(&attack, place);

@@ -87,6 +87,15 @@ static const char *insert_of(Subject *subject, const SqlValue *row)
     return arena_strdup(&subject->arena, sql->str);
 }
 
+bool case_keep_base(Subject *subject)
+{
+    const char *insert = insert_of(subject, subject->base);
+    bool kept = subject_give_parents(subject, subject->base, NULL, subject->script) &&
+                subject_execute(subject, insert);
+    g_string_append(subject->script, kept ? insert : "");
+    return kept;
+}
+
 static bool run_step(Subject *subject, const char *sql, GString *text)
 {
     g_string_append(text, sql);
@@ -100,12 +109,12 @@ static bool expect_refusal(Subject *subject, const ConstraintReport *report, con
     db_expect_refusal(
         sql, subject->run->schema->dialect, subject->table, report->kind, insert_of(subject, bad),
         arena_printf(&subject->arena, "FAILED: %s took a row that breaks %s", report->table, report->name));
-    if (run_step(subject, sql->str, text))
-        return true;
-    if (subject->refusal && strstr(subject->refusal, "FAILED: "))
-        subject->refusal = arena_strdup(
-            &subject->arena, "it refused none of the rows tried; a trigger or a default may mend them");
-    return false;
+    bool refused = run_step(subject, sql->str, text);
+    subject->was_taken = !refused && subject->refusal && strstr(subject->refusal, "FAILED: ");
+    if (subject->was_taken)
+        subject->refusal =
+            "the engine took the rows that were tried, as when a trigger or a default mends them";
+    return refused;
 }
 
 static bool run_case(Subject *subject, const ConstraintReport *report, const Case *test, GString *text)
@@ -155,6 +164,7 @@ ConstraintReport *case_begin(Subject *subject, DbConstraintKind kind, const char
                                  .kind = kind};
     g_ptr_array_add(subject->report->constraints, report);
     subject->parents_left = MOST_PARENTS_MADE;
+    subject->was_taken = false;
     if (subject->base)
         subject->refusal = NULL;
     return report;

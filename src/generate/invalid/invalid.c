@@ -32,6 +32,8 @@ static const DbTable *lasting_table(const Fill *fill, bool *seen)
             found = lasting_table(fill->run->fills->pdata[key->parent->index], seen);
     FOR_EACH(const Fill, written, fill->trigger_writes)
         found = found ? found : lasting_table(written, seen);
+    FOR_EACH(const Fill, read, fill->trigger_reads)
+        found = found ? found : lasting_table(read, seen);
     return found;
 }
 

@@ -133,6 +133,10 @@ static void choose_parent(Sampler *sampler, const DbForeignKey *key, const GPtrA
     }
     for (size_t i = 0; i < key->columns.count; i++) {
         int column = key->columns.at[i];
+        const SqlValue *unlike = sampler->wish.unlike;
+        /* No parent differs here, so one is to be made. */
+        if (best && unlike && same_value(&best[column], &unlike[column]) && one_in(sampler->subject, 2))
+            continue;
         if (!chosen[column] && (best || parents->len == 0))
             row[column] = best ? best[column] : sql_null();
         chosen[column] |= best || parents->len == 0;

@@ -3,7 +3,7 @@
 #include "generate/given.h"
 #include "sql/format.h"
 
-enum { PARENT_ROWS = 3, MOST_PARENTS = 30, BASE_ATTEMPTS = 24 };
+enum { PARENT_ROWS = 3, MOST_PARENTS = 30, BASE_ATTEMPTS = 24, MOST_DEPTH = 2 };
 
 static bool absorb(Subject *subject, GError *error)
 {
@@ -181,6 +181,27 @@ bool subject_give_parents(Subject *subject, const SqlValue *row, const DbForeign
     return true;
 }
 
+/* As many rows as the generator can make, or else one of our own. */
+static void add_rows(Subject *subject, const DbTable *table)
+{
+    GivenRow rows[PARENT_ROWS];
+    for (int i = 0; i < PARENT_ROWS; i++)
+        rows[i] = (GivenRow){.origin = "a parent", .table = table};
+    if (give(subject, rows, PARENT_ROWS, subject->script) || give(subject, rows, 1, subject->script) ||
+        subject->failure || table == subject->table || subject->depth == MOST_DEPTH)
+        return;
+    Subject parent = {.run = subject->run,
+                      .fill = subject->run->fills->pdata[table->index],
+                      .table = table,
+                      .script = subject->script,
+                      .random = subject->random,
+                      .depth = subject->depth + 1};
+    if (subject_prepare(&parent))
+        case_keep_base(&parent);
+    subject->failure = parent.failure;
+    arena_clear(&parent.arena);
+}
+
 /* Several of each, so that two rows can differ in every column. */
 static void add_parents(Subject *subject)
 {
@@ -195,10 +216,8 @@ static void add_parents(Subject *subject)
     }
     if (rows->len == 0 || give(subject, &g_array_index(rows, GivenRow, 0), rows->len, subject->script))
         return;
-    for (guint at = 0; at < rows->len; at += PARENT_ROWS)
-        for (size_t count = PARENT_ROWS; count > 0; count--)
-            if (give(subject, &g_array_index(rows, GivenRow, at), count, subject->script))
-                break;
+    FOR_EACH(const DbTable, table, tables)
+        add_rows(subject, table);
 }
 
 static void read_parents(Subject *subject)
@@ -255,5 +274,12 @@ bool subject_prepare(Subject *subject)
         if (try_base(subject, sampler_draw(sampler, attempt)))
             return true;
     subject->parents_left = PARENT_ROWS * (int)table->foreign_keys->len;
+    if (borrow_base(subject) || subject->depth > 0 || subject->fill->trigger_reads->len == 0)
+        return subject->base != NULL;
+    FOR_EACH(const Fill, read, subject->fill->trigger_reads)
+        if (read != subject->fill)
+            add_rows(subject, read->table);
+    read_parents(subject);
+    subject->stored = read_own_rows(subject);
     return borrow_base(subject);
 }

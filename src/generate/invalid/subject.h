@@ -11,9 +11,11 @@ typedef struct {
     const DbTable *table;
     InvalidReport *report;
     GString *script;
-    GError *failure; /* once set, no statement runs */
-    char *refusal;   /* why the last attempt came to nothing; in `arena` */
+    GError *failure;     /* once set, no statement runs */
+    const char *refusal; /* why the last attempt came to nothing; in `arena` */
+    bool was_taken;      /* the engine took the last row that it was to refuse */
     uint64_t random;
+    int depth; /* how many children wait for its base row */
 
     DbColumnList written;
     SqlExpr **columns;    /* each as an expression */
@@ -117,6 +119,9 @@ bool case_confirm(Subject *subject, ConstraintReport *report, const Case *test);
 
 /* Ends it. If it has no row, the reason is `reason`, or if that is NULL the last refusal. */
 void case_end(Subject *subject, ConstraintReport *report, const char *reason);
+
+/* Adds the base row to the database and the script, as another table's parent. */
+bool case_keep_base(Subject *subject);
 
 bool rows_collide(Subject *subject, const DbKey *key, const SqlValue *a, const SqlValue *b);
 
