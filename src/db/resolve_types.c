@@ -30,12 +30,6 @@ static const struct {
     {"coalesce ifnull nullif min max sum abs round floor ceil ceiling greatest least", NULL, NULL, false},
 };
 
-static bool is_called(const SqlExpr *expr, const char *names)
-{
-    return expr->kind == SQL_EXPR_CALL &&
-           sql_token_in((SqlToken){SQL_TOKEN_WORD, expr->name, strlen(expr->name)}, names);
-}
-
 bool db_is_aggregate(const SqlExpr *expr)
 {
     static const char names[] =
@@ -45,7 +39,7 @@ bool db_is_aggregate(const SqlExpr *expr)
         "bit_and bit_or bit_xor std stddev stddev_pop stddev_samp variance var_pop var_samp any_value "
         "percentile_cont percentile_disc mode";
     return !(expr->detail && expr->detail->window) &&
-           (is_called(expr, names) || (expr->arg_count == 1 && is_called(expr, "min max")));
+           (sql_is_call(expr, names) || (expr->arg_count == 1 && sql_is_call(expr, "min max")));
 }
 
 static bool is_moment(const SqlType *type)
@@ -70,7 +64,7 @@ void resolve_expect(DbResolved *resolved, const SqlExpr *expr, const DbField *fi
     bool arithmetic = expr->kind == SQL_EXPR_BINARY && expr->op != SQL_OP_OTHER && !is_moment(field->type);
     bool passes = arithmetic || expr->kind == SQL_EXPR_UNARY || expr->kind == SQL_EXPR_COLLATE ||
                   expr->kind == SQL_EXPR_CAST ||
-                  is_called(expr, "coalesce ifnull nullif lower upper trim btrim");
+                  sql_is_call(expr, "coalesce ifnull nullif lower upper trim btrim");
     for (size_t i = 0; i < expr->arg_count; i++)
         if (passes || (expr->kind == SQL_EXPR_CASE && (i % 2 || i + 1 == expr->arg_count)))
             resolve_expect(resolved, expr->args[i], field, arena);
@@ -136,17 +130,17 @@ static const SqlType *unify(DbResolved *resolved, const SqlExpr *expr, Arena *ar
 static DbField type_call(DbResolved *resolved, const SqlExpr *expr, Arena *arena)
 {
     DbField field = {.nullable = true};
-    if (is_called(expr, "interval") && expr->arg_count)
+    if (sql_is_call(expr, "interval") && expr->arg_count)
         resolve_expect(resolved, expr->args[0], &(DbField){.type = &resolve_integer_type}, arena);
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-        if (!is_called(expr, functions[i].names))
+        if (!sql_is_call(expr, functions[i].names))
             continue;
         field.type = functions[i].result ? functions[i].result : unify(resolved, expr, arena);
         field.nullable = !functions[i].never_null;
         if (expr->arg_count)
             resolve_expect(resolved, expr->args[0], &(DbField){.type = functions[i].first}, arena);
     }
-    for (size_t i = 0; is_called(expr, "coalesce ifnull") && i < expr->arg_count; i++)
+    for (size_t i = 0; sql_is_call(expr, "coalesce ifnull") && i < expr->arg_count; i++)
         field.nullable &= db_resolved_field(resolved, expr->args[i])->nullable;
     return field;
 }

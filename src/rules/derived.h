@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* Its parameters are written ?1 in SQLite, $1 in PostgreSQL and ? in MySQL. Parameter i + 1 takes the value
+/* Its parameters are written $1 in PostgreSQL, and ? elsewhere. Parameter i + 1 takes the value
  * of the original's number parameters[i], which counts from 1 as the engine does. In PostgreSQL, declare it
  * with that one's type where the client or the server named it. */
 typedef struct {

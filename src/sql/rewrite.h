@@ -34,6 +34,13 @@ static inline bool sql_span_contains(SqlSpan outer, SqlSpan inner)
     return outer.start <= inner.start && inner.start + inner.length <= outer.start + outer.length;
 }
 
+/* Whether it calls one of `names`, which single spaces separate. */
+static inline bool sql_is_call(const SqlExpr *expr, const char *names)
+{
+    return expr->kind == SQL_EXPR_CALL &&
+           sql_token_in((SqlToken){SQL_TOKEN_WORD, expr->name, strlen(expr->name)}, names);
+}
+
 /* The condition of an arm in CASE x WHEN v. Its span is only v, so replace the whole CASE to change it. */
 bool sql_is_simple_arm(const SqlExpr *expr);
 
