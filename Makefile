@@ -6,7 +6,7 @@ SANITIZE ?= OFF
 FUZZ_SECONDS ?= 30
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
-C_FILES = $(shell find $(wildcard src tests bench) -name '*.[ch]')
+C_FILES = $(shell find $(wildcard src instrument runtime tests bench) -name '*.[ch]')
 
 # $(call configure,FOLDER,OPTIONS) and $(call compile,FOLDER,OPTIONS)
 configure = cmake -S . -B $(1) --log-level=WARNING -DDBASSAY_STRICT=$(STRICT) $(2)

@@ -1,0 +1,9 @@
+/* The passes, which pipeline.c runs. Each calls a part of runtime/c that does nothing until a variable of the
+ * environment switches it on. */
+#pragma once
+
+#include "instrument/variant.h"
+
+/* Tracing: a Variant of each function, which is instrumented once its variables are registers. */
+GPtrArray *trace_pass_copy(Unit *unit);
+void trace_pass_instrument(Unit *unit, const GPtrArray *variants);
