@@ -87,8 +87,9 @@ static bool note_column(const SqlExpr *expr, void *data)
 static DbViolationQuery *check_query(DbSchema *schema, const DbTable *table, const DbCheck *check)
 {
     DbColumnList columns = {arena_new(&schema->arena, int, table->column_count), 0};
-    if (check->expr)
-        sql_expr_walk(check->expr, note_column, &columns);
+    const SqlExpr *expr = check->expr ? check->expr : db_table_parse(schema, table, check->text, NULL);
+    if (expr)
+        sql_expr_walk(expr, note_column, &columns);
     return select_rows(schema, table, check->name, "", &columns,
                        arena_printf(&schema->arena, "WHERE NOT (%s\n)", check->text));
 }

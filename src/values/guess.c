@@ -275,7 +275,9 @@ const Kind *kind_guess(const DbTable *table, const char *column, const SqlType *
         return guess_name(table, rest, type);
     if (is(kind, "status"))
         return guess_status(table, column, type);
-    if (is(kind, "code") && (type->length == 36 || (!type->length && name_ends_with(column, " id "))))
+    /* Django keeps a UUID in char(32) where the engine has no type for it. */
+    if (is(kind, "code") &&
+        (type->length == 36 || ((!type->length || type->length == 32) && name_ends_with(column, " id "))))
         return kind_named("uuid");
     return is(kind, "color") && type->length == 7 ? kind_named("hex_color") : kind;
 }
