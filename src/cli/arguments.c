@@ -132,6 +132,7 @@ static bool apply(const Command *command, Argument argument, Settings *settings,
                error_set(error, ERROR_INPUT, "a URL stands where a schema file should; put --db before it");
     }
     const char *origin = arena_printf(&settings->arena, "--%s", option->name);
+    g_ptr_array_add(settings->typed_options, arena_printf(&settings->arena, "%s=%s", origin, argument.value));
     if (!option->apply || option->apply(option, settings, argument.value, origin, error))
         return true;
     g_prefix_error(error, "%s: ", origin);

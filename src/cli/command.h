@@ -22,6 +22,7 @@ typedef struct {
 } Command;
 
 extern const Command init_command, diff_command, check_command;
+extern const Command test_command, report_command;
 extern const Command generate_command;
 
 /* Ends with NULL. */

@@ -236,7 +236,7 @@ const Option options[] = {
     {"mask", "COLUMNS", "Ignore changes to COLUMN, TABLE.COLUMN or TABLE.*", apply_names, .set = OPTIONS_RUN,
      FIELD(mask), .is_list = true},
 
-    {"cases", "PATH", "The cases to run if none are named (default: the folder cases)", apply_item,
+    {"cases", "PATH", "The cases to run if none are named (default: cases/ and cases.yaml)", apply_item,
      .set = OPTIONS_TEST, FIELD(cases), .is_path = true, .is_list = true},
     {"filter", "PATTERN", "Only cases whose name holds this; * is any text, and =NAME is exact", apply_item,
      .set = OPTIONS_TEST, FIELD(filter), .letter = 'f', .is_list = true},

@@ -16,6 +16,7 @@ Settings *settings_new(void)
     settings->limit = 50;
     settings->examined = arena_list(&settings->arena);
     settings->invariants = arena_list(&settings->arena);
+    settings->typed_options = arena_list(&settings->arena);
     settings->operands = arena_list(&settings->arena);
     settings->env = arena_list(&settings->arena);
     settings->mask = arena_list(&settings->arena);

@@ -106,6 +106,7 @@ typedef struct {
     GPtrArray *group_files; /* GroupFile, sorted by name */
 
     const char *const *arguments; /* the command line, from the command's name on; ends with NULL */
+    GPtrArray *typed_options;     /* its options, each as --NAME=VALUE */
     GPtrArray *operands;          /* unless they are schema files */
     const char *const *command;   /* what follows --, or NULL; ends with NULL */
 

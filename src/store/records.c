@@ -30,8 +30,7 @@ static GPtrArray *list_all(Store *store, const char *sql, StoreRowCallback callb
     return listing.list;
 }
 
-/* In a URL, in its query or a connection string, or in an assignment such as DB_PASSWORD=x. */
-static char *without_passwords(const char *argument)
+char *store_without_passwords(const char *argument)
 {
     g_autoptr(GRegex) secret = g_regex_new(
         "(?is)://[^:/?]*\\K:.*(?=@)|(?:password|passwd|pwd|secret|token)\\w*=\\K(?!\\{\\w+\\})[^&]*",
@@ -46,7 +45,7 @@ void store_set_run(Store *store, const StoreRun *run)
                 STORE_VALUES(store_text(run->folder), store_text(run->engine), sql_int(run->shard),
                              sql_int(run->shard_count), sql_real(run->seconds)));
     for (const char *const *argument = run->arguments; argument && *argument; argument++) {
-        g_autofree char *text = without_passwords(*argument);
+        g_autofree char *text = store_without_passwords(*argument);
         store_write(store, "INSERT INTO argument (text) VALUES (?)", STORE_VALUES(sql_text(text)));
     }
 }

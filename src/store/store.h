@@ -56,6 +56,10 @@ typedef struct {
     double seconds;
 } StoreRun;
 
+/* Drops those in a URL, in its query or a connection string, or in an assignment such as DB_PASSWORD=x. The
+ * caller frees it. */
+char *store_without_passwords(const char *argument);
+
 void store_set_run(Store *store, const StoreRun *run);
 StoreRun store_run(Store *store, Arena *arena);
 

@@ -1,0 +1,55 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "report/report.h"
+
+/* Each is written to the file that its option names. */
+static const struct {
+    size_t path; /* an offset within Settings */
+    void (*write)(Store *store, GString *out);
+} formats[] = {
+    {offsetof(Settings, junit), report_junit},
+};
+
+static bool report(const Settings *settings, GError **error)
+{
+    if (settings->operands->len > 1)
+        return error_set(error, ERROR_INPUT, "name one recorded run at most");
+    g_autofree char *source = settings->operands->len ? g_strdup(settings->operands->pdata[0])
+                                                      : store_path(settings->shard, settings->shard_count);
+    g_autoptr(Store) store = store_open(source, false, error);
+    if (!store)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool summarises = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const char *path = G_STRUCT_MEMBER(const char *, settings, formats[i].path);
+        if (!path)
+            continue;
+        summarises &= !g_str_equal(path, "-");
+        formats[i].write(store, g_string_truncate(text, 0));
+        if (!store_check(store, error) || !text_write_file(path, text->str, error))
+            return false;
+    }
+    if (!summarises)
+        return true;
+    (settings->json ? report_summary_json : report_summary)(store, g_string_truncate(text, 0));
+    return store_check(store, error) && text_write_file("-", text->str, error);
+}
+
+static ExitStatus run(const Settings *settings, GError **error)
+{
+    return report(settings, error) ? EXIT_CLEAN : EXIT_TROUBLE;
+}
+
+static const char *const examples[] = {"--json", "--junit results.xml", "--shard 2/4 --junit -", NULL};
+
+const Command report_command = {
+    .name = "report",
+    .operands = "[STORE]",
+    .summary = "Show the recorded run, or write it to files",
+    .description = "Shows the run that \"dbassay test\" recorded in .dbassay/run.db, or the one in STORE.",
+    .examples = examples,
+    .option_sets = OPTIONS_REPORT,
+    .other_options = (const char *const[]){"shard", "json", NULL},
+    .run = run,
+};

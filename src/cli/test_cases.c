@@ -1,0 +1,94 @@
+#include "cli/test_cases.h"
+
+#include "base/text.h"
+#include "store/store.h"
+
+static bool name_matches(const char *name, const char *filter)
+{
+    if (*filter == '=')
+        return g_str_equal(name, filter + 1);
+    g_autofree char *folded = g_utf8_casefold(name, -1), *valid = g_utf8_make_valid(filter, -1);
+    g_autofree char *wanted = g_utf8_casefold(valid, -1), *pattern = g_strconcat("*", wanted, "*", NULL);
+    return g_pattern_match_simple(pattern, folded);
+}
+
+static bool fail_unmatched(const GPtrArray *cases, const char *filter, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, cases->len + 1);
+    FOR_EACH(const Case, test, cases)
+        names[test_at] = test->name;
+    g_autofree char *suggestion = text_suggest(filter + (*filter == '='), names);
+    return error_set(error, ERROR_INPUT, "--filter: no case's name matches \"%s\"%s", filter, suggestion);
+}
+
+static const GPtrArray *paths_of(const Settings *settings, Arena *arena, GError **error)
+{
+    static const char *const usual[] = {"cases", "cases.yaml", "cases.yml"};
+    const GPtrArray *named = settings->operands->len ? settings->operands : settings->cases;
+    FOR_EACH(const char, path, named) {
+        if (strstr(path, "://") || g_str_has_suffix(path, ".sql")) {
+            error_set(error, ERROR_INPUT,
+                      "operands are case files; put --db before a URL, and --schema before SQL");
+            return NULL;
+        }
+    }
+    GPtrArray *found = arena_list(arena);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (g_file_test(usual[i], G_FILE_TEST_EXISTS))
+            g_ptr_array_add(found, (void *)usual[i]);
+    return named->len ? named : found;
+}
+
+GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **error)
+{
+    const GPtrArray *paths = paths_of(settings, arena, error);
+    const GPtrArray *cases = paths ? cases_collect(paths, arena, error) : NULL;
+    if (!cases)
+        return NULL;
+    if (cases->len == 0) {
+        error_set(error, ERROR_INPUT,
+                  "there are no cases; name their files, or write cases.yaml or a folder \"cases\"");
+        return NULL;
+    }
+    GPtrArray *chosen = arena_list(arena);
+    bool *used = arena_new(arena, bool, settings->filter->len + 1);
+    int matched = 0;
+    FOR_EACH(Case, test, cases) {
+        bool wanted = settings->filter->len == 0;
+        FOR_EACH(const char, filter, settings->filter)
+            if (name_matches(test->name, filter))
+                wanted = used[filter_at] = true;
+        if (wanted && matched++ % settings->shard_count == settings->shard - 1)
+            g_ptr_array_add(chosen, test);
+    }
+    FOR_EACH(const char, filter, settings->filter)
+        if (!used[filter_at] && !fail_unmatched(cases, filter, error))
+            return NULL;
+    return chosen;
+}
+
+static void append_word(GString *out, const char *word)
+{
+    bool bare =
+        *word && *word != '=' && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=./:,@")];
+    g_autofree char *quoted = bare ? NULL : g_shell_quote(word);
+    g_string_append(g_string_append_c(out, ' '), bare ? word : quoted);
+}
+
+char *test_cases_rerun(const Settings *settings, const Case *test)
+{
+    static const char *const dropped[] = {"--filter", "--shard", "--accept", "--fail-fast",
+                                          "--json",   "--jobs",  "--cases",  NULL};
+    GString *out = g_string_new("dbassay test");
+    g_autofree char *file = g_strconcat(*test->file == '-' && test->file[1] ? "./" : "", test->file, NULL);
+    append_word(out, file);
+    FOR_EACH(const char, option, settings->typed_options) {
+        g_autofree char *name = g_strndup(option, strcspn(option, "=")),
+                        *safe = store_without_passwords(option);
+        if (!g_strv_contains(dropped, name))
+            append_word(out, safe);
+    }
+    g_autofree char *filter = g_strconcat("=", test->name, NULL);
+    append_word(g_string_append(out, " --filter"), filter);
+    return g_string_free(out, FALSE);
+}

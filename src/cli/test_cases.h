@@ -1,0 +1,12 @@
+/* The cases that a command line names. */
+#pragma once
+
+#include "cases/case.h"
+#include "config/settings.h"
+
+/* Those of the operands, the `cases` setting or the usual places, that the filters and the shard let through.
+ */
+GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **error);
+
+/* The shell command that runs that case alone, without passwords. The caller frees it. */
+char *test_cases_rerun(const Settings *settings, const Case *test);

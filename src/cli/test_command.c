@@ -1,0 +1,207 @@
+#include "base/progress.h"
+#include "cases/accept.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "cli/test_cases.h"
+#include "report/report.h"
+#include "report/tests.h"
+#include "run/run.h"
+
+#include <unistd.h>
+
+typedef struct {
+    CaseResult result;
+    CaseAcceptance acceptance;
+    bool done;
+} Slot;
+
+typedef struct {
+    const Settings *settings;
+    GPtrArray *cases;
+    Slot *slots;
+    Store *store;
+    Progress *progress;
+    GMutex lock; /* for what follows, and for each slot's `done` */
+    size_t recorded, accepted;
+    Tally tally;
+    Arena arena;
+} TestRun;
+
+static void test_run_clear(TestRun *run)
+{
+    for (guint i = 0; run->slots && i < run->cases->len; i++)
+        case_result_clear(&run->slots[i].result);
+    store_close(run->store);
+    g_mutex_clear(&run->lock);
+    arena_clear(&run->arena);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestRun, test_run_clear)
+
+static void print_failure(const StoreTest *record, const char *rerun)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    report_test_heading(text, record);
+    if (isatty(STDOUT_FILENO))
+        fputs("\r\033[K", stdout); /* the progress bar */
+    terminal_print(stdout, STYLE_BAD, "%s", text->str);
+    report_test_details(g_string_truncate(text, 0), record);
+    fputs(text->str, stdout);
+    terminal_print(stdout, STYLE_FAINT, "  rerun: %s\n\n", rerun);
+    fflush(stdout);
+}
+
+static void record_result(TestRun *run, const Case *test, Slot *slot)
+{
+    CaseResult *result = &slot->result;
+    StoreTest record = {0,
+                        test->name,
+                        test->file,
+                        test->line,
+                        result->outcome,
+                        result->seconds,
+                        result->message,
+                        result->diff,
+                        false};
+    if (outcome_is_failure(result->outcome)) {
+        g_autofree char *rerun = test_cases_rerun(run->settings, test);
+        if (!run->settings->json)
+            print_failure(&record, rerun);
+        record.message = arena_printf(&result->arena, "%srerun: %s\n", result->message, rerun);
+    }
+    tally_add(&run->tally, &record);
+    store_add_test(run->store, &record);
+    case_result_clear(result);
+}
+
+/* In the order of the files, whichever case ends first. */
+static void record_finished(TestRun *run)
+{
+    for (; run->recorded < run->cases->len && run->slots[run->recorded].done; run->recorded++)
+        record_result(run, run->cases->pdata[run->recorded], &run->slots[run->recorded]);
+}
+
+static bool can_accept(const CaseResult *result)
+{
+    return (result->outcome == OUTCOME_PASSED || result->outcome == OUTCOME_FAILED) &&
+           !(result->unmet & CASE_CONDITIONS);
+}
+
+static bool run_case(Worker *worker, size_t index, void *data, GError **error)
+{
+    TestRun *run = data;
+    const Settings *settings = run->settings;
+    Slot *slot = &run->slots[index];
+    CaseHooks hooks = {.observe = settings->accept, .keeps_met = true};
+    if (!worker_run_case(worker, run->cases->pdata[index], &hooks, &slot->result, error))
+        return false;
+    bool fails = outcome_is_failure(slot->result.outcome) && !(settings->accept && can_accept(&slot->result));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
+    slot->done = true;
+    if (!settings->accept)
+        record_finished(run);
+    progress_advance(run->progress, "cases", 1);
+    return !(fails && settings->fail_fast);
+}
+
+static void apply_acceptance(TestRun *run, Slot *slot)
+{
+    CaseResult *result = &slot->result;
+    if (slot->acceptance.written) {
+        run->accepted++;
+        result->outcome = OUTCOME_PASSED;
+        result->message = result->diff = NULL;
+    } else if (slot->acceptance.refusal || (result->unmet & CASE_CONDITIONS)) {
+        result->outcome = OUTCOME_FAILED;
+        result->message =
+            arena_printf(&result->arena, "%snot accepted: %s\n", result->message ? result->message : "",
+                         slot->acceptance.refusal ? slot->acceptance.refusal : "a condition does not hold");
+    }
+}
+
+static bool accept_results(TestRun *run, GError **error)
+{
+    g_autoptr(GPtrArray) of_file = g_ptr_array_new();
+    FOR_EACH(const Case, test, run->cases) {
+        Slot *slot = &run->slots[test_at];
+        slot->acceptance = (CaseAcceptance){test, &slot->result.seen, slot->result.unmet, false, NULL};
+        if (slot->done && can_accept(&slot->result))
+            g_ptr_array_add(of_file, &slot->acceptance);
+        const Case *next = test_at + 1 < run->cases->len ? run->cases->pdata[test_at + 1] : NULL;
+        if (of_file->len == 0 || (next && g_str_equal(next->file, test->file)))
+            continue;
+        if (!cases_accept(test->file, of_file, error))
+            return false;
+        g_ptr_array_set_size(of_file, 0);
+    }
+    for (guint i = 0; i < run->cases->len; i++)
+        apply_acceptance(run, &run->slots[i]);
+    record_finished(run);
+    return true;
+}
+
+static void print_summary(TestRun *run, double seconds)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (run->settings->json) {
+        report_summary_json(run->store, text);
+        fputs(text->str, stdout);
+        return;
+    }
+    tally_append(text, &run->tally);
+    if (run->recorded < run->cases->len)
+        g_string_append_printf(text, ", %zu not run", run->cases->len - run->recorded);
+    if (run->settings->accept)
+        g_string_append_printf(text, "; new expectations written for %zu", run->accepted);
+    terminal_print(stdout, tally_failures(&run->tally) ? STYLE_BAD : STYLE_PLAIN, "%s (%.2f s)\n", text->str,
+                   seconds);
+}
+
+static bool run_cases(TestRun *run, GError **error)
+{
+    const Settings *settings = run->settings;
+    g_autoptr(GTimer) timer = g_timer_new();
+    g_autofree char *path = store_path(settings->shard, settings->shard_count), *folder = g_get_current_dir();
+    run->cases = test_cases_select(settings, &run->arena, error);
+    g_autoptr(Session) session = run->cases ? session_open(settings, error) : NULL;
+    if (!session || !(run->store = store_create(path, error)))
+        return false;
+    run->slots = arena_new(&run->arena, Slot, run->cases->len + 1);
+    run->progress = progress_new(run->cases->len);
+    bool ran = session_each(session, run->cases->len, run_case, run, error);
+    progress_free(run->progress);
+    if (!ran || (settings->accept && !accept_results(run, error)))
+        return false;
+    StoreRun record = {folder,          settings->arguments,   db_dialect_name(session_dialect(session)),
+                       settings->shard, settings->shard_count, g_timer_elapsed(timer, NULL)};
+    store_set_run(run->store, &record);
+    if (!store_commit(run->store, error))
+        return false;
+    print_summary(run, record.seconds);
+    return true;
+}
+
+static ExitStatus run_test(const Settings *settings, GError **error)
+{
+    g_auto(TestRun) run = {.settings = settings};
+    g_mutex_init(&run.lock);
+    return !run_cases(&run, error) ? EXIT_TROUBLE : tally_failures(&run.tally) ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+static const char *const examples[] = {
+    "cases.yaml --db app.db",
+    "cases/ --schema migrations/ --engine postgres --shard 1/4",
+    "--filter billing --accept",
+    NULL,
+};
+
+const Command test_command = {
+    .name = "test",
+    .operands = "[CASES.yaml...]",
+    .summary = "Run test cases on private copies, and check their output and the rows they change",
+    .description =
+        "Runs each case from the same starting state, on a private copy, and records the run. The state\n"
+        "is that of --db, which is only read, or else is generated from the schema.",
+    .examples = examples,
+    .option_sets = OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_RUN | OPTIONS_TEST | OPTIONS_COMMON,
+    .run = run_test,
+};
