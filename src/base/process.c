@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
@@ -152,6 +153,27 @@ static Process *spawn(const ProcessSpec *spec, Descriptor out, Descriptor err, G
     }
     process->cleanup = cleanup_add(end_child, process);
     return g_steal_pointer(&process);
+}
+
+void process_stop_gently(Process *process, int signal)
+{
+    kill(process->id, signal);
+    while (process_is_running(process))
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    process_stop(process);
+}
+
+int process_free_port(GError **error)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (probe < 0 || bind(probe, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(probe, (struct sockaddr *)&address, &size) != 0)
+        error_set(error, ERROR_FAILURE, "cannot listen on 127.0.0.1: %s", g_strerror(errno));
+    if (probe >= 0)
+        close(probe);
+    return ntohs(address.sin_port);
 }
 
 void process_stop(Process *process)

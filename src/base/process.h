@@ -35,6 +35,10 @@ typedef struct Process Process;
 Process *process_start(const ProcessSpec *spec, const char *log_path, GError **error);
 bool process_is_running(Process *process);
 void process_stop(Process *process); /* signals it, waits, and frees it */
+void process_stop_gently(Process *process, int signal); /* with that signal, and for as long as it takes */
+
+/* A loopback port that is free now, for a server to listen on; or 0. */
+int process_free_port(GError **error);
 
 /* Under root, gives `path` to the user that unprivileged children run as. */
 bool process_share_path(const char *path, GError **error);

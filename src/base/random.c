@@ -1,6 +1,9 @@
 #include "base/random.h"
 
 #include <glib.h>
+#include <sys/random.h>
+
+#include <glib.h>
 #include <string.h>
 
 uint64_t random_threshold(double probability)
@@ -42,4 +45,12 @@ uint64_t random_permute(uint64_t seed, uint64_t index, uint64_t size)
         index = (index + (seed >> 44)) & mask;
     } while (index >= size);
     return index;
+}
+
+char *random_secret(void)
+{
+    uint64_t bits[2] = {0};
+    if (getentropy(bits, sizeof bits) != 0)
+        g_error("the system gives no random bytes");
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0], bits[1]);
 }

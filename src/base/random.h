@@ -53,3 +53,6 @@ uint64_t random_stream(uint64_t seed, const char *name);
 
 /* A bijection of [0, size) that `seed` picks. */
 uint64_t random_permute(uint64_t seed, uint64_t index, uint64_t size);
+
+/* 32 hex digits from the system, for passwords and names. The caller frees them. */
+char *random_secret(void);

@@ -31,7 +31,7 @@ struct DbCopier {
     void (*free_pristine)(DbPristine *pristine);
 
     size_t copy_size;
-    /* Fills a zeroed copy, with its address. It is closed also if that fails. */
+    /* Fills a zeroed copy, with its address and schema. It is closed also if that fails. */
     bool (*open)(DbCopy *copy, DbPristine *pristine, GError **error);
     void (*close)(DbCopy *copy);
 
@@ -42,7 +42,7 @@ struct DbCopier {
     bool (*reset)(DbCopy *copy, GError **error);
 };
 
-extern const DbCopier db_sqlite_copier;
+extern const DbCopier db_sqlite_copier, db_postgres_copier, db_mysql_copier;
 
 /* An address with no parts. */
 DbUrl *db_address_new(SqlDialect dialect);

@@ -45,13 +45,7 @@ DbCopy *db_copy_new(DbPristine *pristine, GError **error)
 {
     g_autoptr(DbCopy) copy = g_malloc0(pristine->copier->copy_size);
     copy->copier = pristine->copier;
-    if (!copy->copier->open(copy, pristine, error))
-        return NULL;
-    if (!copy->schema) {
-        Db *db = db_copy_connection(copy, error);
-        copy->schema = db ? db_read_schema(db, error) : NULL;
-    }
-    return copy->schema ? g_steal_pointer(&copy) : NULL;
+    return copy->copier->open(copy, pristine, error) ? g_steal_pointer(&copy) : NULL;
 }
 
 void db_copy_free(DbCopy *copy)

@@ -52,7 +52,7 @@ bool db_copy_changes(DbCopy *copy, DbChangeCallback callback, void *data, bool *
                      GError **error);
 
 /* SQL that can stand in a FROM clause, before an alias, for the table's rows as they were at the mark. It is
- * for the copy's connection, until the next reset. The caller frees it. */
+ * for the copy's connection, until the copy is next written or reset. The caller frees it. */
 char *db_copy_table_before(DbCopy *copy, const DbTable *table, GError **error);
 
 /* Back to the pristine state, sequences and definitions too. It ends connections that were left open. */

@@ -3,8 +3,6 @@
 #include "base/random.h"
 #include "db/mysql/undo.h"
 
-#include <sys/random.h>
-
 #define PREFIX "dbassay_"
 enum { RANDOM_DIGITS = 12 };
 
@@ -24,10 +22,7 @@ static bool is_scratch_name(Arena *arena, const char *name)
 
 static char *secret_digits(Arena *arena)
 {
-    uint64_t bits[2];
-    if (getentropy(bits, sizeof bits) != 0)
-        g_error("the system gives no random bytes");
-    return arena_printf(arena, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0], bits[1]);
+    return arena_own(arena, random_secret(), g_free);
 }
 
 /* With the host that our own account has, since we connect from the same place. */

@@ -1,4 +1,5 @@
 /* Opening, closing and committing. */
+#include "db/copier.h"
 #include "db/postgres/postgres.h"
 #include "db/postgres/scratch.h"
 #include "sql/format.h"
@@ -109,13 +110,26 @@ static Db *open_db(const DbUrl *url, DbAccess access, GError **error)
     return finish_opening(db, error);
 }
 
-static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, const DbUrl *server, GError **error)
+Db *pg_open_at(const PgAddress *address, const char *first_schema, GError **error)
 {
     PgDb *db = new_db();
-    db->scratch = pg_scratch_new(server, error);
+    db->first_schema = g_strdup(first_schema);
+    db->link = pg_connect(address, error);
+    return finish_opening(db, error);
+}
+
+Db *pg_open_scratch(const DbUrl *server, const GPtrArray *locales, GError **error)
+{
+    PgDb *db = new_db();
+    db->scratch = pg_scratch_new(server, locales, error);
     if (db->scratch)
         db->link = pg_scratch_connect(db->scratch, error);
     return finish_opening(db, error);
+}
+
+static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, const DbUrl *server, GError **error)
+{
+    return pg_open_scratch(server, NULL, error);
 }
 
 static bool begin(Db *db, GError **error)
@@ -162,6 +176,7 @@ static void interrupt(Db *db)
 }
 
 const DbEngine db_postgres_engine = {
+    .copier = &db_postgres_copier,
     .open = open_db,
     .open_scratch = open_scratch,
     .run_script = pg_run_script,

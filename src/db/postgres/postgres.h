@@ -29,6 +29,10 @@ typedef struct {
     GString *missing_extensions;
 } PgDb;
 
+/* engine.c */
+Db *pg_open_at(const PgAddress *address, const char *first_schema, GError **error);
+Db *pg_open_scratch(const DbUrl *server, const GPtrArray *locales, GError **error); /* as pg_scratch_new */
+
 /* session.c */
 
 /* Statements that set up a session or, if `local`, a transaction. */

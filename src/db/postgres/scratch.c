@@ -1,27 +1,16 @@
 #include "db/postgres/scratch.h"
 
 #include "base/process.h"
-#include "db/postgres/server.h"
-
-#include <sys/random.h>
+#include "base/random.h"
 
 #define NAME_PREFIX "dbassay_scratch_"
-
-struct PgScratch {
-    PgServer *server; /* NULL on the user's */
-    PgAddress *admin, *owner;
-    /* Of the database, of its role, and of `claim`'s application: a name without that session is abandoned.
-     */
-    char *name;
-    PGconn *claim;
-    Cleanup *removal;
-};
 
 static const char abandoned_query[] =
     "SELECT name FROM (SELECT datname FROM pg_database WHERE pg_has_role(datdba, 'USAGE')"
     "                  UNION SELECT rolname FROM pg_roles) found(name)"
-    " WHERE name ~ '^" NAME_PREFIX "[0-9a-f]{32}$'"
-    "   AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE name IN (application_name, datname))";
+    " WHERE name ~ '^" NAME_PREFIX "[0-9a-f]{32}(" PG_BEFORE_SUFFIX ")?$'"
+    "   AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE"
+    "    replace(name, '" PG_BEFORE_SUFFIX "', '') IN (application_name, datname)) ORDER BY length(name) DESC";
 
 /* It has no search path of its own, since the caller's says where an extension goes. So that the caller's
  * objects cannot stand in for the server's, every name is qualified, until that path has been read. */
@@ -45,16 +34,8 @@ static const char helper_format[] =
     "  PERFORM set_config('search_path', path, true);"
     " END $$";
 
-static char *random_hex(void)
-{
-    uint64_t bits[2] = {0};
-    if (getentropy(bits, sizeof bits) != 0)
-        g_error("the system gives no random bytes");
-    return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", bits[0], bits[1]);
-}
-
 /* The name needs no quoting. What we have no right to drop stays. */
-static void drop_named(PGconn *link, const char *name)
+void pg_drop_named(PGconn *link, const char *name)
 {
     pg_runf(link, NULL,
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '%s' AND usesysid IS NOT "
@@ -69,20 +50,20 @@ static void remove_from_server(void *data)
     const PgScratch *scratch = data;
     g_autoptr(PGconn) link = pg_connect(scratch->admin, NULL);
     if (link)
-        drop_named(link, scratch->name);
+        pg_drop_named(link, scratch->name);
 }
 
 static void remove_abandoned(PGconn *link)
 {
     g_autoptr(PGresult) names = pg_fetch(link, abandoned_query, NULL);
     for (int row = 0; row < PQntuples(names); row++)
-        drop_named(link, pg_text(names, row, "name"));
+        pg_drop_named(link, pg_text(names, row, "name"));
 }
 
 /* A role that logs in by itself, because one that is merely SET can be RESET by the file. */
 static bool create_owner(PgScratch *scratch, bool superuser, GError **error)
 {
-    g_autofree char *password = random_hex();
+    g_autofree char *password = random_secret();
     pg_address_set(scratch->owner, "user", scratch->name);
     pg_address_set(scratch->owner, "password", password);
     if (!pg_runf(scratch->claim, error, "CREATE ROLE %s LOGIN %s PASSWORD '%s'; GRANT %s TO CURRENT_USER",
@@ -94,7 +75,14 @@ static bool create_owner(PgScratch *scratch, bool superuser, GError **error)
     return true;
 }
 
-static bool create_database(PgScratch *scratch, GError **error)
+static bool create_with(PgScratch *scratch, const char *owner, const char *locale, GError **error)
+{
+    return pg_runf(scratch->claim, error, "CREATE DATABASE %s OWNER %s TEMPLATE template0 %s %s", scratch->name,
+                   owner, locale,
+                   scratch->server && PQserverVersion(scratch->claim) >= 150000 ? "STRATEGY FILE_COPY" : "");
+}
+
+static bool create_database(PgScratch *scratch, const GPtrArray *locales, GError **error)
 {
     g_autoptr(PGresult) rights = pg_fetch(
         scratch->claim, "SELECT rolsuper, rolcreaterole FROM pg_roles WHERE rolname = current_user", error);
@@ -104,10 +92,12 @@ static bool create_database(PgScratch *scratch, GError **error)
     bool own_role = superuser || pg_flag(rights, 0, "rolcreaterole");
     const char *owner = own_role ? scratch->name : PQuser(scratch->claim);
     g_autofree char *quoted = pg_name(owner);
-    if ((own_role && !create_owner(scratch, superuser, error)) ||
-        !pg_runf(scratch->claim, error, "CREATE DATABASE %s OWNER %s TEMPLATE template0 ENCODING 'UTF8' %s",
-                 scratch->name, quoted,
-                 scratch->server && PQserverVersion(scratch->claim) >= 150000 ? "STRATEGY FILE_COPY" : ""))
+    if (own_role && !create_owner(scratch, superuser, error))
+        return false;
+    bool made = false;
+    for (guint i = 0; !made && locales && i < locales->len; i++)
+        made = create_with(scratch, quoted, locales->pdata[i], NULL);
+    if (!made && !create_with(scratch, quoted, "ENCODING 'UTF8'", error))
         return false;
 
     g_autoptr(PgAddress) inside = pg_address_with(scratch->admin, "dbname", scratch->name);
@@ -120,7 +110,7 @@ static bool create_database(PgScratch *scratch, GError **error)
            pg_runf(link, error, "ALTER SCHEMA public OWNER TO %s", quoted);
 }
 
-static bool set_up(PgScratch *scratch, const DbUrl *url, GError **error)
+static bool set_up(PgScratch *scratch, const DbUrl *url, const GPtrArray *locales, GError **error)
 {
     if (url) {
         scratch->admin = pg_address_new(url);
@@ -139,17 +129,22 @@ static bool set_up(PgScratch *scratch, const DbUrl *url, GError **error)
         scratch->removal = cleanup_add(remove_from_server, scratch);
     }
     g_autoptr(GError) cause = NULL;
-    return create_database(scratch, &cause) ||
+    return create_database(scratch, locales, &cause) ||
            error_set(error, ERROR_FAILURE, "cannot make a scratch database: %s%s", cause->message,
                      url ? "; the user in --scratch needs CREATEDB" : "");
 }
 
-PgScratch *pg_scratch_new(const DbUrl *server, GError **error)
+char *pg_scratch_name(void)
+{
+    g_autofree char *suffix = random_secret();
+    return g_strconcat(NAME_PREFIX, suffix, NULL);
+}
+
+PgScratch *pg_scratch_new(const DbUrl *server, const GPtrArray *locales, GError **error)
 {
     PgScratch *scratch = g_new0(PgScratch, 1);
-    g_autofree char *suffix = random_hex();
-    scratch->name = g_strconcat(NAME_PREFIX, suffix, NULL);
-    if (set_up(scratch, server, error))
+    scratch->name = pg_scratch_name();
+    if (set_up(scratch, server, locales, error))
         return scratch;
     pg_scratch_free(scratch);
     return NULL;
@@ -181,11 +176,11 @@ PGconn *pg_scratch_connect(const PgScratch *scratch, GError **error)
     return link;
 }
 
-char *pg_scratch_dump(const PgScratch *scratch, GError **error)
+char *pg_dump(const PgAddress *address, GError **error)
 {
     g_autofree char *program = pg_find_program("pg_dump");
     g_autofree char *password =
-        scratch->owner->password ? g_strconcat("PGPASSWORD=", scratch->owner->password, NULL) : NULL;
+        address->password ? g_strconcat("PGPASSWORD=", address->password, NULL) : NULL;
     const char *argv[] = {program ? program : "pg_dump",
                           "--no-owner",
                           "--no-privileges",
@@ -195,7 +190,7 @@ char *pg_scratch_dump(const PgScratch *scratch, GError **error)
                           "--exclude-schema",
                           PG_HELPER_SCHEMA,
                           "--dbname",
-                          scratch->owner->settings->str,
+                          address->settings->str,
                           NULL};
     g_auto(ProcessResult) result = {0};
     if (!process_run(&(ProcessSpec){.argv = argv, .environment = (const char *[]){password, NULL}}, &result,
@@ -203,7 +198,7 @@ char *pg_scratch_dump(const PgScratch *scratch, GError **error)
         return NULL;
     if (result.status == 0)
         return g_string_free(g_steal_pointer(&result.out), FALSE);
-    error_set(error, ERROR_FAILURE, "cannot copy the schema out of the scratch database: %s",
+    error_set(error, ERROR_FAILURE, "cannot read the database with pg_dump: %s",
               g_strchomp(result.err->str));
     return NULL;
 }

@@ -17,7 +17,6 @@ struct PgServer {
 
 /* Nothing here has to survive a crash. The lock table must hold a large schema made in one transaction. */
 static const char *const server_options[] = {
-    "--listen_addresses=",
     "--fsync=off",
     "--full_page_writes=off",
     "--synchronous_commit=off",
@@ -26,6 +25,7 @@ static const char *const server_options[] = {
     "--wal_init_zero=off",
     "--max_wal_size=1GB",
     "--autovacuum=off",
+    "--max_connections=300",
     "--max_logical_replication_workers=0",
     "--dynamic_shared_memory_type=mmap",
     "--max_locks_per_transaction=512",
@@ -84,15 +84,16 @@ static bool make_cluster(const char *initdb, const char *folder, GError **error)
     return process_run(&spec, &result, error) && (result.status == 0 || cannot_start(result.err->str, error));
 }
 
-static bool launch(PgServer *server, const char *postgres, GError **error)
+/* `tcp_port` is 0 for none. */
+static bool launch(PgServer *server, const char *postgres, int tcp_port, GError **error)
 {
     const char *folder = temp_folder_path(server->folder);
     g_autofree char *log_path = g_build_filename(folder, "log", NULL);
     g_autofree char *sockets = pg_name(folder); /* the setting is a list of names */
-    g_autofree char *port = g_strdup_printf("%d", PG_SERVER_PORT);
-    enum { FIXED = 7 };
+    g_autofree char *port = g_strdup_printf("%d", tcp_port ? tcp_port : PG_SERVER_PORT);
+    enum { FIXED = 9 };
     const char *argv[FIXED + G_N_ELEMENTS(server_options) + 1] = {postgres, "-D", "data", "-k",
-                                                                  sockets,  "-p", port};
+                                                                  sockets,  "-p", port, "-h", tcp_port ? "127.0.0.1" : ""};
     memcpy(argv + FIXED, server_options, sizeof server_options);
     ProcessSpec spec = {.argv = argv,
                         .environment = server_environment,
@@ -134,10 +135,33 @@ PgServer *pg_server_start(GError **error)
     server->folder = temp_folder_new(error);
     const char *folder = server->folder ? temp_folder_path(server->folder) : NULL;
     if (folder && process_share_path(folder, error) && make_cluster(initdb, folder, error) &&
-        launch(server, postgres, error))
+        launch(server, postgres, 0, error))
         return server;
     pg_server_stop(server);
     return NULL;
+}
+
+bool pg_server_open_port(PgServer *server, GError **error)
+{
+    g_autofree char *postgres = pg_find_program("postgres");
+    g_autofree char *rules = g_build_filename(temp_folder_path(server->folder), "data", "pg_hba.conf", NULL);
+    process_stop_gently(g_steal_pointer(&server->process), SIGINT);
+    if (!g_file_set_contents_full(rules, "local all all trust\nhost all all 127.0.0.1/32 md5\n", -1,
+                                  G_FILE_SET_CONTENTS_CONSISTENT, 0644, error))
+        return false;
+    /* Another program may take the port first. */
+    for (int attempts = 3; attempts > 0; attempts--) {
+        int port = process_free_port(error);
+        if (!port || launch(server, postgres, port, attempts > 1 ? NULL : error))
+            return port != 0;
+        process_stop(g_steal_pointer(&server->process));
+    }
+    return false;
+}
+
+char *pg_server_database_folder(const PgServer *server, int64_t oid)
+{
+    return g_strdup_printf("%s/data/base/%" G_GINT64_FORMAT, temp_folder_path(server->folder), oid);
 }
 
 void pg_server_stop(PgServer *server)

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "db/copier.h"
-#include "db/sqlite/pages.h"
+#include "db/pages.h"
 
 typedef struct {
     DbPristine base;

@@ -1,7 +1,7 @@
 /* Finds the rows of a table that lie on changed pages, without reading the rest of its b-tree. */
 #pragma once
 
-#include "db/sqlite/pages.h"
+#include "db/pages.h"
 
 /* Adds each page of the table with that root to `parents`, with the page that points to it. The root points
  * to itself. False if the tree is damaged. */

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WRITE_VERSION_OFFSET = 18, WAL_VERSION = 2 };
+enum { WRITE_VERSION_OFFSET = 18, WAL_VERSION = 2, LOG_HEADER_SIZE = 32, FRAME_HEADER_SIZE = 24 };
 
 /* What has been written since the watch was armed. In one session in WAL mode, SQLite writes the log, copies
  * it into the file, and deletes it: that log names every page. After anything else the file is compared. */
@@ -118,12 +118,27 @@ bool watch_needs_recovery(const Watch *watch)
     return has_content(watch->file.path) && (has_content(watch->log.path) || has_content(journal));
 }
 
+/* Frames that were never committed only add pages that turn out to be equal. */
+static bool read_log(const PageFile *log, GHashTable *pages)
+{
+    uint8_t header[LOG_HEADER_SIZE];
+    if (!page_file_read(log, 0, header, sizeof header) || big_endian_32(header + 8) != log->page_size)
+        return false;
+    int64_t size = page_file_size(log);
+    for (int64_t at = LOG_HEADER_SIZE; at < size; at += FRAME_HEADER_SIZE + log->page_size) {
+        if (!page_file_read(log, at, header, sizeof(uint32_t)) || !big_endian_32(header))
+            return false;
+        page_set_add(pages, big_endian_32(header));
+    }
+    return true;
+}
+
 static bool find_dirty_pages(Watch *watch, Course course, GError **error)
 {
     if (course == QUIET || course == QUIET_LOG_GONE)
         return true;
     page_file_add_tail(&watch->file, watch->original, watch->dirty);
-    return (course != UNKNOWN && page_file_read_log(&watch->log, watch->dirty)) ||
+    return (course != UNKNOWN && read_log(&watch->log, watch->dirty)) ||
            page_file_compare(&watch->file, watch->original, watch->dirty, error);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "db/sqlite/pages.h"
+#include "db/pages.h"
 
 typedef struct {
     const PageFile *original;

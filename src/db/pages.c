@@ -1,4 +1,4 @@
-#include "db/sqlite/pages.h"
+#include "db/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK_SIZE = 1 << 17, LOG_HEADER_SIZE = 32, FRAME_HEADER_SIZE = 24 };
+enum { BLOCK_SIZE = 1 << 17 };
 
 GHashTable *page_set_new(void)
 {
@@ -91,21 +91,6 @@ void page_file_add_tail(const PageFile *a, const PageFile *b, GHashTable *pages)
     int64_t one = page_file_size(a), other = page_file_size(b);
     for (int64_t page = MIN(one, other) / a->page_size; page * a->page_size < MAX(one, other); page++)
         page_set_add(pages, (uint32_t)page + 1);
-}
-
-/* Frames that were never committed only add pages that turn out to be equal. */
-bool page_file_read_log(const PageFile *log, GHashTable *pages)
-{
-    uint8_t header[LOG_HEADER_SIZE];
-    if (!page_file_read(log, 0, header, sizeof header) || big_endian_32(header + 8) != log->page_size)
-        return false;
-    int64_t size = page_file_size(log);
-    for (int64_t at = LOG_HEADER_SIZE; at < size; at += FRAME_HEADER_SIZE + log->page_size) {
-        if (!page_file_read(log, at, header, sizeof(uint32_t)) || !big_endian_32(header))
-            return false;
-        page_set_add(pages, big_endian_32(header));
-    }
-    return true;
 }
 
 void page_file_close(PageFile *file)

@@ -1,4 +1,4 @@
-/* A database file as numbered pages, by SQLite's documented file format. The first page is 1. */
+/* A database file as numbered pages. The first page is 1. */
 #pragma once
 
 #include "base/error.h"
@@ -9,8 +9,6 @@ typedef struct {
     char *path;
     uint32_t page_size;
 } PageFile;
-
-enum { SQLITE_HEADER_SIZE = 100 };
 
 /* A set of page numbers. */
 GHashTable *page_set_new(void);
@@ -43,9 +41,9 @@ bool page_file_replace(PageFile *to, const PageFile *from, GError **error);
 /* Makes `to` equal to `from`, given the pages in which they may differ. */
 bool page_file_patch(const PageFile *to, const PageFile *from, GHashTable *pages, GError **error);
 
-/* These add to `pages`: those that differ, those that only one file has, and those in a write-ahead log. */
+/* These add to `pages`: those that differ, and those that only one file has. */
 bool page_file_compare(const PageFile *a, const PageFile *b, GHashTable *pages, GError **error);
 void page_file_add_tail(const PageFile *a, const PageFile *b, GHashTable *pages);
-bool page_file_read_log(const PageFile *log, GHashTable *pages); /* false if it is no log of such pages */
 
 void page_file_close(PageFile *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PageFile, page_file_close)
