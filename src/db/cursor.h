@@ -9,7 +9,6 @@ struct DbCursor {
     bool (*close)(DbCursor *cursor, GError **error); /* frees it, and tells whether anything failed */
     const SqlValue *row;                             /* as db_query gives it, until the next call */
     size_t count;
-    int64_t position; /* from an engine's `scan`: the row's number in its table, which only grows */
     const char *(*name)(DbCursor *cursor, size_t column); /* from db_cursor_open: of a value of `row` */
 };
 

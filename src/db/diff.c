@@ -7,12 +7,21 @@
 #include "db/sorter.h"
 #include "sql/format.h"
 
+enum { LANDMARKS = 4096 };
+
+/* A row that found no twin. */
+typedef struct {
+    uint64_t hash, number;
+} Landmark;
+
 typedef struct {
     Db *db;
-    const DbTable *table; /* or NULL */
-    DbCursor *cursor;     /* or NULL */
-    bool numbered;        /* the cursor gives positions */
-    DbSorter *rest;       /* takes the rows that found no twin, in the first of two walks */
+    const DbTable *table;     /* or NULL */
+    DbCursor *cursor;         /* or NULL */
+    DbSorter *rest;           /* takes the rows that found no twin, in the first of two walks */
+    Landmark *landmarks;      /* by hash; made when first needed */
+    uint64_t number, matched; /* of the current row and of the last that had a twin, from 1 */
+    uint64_t lag;             /* rows to pass, to catch up with the other side */
 } Side;
 
 typedef struct {
@@ -126,15 +135,64 @@ static void close_side(Side *side, GError **failure)
 
 static inline void advance(Side *side, GError **failure)
 {
+    side->number++;
     if (side->cursor && !side->cursor->next(side->cursor))
         close_side(side, failure);
 }
 
+static uint64_t hash_identity(const Diff *diff, const SqlValue *row)
+{
+    const DbColumnList *columns = diff->key.count ? &diff->key : &diff->others;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < columns->count; i++) {
+        const SqlValue *value = &row[columns->at[i]];
+        if (sql_has_bytes(value))
+            for (size_t at = 0; at < value->length; at++)
+                hash = hash * 33 + (uint8_t)value->bytes[at];
+        else if (value->kind != SQL_NULL)
+            hash += (uint64_t)value->integer;
+        hash *= UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return hash ^ hash >> 32;
+}
+
+static Landmark *landmark(Diff *diff, Side *side, uint64_t hash)
+{
+    if (!side->landmarks)
+        side->landmarks = arena_new(&diff->arena, Landmark, LANDMARKS);
+    return &side->landmarks[hash % LANDMARKS];
+}
+
+/* Remembers the side's row. If the other side passed it since the last twins, this one lags by as many rows.
+ */
+static void take_bearings(Diff *diff, Side *side, Side *other)
+{
+    uint64_t hash = hash_identity(diff, side->cursor->row);
+    Landmark *own = landmark(diff, side, hash), *theirs = landmark(diff, other, hash);
+    if (own->number <= side->matched)
+        *own = (Landmark){hash, side->number};
+    if (theirs->number > other->matched && theirs->hash == hash)
+        side->lag = other->number - theirs->number;
+}
+
+/* For two rows that differ, in an order that we do not know: which side to move, as a comparison says it. */
+static int guess_order(Diff *diff)
+{
+    Side *a = &diff->a, *b = &diff->b;
+    if (!a->lag && !b->lag) {
+        take_bearings(diff, a, b);
+        take_bearings(diff, b, a);
+    }
+    if (a->lag)
+        b->lag = 0;
+    int order = a->lag ? -1 : b->lag > 0;
+    a->lag -= order < 0;
+    b->lag -= order > 0;
+    return order;
+}
+
 static bool walk(Diff *diff, GError **error)
 {
-    bool numbered = diff->a.rest && diff->a.numbered && diff->b.numbered;
-    /* Rows with neither a key nor a number come in no order, so neither side waits for the other. */
-    bool abreast = diff->a.rest && !diff->key.count;
     GError *failure = NULL;
     for (int order = 0;;) {
         if (order <= 0)
@@ -144,12 +202,15 @@ static bool walk(Diff *diff, GError **error)
         const DbCursor *a = diff->a.cursor, *b = diff->b.cursor;
         if (failure || (!a && !b))
             return error_pass(error, failure);
-        order = !a || !b   ? (a ? -1 : 1)
-                : numbered ? (a->position > b->position) - (a->position < b->position)
-                : abreast  ? 0
-                           : compare_rows(a->row, b->row, diff);
-        if (order || !agree(&diff->others, a->row, b->row) || !agree(&diff->key, a->row, b->row))
-            pass_on(diff, order <= 0 ? a->row : NULL, order >= 0 ? b->row : NULL);
+        if (a && b && agree(&diff->key, a->row, b->row) && agree(&diff->others, a->row, b->row)) {
+            diff->a.matched = diff->a.number;
+            diff->b.matched = diff->b.number;
+            diff->a.lag = diff->b.lag = 0;
+            order = 0;
+            continue;
+        }
+        order = !a ? 1 : !b ? -1 : diff->a.rest ? guess_order(diff) : compare_rows(a->row, b->row, diff);
+        pass_on(diff, order <= 0 ? a->row : NULL, order >= 0 ? b->row : NULL);
     }
 }
 
@@ -197,7 +258,6 @@ static bool open_side(Diff *diff, Side *side, GError **error)
             names[i] = diff->table->columns[i].name;
     if (side->db->engine->scan)
         side->cursor = side->db->engine->scan(side->db, side->table, names, count);
-    side->numbered = side->cursor != NULL;
     g_autofree char *sql = side->cursor ? NULL : select_rows(diff, side);
     if (sql)
         side->cursor = db_cursor_open(side->db, sql, error);

@@ -24,7 +24,8 @@ struct DbEngine {
     bool (*execute)(Db *db, const char *sql, GError **error);
     DbCursor *(*open_cursor)(Db *db, const char *sql, GError **error);
     /* Optional: a faster way to all rows of `table`, with the values of the `count` columns in `names` (NULL
-     * for a name that is NULL). It returns NULL where it does not apply. */
+     * for a name that is NULL). Rows with an integer key come in its order. It returns NULL where it does not
+     * apply. */
     DbCursor *(*scan)(Db *db, const DbTable *table, const char *const *names, size_t count);
     void (*interrupt)(Db *db); /* from another thread: makes the running statement fail */
     bool (*begin)(Db *db, GError **error);

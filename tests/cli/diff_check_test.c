@@ -99,6 +99,42 @@ static void patches_turn_one_random_file_into_another(void **state)
     }
 }
 
+/* UTF-8 files are read page by page, and the others by SELECT. */
+static void pages_give_the_rows_that_sqlite_gives(void **state)
+{
+    static const char rows[] =
+        "PRAGMA page_size = 512; CREATE TABLE t (r REAL, id INTEGER PRIMARY KEY, v, n \"floating point\");"
+        "CREATE TABLE w (v, k TEXT, r DOUBLE, PRIMARY KEY (r, k DESC)) WITHOUT ROWID;"
+        "CREATE TABLE d (id INTEGER PRIMARY KEY DESC, v); CREATE INDEX backwards ON w (v DESC);"
+        "WITH RECURSIVE s(i) AS (SELECT -400 UNION ALL SELECT i + 1 FROM s WHERE i < 400)"
+        "INSERT INTO t SELECT i / 4.0, i << 50, CASE abs(i) % 5 WHEN 0 THEN zeroblob(abs(i) * 3)"
+        " WHEN 1 THEN printf('%.*c', abs(i) * 2, 'x') WHEN 2 THEN -i << abs(i) % 64 WHEN 3 THEN i % 2 END, i "
+        "FROM s;"
+        "INSERT INTO w SELECT v, id, r FROM t; INSERT INTO d SELECT id, v FROM t; DELETE FROM t WHERE n % 7 "
+        "= 0;"
+        "ALTER TABLE t ADD late REAL DEFAULT '5'; ALTER TABLE w ADD late DEFAULT 'x';"
+        "UPDATE t SET late = 6 WHERE n < 0; UPDATE w SET late = NULL WHERE r < 0;";
+    static const char *const setups[] = {"PRAGMA encoding = 'UTF-16';", "", "PRAGMA journal_mode = WAL;"};
+    g_autoptr(Cli) cli = cli_new();
+    sqlite_file_with(cli, "empty.db", "CREATE TABLE other (x)");
+    const char *expected = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(setups); i++) {
+        g_autofree char *name = g_strdup_printf("%zu.db", i), *sql = g_strconcat(setups[i], rows, NULL);
+        sqlite_file_with(cli, name, sql);
+        const char *found = cli_run(cli, 1, "diff empty.db %s --json", name)->out->str;
+        expected = expected ? expected : found;
+        assert_true(g_str_equal(found, expected));
+    }
+    g_autoptr(Db) writer = must_open(cli_path(cli, "2.db"), DB_WRITE);
+    must_execute(writer, "UPDATE t SET n = 0 WHERE n = 1");
+    assert_contains(output(cli, 1, "diff 1.db 2.db"), "t: 1 updated\n");
+
+    FILE *file = fopen(cli_path(cli, "1.db"), "r+e");
+    assert_true(file && fseek(file, 512 + 8, SEEK_SET) == 0 && fwrite("\0\0\0\2", 4, 1, file) == 1);
+    assert_int_equal(fclose(file), 0);
+    assert_contains(cli_run(cli, 3, "diff 0.db 1.db")->err->str, "t: 1.db is damaged");
+}
+
 static void finds_what_sqlite_does_not_enforce(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -245,6 +281,7 @@ int main(void)
     const struct CMUnitTest sqlite[] = {
         cmocka_unit_test(shows_changes_as_text_and_json),
         cmocka_unit_test(patches_turn_one_random_file_into_another),
+        cmocka_unit_test(pages_give_the_rows_that_sqlite_gives),
         cmocka_unit_test(finds_what_sqlite_does_not_enforce),
         cmocka_unit_test(checks_added_rules_on_sqlite),
     };

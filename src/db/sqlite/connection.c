@@ -160,10 +160,13 @@ static char *frozen_uri(const char *path)
 static bool connect_to(Sqlite *sqlite, const char *path, GError **error)
 {
     /* The ./ keeps a name such as file:x from being read as a URI. */
-    g_autofree char *name = sqlite->frozen ? frozen_uri(path) : path ? g_strconcat(path[0] == '/' ? "" : "./", path, NULL) : g_strdup(":memory:");
+    g_autofree char *name = sqlite->frozen ? frozen_uri(path)
+                            : path         ? g_strconcat(path[0] == '/' ? "" : "./", path, NULL)
+                                           : g_strdup(":memory:");
     int mode = sqlite->access == DB_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     sqlite3_close_v2(sqlite->handle);
-    if (sqlite3_open_v2(name, &sqlite->handle, mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(name, &sqlite->handle, mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK)
         return sqlite_fail(sqlite, error);
     sqlite3 *handle = sqlite->handle;
     sqlite3_busy_timeout(handle, BUSY_MILLISECONDS);
@@ -307,6 +310,7 @@ const DbEngine db_sqlite_engine = {
     .read_schema = sqlite_read_schema,
     .execute = execute,
     .open_cursor = open_cursor,
+    .scan = sqlite_scan,
     .interrupt = interrupt,
     .begin = begin,
     .commit = commit,

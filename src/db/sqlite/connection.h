@@ -48,6 +48,7 @@ bool sqlite_attach_frozen(Db *db, const char *path, const char *name, GError **e
 
 bool sqlite_has_mismatched_key(const DbTable *table);
 
+DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, size_t count);
 DbSchema *sqlite_read_schema(Db *db, GError **error);
 bool sqlite_run_script(Db *scratch, const DbScript *script, GError **error);
 bool sqlite_copy_database(Db *db, Db *scratch, GError **error);

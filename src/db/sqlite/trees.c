@@ -1,16 +1,9 @@
 #include "db/sqlite/trees.h"
 
+#include "db/sqlite/btree.h"
 #include "sql/format.h"
 
-enum { INTERIOR_INDEX = 2, INTERIOR_TABLE = 5, LEAF_INDEX = 10, LEAF_TABLE = 13 };
-enum { MAX_DEPTH = 24, MAX_KEYS = 20000, RESERVED_OFFSET = 20, SLACK = 32 };
-
-typedef struct {
-    uint32_t child, overflow; /* or 0 */
-    int64_t rowid;
-    const uint8_t *payload; /* the part on this page, or NULL */
-    size_t size;
-} Cell;
+enum { MAX_KEYS = 20000 };
 
 typedef struct Walk Walk;
 struct Walk {
@@ -22,46 +15,6 @@ struct Walk {
     void *data;
 };
 
-static uint64_t read_varint(const uint8_t **at)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < 8; i++) {
-        uint8_t byte = *(*at)++;
-        value = value << 7 | (byte & 0x7f);
-        if (byte < 0x80)
-            return value;
-    }
-    return value << 8 | *(*at)++;
-}
-
-static size_t big_endian_16(const uint8_t *at)
-{
-    return (size_t)at[0] << 8 | at[1];
-}
-
-static bool read_cell(const uint8_t *page, size_t usable, size_t offset, Cell *cell)
-{
-    const uint8_t *at = page + MIN(offset, usable);
-    if (page[0] < LEAF_INDEX) {
-        cell->child = big_endian_32(at);
-        at += 4;
-    }
-    if (page[0] == INTERIOR_TABLE)
-        return true;
-    uint64_t size = read_varint(&at);
-    if (page[0] == LEAF_TABLE)
-        cell->rowid = (int64_t)read_varint(&at);
-    size_t most = page[0] == LEAF_TABLE ? usable - 35 : (usable - 12) * 64 / 255 - 23;
-    size_t least = (usable - 12) * 32 / 255 - 23;
-    size_t local = size <= most ? size : least + (size - least) % (usable - 4);
-    cell->payload = at;
-    cell->size = local <= most ? local : least;
-    if ((size_t)(at - page) + cell->size > usable)
-        return false;
-    cell->overflow = size > most ? big_endian_32(at + cell->size) : 0;
-    return true;
-}
-
 static bool walk_page(Walk *walk, uint32_t number, uint32_t parent, int depth)
 {
     if (!walk->enters(walk, number, parent))
@@ -72,13 +25,12 @@ static bool walk_page(Walk *walk, uint32_t number, uint32_t parent, int depth)
     if (number < 2 || depth > MAX_DEPTH || walk->budget-- <= 0 ||
         !page_file_read(walk->file, (int64_t)(number - 1) * (int64_t)size, page, size))
         return false;
-    bool interior = page[0] == INTERIOR_INDEX || page[0] == INTERIOR_TABLE;
-    size_t count = big_endian_16(page + 3), header = interior ? 12 : 8;
-    if ((!interior && page[0] != LEAF_INDEX && page[0] != LEAF_TABLE) || header + 2 * count > size)
+    if (!is_tree_page(page, size))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    bool interior = is_interior(page);
+    for (size_t i = 0; i < count_cells(page); i++) {
         Cell cell = {0};
-        if (!read_cell(page, walk->usable, big_endian_16(page + header + 2 * i), &cell) ||
+        if (!read_cell(page, walk->usable, i, &cell) ||
             (interior && !walk_page(walk, cell.child, number, depth + 1)) ||
             (cell.payload && !walk->takes(walk, &cell, number)))
             return false;
@@ -158,23 +110,15 @@ static bool enter_unless_intact(Walk *walk, uint32_t page, G_GNUC_UNUSED uint32_
 /* Appends the record's field of that serial type, and moves past it. */
 static bool append_field(GString *out, uint64_t type, const uint8_t **at, const uint8_t *end)
 {
-    static const uint8_t sizes[] = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0};
-    uint64_t size = type < sizeof sizes ? sizes[type] : (type - sizeof sizes) / 2;
-    if (size > (uint64_t)(end - *at))
+    SqlValue value;
+    if (!read_field(type, at, end, &value))
         return false;
-    SqlValue value = sql_bytes(SQL_BLOB, (const char *)*at, size);
-    if (type < sizeof sizes) {
-        uint64_t bits = size && **at >= 0x80 ? UINT64_MAX : type == 9;
-        for (size_t i = 0; i < size; i++)
-            bits = bits << 8 | (*at)[i];
-        value = sql_counted(type == 7 ? SQL_REAL : SQL_INT, (int64_t)bits);
-    }
     /* The cast reads the bytes in the database's encoding. */
-    bool text = type >= sizeof sizes && type % 2;
+    bool text = value.kind == SQL_TEXT;
+    value.kind = text ? SQL_BLOB : value.kind;
     sql_append_literal(g_string_append(out, text ? "CAST(" : ""), SQL_SQLITE, &value);
     g_string_append(out, text ? " AS TEXT)" : "");
-    *at += size;
-    return type != 7; /* SQLite does not read every literal back as the same double */
+    return value.kind != SQL_REAL; /* SQLite does not read every literal back as the same double */
 }
 
 static bool list_key(Walk *walk, const Cell *cell, G_GNUC_UNUSED uint32_t page)
