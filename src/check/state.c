@@ -1,5 +1,6 @@
 #include "check/state.h"
 
+#include "check/mask.h"
 #include "check/match.h"
 #include "check/row_diff.h"
 #include "db/diff.h"
@@ -24,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const DbTable *table;
-    bool *masked; /* by column; NULL if none is */
+    bool *masked; /* by column; NULL with no mask */
     bool ignored;
     Group groups[CASE_CHANGE_KINDS];
 } TableChanges;
@@ -42,40 +43,6 @@ static const char *const verbs[] = {"inserted", "updated", "deleted"}, *const ma
 static bool is_masked(const TableChanges *changes, size_t column)
 {
     return changes->masked && changes->masked[column];
-}
-
-static void mask_column(Changes *changes, const DbTable *table, size_t column)
-{
-    TableChanges *own = &changes->tables[table->index];
-    if (!own->masked)
-        own->masked = arena_new(changes->arena, bool, table->column_count);
-    own->masked[column] = true;
-}
-
-static bool apply_mask(Changes *changes, const DbSchema *schema, const char *name, bool lenient,
-                       GError **error)
-{
-    const char *dot = strrchr(name, '.');
-    if (dot) {
-        const DbTable *table =
-            db_schema_find(schema, arena_strndup(changes->arena, name, (size_t)(dot - name)), error);
-        if (table && g_str_equal(dot, ".*"))
-            return changes->tables[table->index].ignored = true;
-        const DbColumn *column = table ? db_table_find(table, dot + 1, error) : NULL;
-        if (column)
-            mask_column(changes, table, (size_t)column->index);
-        return column != NULL;
-    }
-    FOR_EACH(const DbTable, table, schema->tables) {
-        for (size_t i = 0; i < table->column_count; i++) {
-            if (g_ascii_strcasecmp(table->columns[i].name, name) == 0) {
-                mask_column(changes, table, i);
-                lenient = true;
-            }
-        }
-    }
-    return lenient || error_set(error, ERROR_INPUT,
-                                "no table has a column \"%s\"; for a whole table, write TABLE.*", name);
 }
 
 static const SqlValue **by_column(const DbTable *table, const GPtrArray *row, Arena *arena, GError **error)
@@ -118,13 +85,14 @@ Changes *changes_new(const DbSchema *schema, const CaseExpect *expect, const GPt
     *changes = (Changes){arena_new(arena, TableChanges, schema->tables->len + 1), schema->tables->len,
                          expect->any_changes,
                          arena_own(arena, row_diff_new(ROWS_SHOWN), (GDestroyNotify)row_diff_free), arena};
-    FOR_EACH(const DbTable, table, schema->tables)
-        changes->tables[table->index].table = table;
-    CASE_EACH(const char, name, mask) {
-        if (!apply_mask(changes, schema, name, masks_results, error)) {
-            g_prefix_error(error, "mask: ");
+    FOR_EACH(const char, name, mask)
+        if (!(masks_results && !strchr(name, '.')) && !mask_check(name, schema, error))
             return NULL;
-        }
+    FOR_EACH(const DbTable, table, schema->tables) {
+        TableChanges *own = &changes->tables[table->index];
+        own->table = table;
+        own->masked = mask->len ? arena_new(arena, bool, table->column_count + 1) : NULL;
+        own->ignored = mask->len && mask_columns(mask, table, own->masked) == table->column_count;
     }
     CASE_EACH(const CaseTableChanges, expected, expect->changes) {
         if (!expect_table(changes, schema, expected, error)) {

@@ -1,0 +1,5 @@
+# With no "db", each run generates its state on a private server.
+schema: schema.sql
+engine: postgres
+rows: 200
+mask: created_at
