@@ -13,6 +13,7 @@ typedef struct {
     DbSchema *schema;
     Arena *arena;
     bool elsewhere;
+    bool *skipped; /* by table */
     GError *error;
 } Starter;
 
@@ -101,6 +102,11 @@ static bool has_rows(Starter *self, const char *select)
     return found;
 }
 
+static bool holds_rows(Starter *self, const DbTable *table)
+{
+    return has_rows(self, arena_printf(self->arena, "SELECT 1 FROM %s", table->sql_rows));
+}
+
 /* Continues a comment's list, as far as the line has room. */
 static void append_item(GString *line, const char *item)
 {
@@ -125,8 +131,7 @@ static void write_census(Starter *self)
         references += table->foreign_keys->len;
         checks += table->checks->len;
         triggers += table->triggers->len;
-        if (table->bookkeeping ||
-            has_rows(self, arena_printf(self->arena, "SELECT 1 FROM %s", table->sql_rows)))
+        if (table->bookkeeping || holds_rows(self, table))
             append_item(table->bookkeeping ? tools : held, quote(self, table->label));
     }
     g_string_append_printf(
@@ -136,6 +141,51 @@ static void write_census(Starter *self)
         self->schema->tables->len, keys, references, checks, triggers);
     write_list(self, held);
     write_list(self, tools);
+}
+
+static bool is_required(const DbTable *table, const DbForeignKey *key)
+{
+    bool required = key->parent != NULL;
+    for (size_t i = 0; i < key->columns.count; i++)
+        required &= table->columns[key->columns.at[i]].not_null;
+    return required;
+}
+
+/* Marks the table, and those whose declared keys need a row of it. */
+static void mark_dependents(const DbSchema *schema, const DbTable *table, bool *marks)
+{
+    marks[table->index] = true;
+    FOR_EACH(const DbTable, child, schema->tables)
+        FOR_EACH(const DbForeignKey, key, child->foreign_keys)
+            if (key->parent == table && !marks[child->index] && is_required(child, key))
+                mark_dependents(schema, child, marks);
+}
+
+/* What generate would stop at. */
+static void write_obstacles(Starter *self)
+{
+    const DbTable *triggered = NULL, *first = NULL;
+    FOR_EACH(const DbTable, table, self->schema->tables) {
+        if (!table->unfillable || table->bookkeeping || holds_rows(self, table))
+            continue;
+        if (table->unfillable_by_trigger) {
+            triggered = table;
+        } else {
+            first = first ? first : table;
+            mark_dependents(self->schema, table, self->skipped);
+        }
+    }
+    if (triggered)
+        g_string_append_printf(self->out,
+                               "no_triggers: true  # those of %s cannot run outside the application\n",
+                               quote(self, triggered->label));
+    if (first)
+        g_string_append_printf(self->out,
+                               "# No row can go into these, or into their parents. For %s: %s\nskip:\n",
+                               quote(self, first->label), quote(self, first->unfillable));
+    FOR_EACH(const DbTable, table, self->schema->tables)
+        if (self->skipped[table->index])
+            g_string_append_printf(self->out, "  - %s\n", quote_value(self, table->label));
 }
 
 static bool is_reference(const DbTable *table, const DbColumn *column, const GPtrArray *guesses)
@@ -210,6 +260,21 @@ static const char *name_parent(Starter *self, const DbGuessedParent *parent)
                       : arena_printf(self->arena, "%s(%s)", parent->table->label, parent->column->name));
 }
 
+/* Why the key should not be in force, or NULL. */
+static const char *find_doubt(Starter *self, const DbGuessedKey *key, const DbGuessedParent *parent)
+{
+    if (strchr(key->column->name, ',') || strpbrk(parent->table->label, "()") ||
+        strpbrk(parent->column->name, ",()"))
+        return "a key cannot have such names";
+    if (self->skipped[parent->table->index])
+        return "its parent is skipped";
+    g_autofree bool *dependents = g_new0(bool, self->schema->tables->len);
+    mark_dependents(self->schema, key->table, dependents);
+    if (key->column->not_null && parent->table != key->table && dependents[parent->table->index])
+        return "each table would need a row of the other first";
+    return is_broken(self, key, parent) ? "rows that are there break it" : NULL;
+}
+
 /* One line; a comment if the key is in doubt. */
 static void write_guess(Starter *self, DbGuessedKey *key)
 {
@@ -223,11 +288,7 @@ static void write_guess(Starter *self, DbGuessedKey *key)
             g_string_append_printf(targets, "%s%s: ", parent_at ? ", " : "",
                                    quote_value(self, parent->type_value));
         g_string_append(targets, name_parent(self, parent));
-        if (strpbrk(key->column->name, ",") || strpbrk(parent->table->label, "()") ||
-            strpbrk(parent->column->name, ",()"))
-            doubt = "a key cannot have such names";
-        else if (is_broken(self, key, parent))
-            doubt = "rows that are there break it";
+        doubt = doubt ? doubt : find_doubt(self, key, parent);
     }
     g_string_append_printf(out, "      %s%s: ", doubt ? "# " : "", quote(self, key->column->name));
     if (key->type_column)
@@ -272,10 +333,13 @@ bool starter_write(GString *out, const Site *site, Db *db, bool elsewhere, GErro
     if (!schema->tables->len)
         return error_set(error, ERROR_INPUT,
                          "there are no tables; run the migrations first, or name a schema file");
-    Starter self = {out, db, schema, &schema->arena, elsewhere, NULL};
+    Starter self = {
+        out, db, schema, &schema->arena, elsewhere, arena_new(&schema->arena, bool, schema->tables->len),
+        NULL};
     const GPtrArray *guesses = db_guess_keys(schema, self.arena);
     g_string_append(out, "# Settings for dbassay. Options on the command line override them.\n");
     write_sources(&self, site);
+    write_obstacles(&self);
     write_census(&self);
     write_kinds(&self, guesses);
     write_tables(&self, guesses);

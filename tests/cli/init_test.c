@@ -49,6 +49,19 @@ static void learns_from_rows(void **state)
     cli_run(cli, 0, "generate");
 }
 
+static void gets_round_what_cannot_be_filled(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "schema.sql",
+              "CREATE TABLE stores (id integer PRIMARY KEY, clerk_id integer NOT NULL);"
+              "CREATE TABLE clerks (id integer PRIMARY KEY, store_id integer NOT NULL REFERENCES stores);"
+              "CREATE TRIGGER t AFTER INSERT ON clerks BEGIN SELECT own(new.id); END");
+    cli_run(cli, 0, "init");
+    assert_contains(cli_read(cli, "dbassay.yaml"), "\nno_triggers: true  # those of clerks");
+    assert_contains(cli_read(cli, "dbassay.yaml"), "# clerk_id: clerks  # each table would need");
+    cli_run(cli, 0, "generate");
+}
+
 static void harms_nothing_and_keeps_no_password(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -85,6 +98,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(proposes_keys_that_generate_obeys),
         cmocka_unit_test(learns_from_rows),
+        cmocka_unit_test(gets_round_what_cannot_be_filled),
         cmocka_unit_test(harms_nothing_and_keeps_no_password),
         cmocka_unit_test(follows_the_django_guide),
     };
