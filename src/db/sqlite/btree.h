@@ -2,7 +2,7 @@
  * read must have SLACK bytes to spare at its end. */
 #pragma once
 
-#include "db/sqlite/pages.h"
+#include "db/pages.h"
 
 enum { INTERIOR_INDEX = 2, INTERIOR_TABLE = 5, LEAF_INDEX = 10, LEAF_TABLE = 13 };
 enum { MAX_DEPTH = 24, RESERVED_OFFSET = 20, SLACK = 32 };
