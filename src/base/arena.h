@@ -45,10 +45,11 @@ void *arena_own(Arena *arena, void *object, GDestroyNotify destroy);
 /* An empty array that the arena owns. */
 GPtrArray *arena_list(Arena *arena);
 
-/* Declares `item` for each element of a GPtrArray. */
+/* Declares `item` for each element of a GPtrArray. NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH(Type, item, array)                                                                          \
     for (guint item##_at = 0, item##_go = 1; item##_go && item##_at < (array)->len; item##_at++)             \
         for (Type *item = (item##_go = 0, (array)->pdata[item##_at]); !item##_go; item##_go = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Forgets all allocations but keeps the largest block, so a steady loop stops allocating. */
 void arena_reset(Arena *arena);

@@ -81,8 +81,8 @@ static inline uint64_t position_of(const Place *place, const RowState *state, ui
     }
     if (state->lead == NOWHERE)
         return NOWHERE;
-    uint64_t digit = place->offset == 1 ? state->member : state->member / place->offset;
-    return digit < place->size ? digit : digit % place->size;
+    uint64_t digit = place->offset <= 1 ? state->member : state->member / place->offset;
+    return digit < place->size ? digit : digit % MAX(place->size, 1);
 }
 
 static inline bool is_null(const Nulls *nulls, const RowState *state)
