@@ -256,6 +256,8 @@ const Option options[] = {
      .set = OPTIONS_DIFF},
     {"output", "PATH", "The file to write (default dbassay.yaml); - prints it", apply_text,
      .set = OPTIONS_INIT, FIELD(init_output), .letter = 'o'},
+    {"output", "FILE", "Save the sets as test cases, in place of printing them", apply_text,
+     .set = OPTIONS_INPUTS, FIELD(cases_output), .letter = 'o'},
 
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},

@@ -14,6 +14,7 @@ typedef enum {
     OPTIONS_EXAMINE = 1 << 7, /* of diff and check */
     OPTIONS_DIFF = 1 << 8,
     OPTIONS_INIT = 1 << 9,
+    OPTIONS_INPUTS = 1 << 10,
 } OptionSet;
 
 typedef struct Option Option;

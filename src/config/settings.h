@@ -122,7 +122,7 @@ typedef struct {
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */
     int64_t limit;       /* of the rows that they show */
     DiffFormat diff_format;
-    const char *init_output; /* or NULL */
+    const char *init_output, *cases_output; /* or NULL */
 } Settings;
 
 /* The defaults. */

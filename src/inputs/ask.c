@@ -4,7 +4,7 @@
 #include "sql/domain.h"
 #include "sql/format.h"
 
-enum { DEFAULT_SECONDS = 5, HELD_VALUES = 32, FAR = 1000000, FLOAT_SCALE = 2 };
+enum { DEFAULT_SECONDS = 5, HELD_VALUES = 200, FAR = 1000000, FLOAT_SCALE = 2 };
 
 typedef struct {
     GPtrArray *rows;
@@ -226,7 +226,8 @@ SqlValue value_held(Aux *aux, const DbField *field, size_t which)
     if (!is_stored_as_typed(field))
         return value_plain(field->type, aux->arena);
     const char *name = ask_name(aux, field->column->name);
-    const GPtrArray *rows = ask(aux, "SELECT %s FROM %s WHERE %s IS NOT NULL LIMIT %d", name,
-                                field->table->sql_name, name, HELD_VALUES);
+    const GPtrArray *rows =
+        ask(aux, "SELECT DISTINCT * FROM (SELECT %s FROM %s WHERE %s IS NOT NULL LIMIT %d) AS held", name,
+            field->table->sql_name, name, HELD_VALUES);
     return rows->len ? *(SqlValue *)rows->pdata[which % rows->len] : value_plain(field->type, aux->arena);
 }

@@ -145,14 +145,13 @@ static const char *edge_query(const Search *search, const Relaxed *relaxed)
 
 static const GPtrArray *candidates(const Search *search, const Relaxed *relaxed, bool is_whole)
 {
-    const char *query =
-        search->pick == PICK_EDGE ? edge_query(search, relaxed)
-        : search->pick == PICK_ROW
-            ? arena_printf(search->aux->arena, "SELECT DISTINCT * FROM (%s LIMIT %d) AS found",
-                           relaxed->select, WINDOW)
-            : group_query(search, relaxed, is_whole);
-    return query ? ask(search->aux, "%s%s LIMIT %zu", relaxed->with, query, CANDIDATES + search->goal->wanted)
-                 : arena_list(search->aux->arena);
+    const char *query = search->pick == PICK_EDGE  ? edge_query(search, relaxed)
+                        : search->pick == PICK_ROW ? NULL
+                                                   : group_query(search, relaxed, is_whole);
+    if (!query)
+        query = arena_printf(search->aux->arena, "SELECT DISTINCT * FROM (%s LIMIT %d) AS found",
+                             relaxed->select, WINDOW);
+    return ask(search->aux, "%s%s LIMIT %zu", relaxed->with, query, CANDIDATES + search->goal->wanted);
 }
 
 static Draft take_candidate(const Search *search, Draft draft, const Relaxed *relaxed, const SqlValue *row)
@@ -182,9 +181,12 @@ static Draft take_candidate(const Search *search, Draft draft, const Relaxed *re
 static void descend(Search *search, Draft draft, guint step)
 {
     if (step == search->queries->len) {
-        confirm(search, complete(search, draft, 0));
-        for (int direction = 1; direction >= -1 && !is_over(search); direction -= 2)
-            confirm(search, complete(search, draft, direction));
+        /* The arms of an OR that were not chosen should match nothing. */
+        static const int directions[2][3] = {{0, 1, -1}, {1, -1, 0}};
+        guint found = search->answers->len;
+        for (size_t i = 0; i < 3 && search->answers->len == found; i++)
+            confirm(search,
+                    complete(search, draft, directions[search->arms > 1 || search->goal->misses_others][i]));
         return;
     }
     const SqlSelect *select = search->sought->select;
@@ -214,7 +216,7 @@ static void descend(Search *search, Draft draft, guint step)
 static void find_rows(Search *search, Draft draft)
 {
     bool counts = counts_rows(search->goal);
-    for (Pick pick = 0; pick < (search->goal->quick ? PICK_EDGE : PICKS); pick++) {
+    for (Pick pick = 0; pick < (search->goal->quick ? PICK_ANY_GROUP : PICKS); pick++) {
         bool is_needed = counts || pick == PICK_ROW || pick == PICK_ANY_GROUP;
         search->pick = pick;
         for (size_t variant = 0; is_needed && !is_over(search); variant++) {

@@ -20,7 +20,8 @@ typedef struct {
     const SqlValue *start; /* or NULL: for each, the value to keep if no row decides it */
     const bool *fixed;     /* or NULL: for each, whether it must keep that value */
     size_t wanted;         /* how many different answers to look for; 0 is 1 */
-    bool quick;            /* look only among the first few thousand rows */
+    bool quick;            /* do not group a whole table to find one */
+    bool misses_others;    /* a parameter that no row decides should rather match nothing */
 } AuxGoal;
 
 enum { AUX_ANY = -1 };

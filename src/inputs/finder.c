@@ -1,6 +1,7 @@
 #include "inputs/finder.h"
 
 #include "inputs/rows_query.h"
+#include "inputs/stored.h"
 #include "sql/format.h"
 
 /* A longer result is expected by its count alone, and a larger write is not run. */
@@ -43,6 +44,11 @@ static int64_t count_rows(Finder *finder, const SqlStatement *select, const DbRe
     const GPtrArray *rows = ask(&finder->aux, "%s SELECT count(*) FROM dbassay_result",
                                 result_table(&finder->aux, ask_bind(&finder->aux, select, values), resolved));
     return rows->len ? ((SqlValue *)rows->pdata[0])->integer : -1;
+}
+
+int64_t finder_count(Finder *finder, const SqlValue *values)
+{
+    return count_rows(finder, finder->matches, finder->matches_resolved, values);
 }
 
 /* A case's file holds dates and times as text. */
@@ -100,7 +106,7 @@ static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *valu
     *set = (InputSet){arena_list(aux->arena), {.sql = finder->sql, .params = params}, .rows = -1};
     if (statement->kind != SQL_STATEMENT_INSERT ||
         (statement->select && !statement->select->queries->rows.count))
-        set->rows = count_rows(finder, finder->matches, finder->matches_resolved, values);
+        set->rows = finder_count(finder, values);
     int64_t results =
         reads && set->rows > LISTED_ROWS ? count_rows(finder, statement, finder->resolved, values) : 0;
     if (!reads && set->rows > MOST_WRITTEN)
@@ -168,6 +174,16 @@ int64_t finder_now(const Finder *finder)
     return now.integer;
 }
 
+static bool is_on_one_column(const DbTable *table, const DbCheck *check)
+{
+    g_autofree bool *used = g_new0(bool, table->column_count);
+    stored_mark_columns(check->expr, used);
+    size_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        count += used[i];
+    return count == 1;
+}
+
 const Solution *finder_solve(Finder *finder, const DbTable *table, const SqlDomain *domains,
                              const DbCheck *broken)
 {
@@ -176,15 +192,17 @@ const Solution *finder_solve(Finder *finder, const DbTable *table, const SqlDoma
     for (size_t i = 0; !domains && i < table->column_count; i++)
         open[i] = sql_domain_of(&table->columns[i].type, arena);
     SolveCondition *conditions = arena_new(arena, SolveCondition, table->checks->len);
+    size_t count = 0;
     FOR_EACH(const DbCheck, check, table->checks)
-        conditions[check_at] =
-            (SolveCondition){check->name, check->expr, check == broken ? SQL_FALSE : SQL_TRUE | SQL_UNKNOWN};
+        if (domains || is_on_one_column(table, check))
+            conditions[count++] = (SolveCondition){check->name, check->expr,
+                                                   check == broken ? SQL_FALSE : SQL_TRUE | SQL_UNKNOWN};
     SolveProblem problem = {finder->aux.schema->dialect,
                             table,
                             domains ? domains : open,
                             arena_new(arena, SolveRole, table->column_count),
                             conditions,
-                            table->checks->len,
+                            count,
                             finder_now(finder)};
     return solve(&problem, arena, NULL);
 }

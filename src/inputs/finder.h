@@ -35,14 +35,17 @@ void finder_expect(Finder *finder, const char *label, bool found);
  */
 const GPtrArray *finder_search(Finder *finder, AuxGoal goal);
 
+/* The rows that the values match; -1 if the engine refuses them. */
+int64_t finder_count(Finder *finder, const SqlValue *values);
+
 /* The statement's own parameters as values to change. */
 SqlValue *finder_copy(Finder *finder, const SqlValue *values);
 
 /* ":id", or "?1 (orders.id)". */
 const char *finder_parameter(Finder *finder, size_t parameter);
 
-/* What a table's types and CHECKs allow. Within `domains`, if not NULL, and with `broken`, if not NULL,
- * false. */
+/* What a table's CHECKs allow within `domains`, with `broken`, unless NULL, false. Without domains, what each
+ * column's own type and CHECKs allow. */
 const Solution *finder_solve(Finder *finder, const DbTable *table, const SqlDomain *domains,
                              const DbCheck *broken);
 

@@ -3,7 +3,7 @@
 #include "rules/shape.h"
 
 /* "Many" is first of all a result that a person can still read. */
-enum { FEW_ROWS = 20, SPARE_ANSWERS = 4, GROUP_TRIES = 8, MOST_ARMS = 16, MOST_PARAMETERS = 200 };
+enum { FEW_ROWS = 20, SPARE_ANSWERS = 4, GROUP_TRIES = 8, MOST_ARMS = 16, MOST_PARAMETERS = 200, SIDES = 3 };
 
 /* Offers each answer in turn, and at last one that the engine refuses. The one that was kept, or NULL. */
 static const AuxAnswer *offer_answers(Finder *finder, const char *label, const GPtrArray *answers)
@@ -56,6 +56,21 @@ static bool is_lookup_by_key(Finder *finder)
     return false;
 }
 
+/* On one line, with the parameters as the user wrote them. */
+static const char *arm_label(Finder *finder, const SqlExpr *arm)
+{
+    SqlRewrite *rewrite = sql_rewrite_new(finder->aux.schema->dialect, finder->matches, finder->aux.arena);
+    for (size_t i = 0; i < finder->matches_resolved->parameters->count; i++)
+        if (finder->resolved->parameters->items[i].name)
+            sql_rewrite_bind(rewrite, (int)i, finder_parameter(finder, i));
+    g_auto(GStrv) words = g_strsplit_set(sql_rewrite_text(rewrite, sql_expr_span(arm)), " \t\n", -1);
+    g_autoptr(GString) label = g_string_new("only");
+    for (char **word = words; *word; word++)
+        if (**word)
+            append_part(label, " ", "%s", *word);
+    return arena_strdup(finder->aux.arena, label->str);
+}
+
 /* Rows for which one arm of an OR holds, and the others do not. */
 static void find_arms(Finder *finder, const SqlExpr *expr, GPtrArray *kept)
 {
@@ -68,9 +83,10 @@ static void find_arms(Finder *finder, const SqlExpr *expr, GPtrArray *kept)
         for (size_t arm = 0; arm < expr->arg_count; arm++)
             append_part(alone, " AND ", arm == i ? "%s" : "(%s IS NOT TRUE)",
                         sql_rewrite_operand(rewrite, expr->args[arm]));
-        const char *label = arena_printf(arena, "only %s", sql_rewrite_operand(rewrite, expr->args[i]));
+        const char *label = arm_label(finder, expr->args[i]);
         sql_rewrite_replace_expr(rewrite, expr, alone->str);
-        AuxGoal goal = {sql_rewrite_statement(rewrite), .min_rows = 1, .max_rows = AUX_ANY};
+        AuxGoal goal = {sql_rewrite_statement(rewrite), .min_rows = 1, .max_rows = AUX_ANY,
+                        .misses_others = true};
         find_labelled(finder, label, finder_search(finder, goal), kept);
     }
 }
@@ -84,23 +100,42 @@ static bool offer_changed(Finder *finder, const char *label, const SqlValue *bas
            writes_offer(finder, label, values, INTENT_ANY);
 }
 
+/* Whether the number of rows is not the same on all sides. */
+static bool rows_turn(Finder *finder, const SqlValue *base, size_t parameter, const SqlValue *sides)
+{
+    SqlValue *values = finder_copy(finder, base);
+    int64_t least = INT64_MAX, most = 0;
+    for (int side = 0; side < SIDES; side++) {
+        values[parameter] = sides[sides[side].kind == SQL_NULL ? 1 : side];
+        int64_t rows = finder_count(finder, values);
+        least = MIN(least, rows);
+        most = MAX(most, rows);
+    }
+    return least < most;
+}
+
 static void find_boundary(Finder *finder, size_t parameter, const GPtrArray *kept)
 {
-    static const char *const sides[] = {"below", "on", "above"};
+    static const char *const words[SIDES] = {"below", "on", "above"};
+    Arena *arena = finder->aux.arena;
+    const char *name = finder_parameter(finder, parameter);
+    const SqlType *type = finder->resolved->parameter_fields[parameter].type;
+    bool is_bound = false;
     FOR_EACH(const AuxAnswer, answer, kept) {
         SqlValue edge = answer->edges[parameter];
-        if (edge.kind == SQL_NULL)
+        SqlValue sides[SIDES] = {value_next(type, edge, -1, arena), edge, value_next(type, edge, 1, arena)};
+        is_bound |= edge.kind != SQL_NULL;
+        if (edge.kind == SQL_NULL || !rows_turn(finder, answer->values, parameter, sides))
             continue;
-        const SqlType *type = finder->resolved->parameter_fields[parameter].type;
-        for (int side = -1; side <= 1; side++) {
-            SqlValue value = side ? value_next(type, edge, side, finder->aux.arena) : edge;
-            const char *label = arena_printf(finder->aux.arena, "%s is %s the boundary",
-                                             finder_parameter(finder, parameter), sides[side + 1]);
-            if (value.kind != SQL_NULL)
-                finder_expect(finder, label, offer_changed(finder, label, answer->values, parameter, value));
+        for (int side = 0; side < SIDES; side++) {
+            const char *label = arena_printf(arena, "%s is %s the boundary", name, words[side]);
+            if (sides[side].kind != SQL_NULL)
+                finder_expect(finder, label,
+                              offer_changed(finder, label, answer->values, parameter, sides[side]));
         }
         return;
     }
+    finder_expect(finder, arena_printf(arena, "the boundary of %s", name), !is_bound);
 }
 
 /* With a value that matches rows, if the group has one. */
@@ -185,24 +220,63 @@ static bool may_vary(SqlDialect dialect, const char *text)
     return shape_of(dialect, text, strlen(text), NULL).is_volatile;
 }
 
+static bool has_varying_default(const Finder *finder, const DbTable *table, const bool *given)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!(given && given[i]) && !table->columns[i].serial &&
+            may_vary(finder->aux.schema->dialect, table->columns[i].default_text))
+            return true;
+    return false;
+}
+
+/* A trigger may reach any table. */
+static bool triggers_may_vary(const Finder *finder)
+{
+    FOR_EACH(const DbTable, table, finder->aux.schema->tables) {
+        if (has_varying_default(finder, table, NULL))
+            return true;
+        FOR_EACH(const DbTrigger, trigger, table->triggers)
+            if (may_vary(finder->aux.schema->dialect, trigger->body))
+                return true;
+    }
+    return false;
+}
+
 static bool is_stable(const Finder *finder)
 {
-    SqlDialect dialect = finder->aux.schema->dialect;
-    bool varies = may_vary(dialect, finder->sql) || finder->resolved->incomplete;
-    FOR_EACH(const DbTableUse, use, finder->resolved->writes) {
-        varies |= use->table->triggers->len > 0;
-        for (size_t i = 0; i < use->table->column_count; i++) {
-            const DbColumn *column = &use->table->columns[i];
-            varies |= !use->columns[i] && !column->serial && may_vary(dialect, column->default_text);
-        }
-    }
+    bool varies = may_vary(finder->aux.schema->dialect, finder->sql) || finder->resolved->incomplete;
+    FOR_EACH(const DbTableUse, use, finder->resolved->writes)
+        varies |= has_varying_default(finder, use->table, use->columns) ||
+                  (use->table->triggers->len && triggers_may_vary(finder));
     return !varies;
+}
+
+/* PostgreSQL reads ? as an operator, but JDBC and others let it stand for a parameter. */
+static const SqlStatement *parse_with_marks(const Aux *aux, const char *sql)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    SqlLexer lexer = sql_lexer(aux->schema->dialect, sql, strlen(sql));
+    const char *copied = sql;
+    size_t number = 0;
+    for (SqlToken token = sql_lex(&lexer); token.kind != SQL_TOKEN_END; token = sql_lex(&lexer)) {
+        const char *mark = token.kind == SQL_TOKEN_SYMBOL ? memchr(token.start, '?', token.length) : NULL;
+        if (!mark)
+            continue;
+        g_string_append_len(out, copied, mark - copied);
+        g_string_append_printf(out, "$%zu", ++number);
+        copied = lexer.at = mark + 1;
+    }
+    return number ? sql_parse_statement(aux->schema->dialect, g_string_append(out, copied)->str, aux->arena,
+                                        NULL)
+                  : NULL;
 }
 
 static bool prepare(Finder *finder, GError **error)
 {
     Aux *aux = &finder->aux;
-    finder->statement = sql_parse_statement(aux->schema->dialect, finder->sql, aux->arena, error);
+    finder->statement = parse_with_marks(aux, finder->sql);
+    if (!finder->statement)
+        finder->statement = sql_parse_statement(aux->schema->dialect, finder->sql, aux->arena, error);
     if (!finder->statement)
         return false;
     finder->resolved = db_resolve(aux->schema, finder->statement, aux->arena);

@@ -188,8 +188,10 @@ static void gather(Relaxer *relaxer, const SqlExpr *expr)
         add_link(relaxer, expr, args[0], expr->op, args[1]);
     } else if (!expr->negated && !expr->select &&
                (expr->kind == SQL_EXPR_IS || expr->kind == SQL_EXPR_MATCH || expr->kind == SQL_EXPR_IN)) {
+        /* One element of a list is enough: it stops at a parameter that has its value already. */
         size_t other = 1;
-        while (other + 1 < expr->arg_count && !unknowns(relaxer, args[0]) && !unknowns(relaxer, args[other]))
+        while (other + 1 < expr->arg_count && !unknowns(relaxer, args[0]) &&
+               args[other]->kind == SQL_EXPR_LITERAL)
             other++;
         if (other < expr->arg_count)
             add_link(relaxer, expr, args[0], SQL_OP_EQ, args[other]);

@@ -91,10 +91,11 @@ static void break_constraints(Finder *finder, const GPtrArray *answers)
 }
 
 /* The limits that CHECKs and declared lengths set; not those of a number's type. */
-static void try_limits(Finder *finder, const DbColumn *column, const SqlDomain *domain, const char *name,
+static void try_limits(Finder *finder, const DbColumn *column, const SqlDomain *domain,
                        const GPtrArray *answers)
 {
     Arena *arena = finder->aux.arena;
+    const char *name = column->name;
     SqlDomain open = sql_domain_of(&column->type, arena);
     if (!domain->allows_values || domain->listed)
         return;
@@ -135,7 +136,7 @@ static void vary_column(Finder *finder, const DbColumn *column, const Solution *
         !offer_wish(finder, breach, null, answers, INTENT_REFUSED, "null"))
         offer_value(finder, arena_printf(arena, "%s is NULL", name), null, answers, !column->not_null);
     if (allowed)
-        try_limits(finder, column, &allowed->domains[column->index], name, answers);
+        try_limits(finder, column, &allowed->domains[column->index], answers);
     const GPtrArray *groups = finder_groups(finder, (size_t)parameter);
     FOR_EACH(const ValueGroup, group, groups) {
         Wish wish = {.column = column};
@@ -178,6 +179,17 @@ static const GPtrArray *rows_where(Finder *finder, const char *condition)
     return finder_search(finder, goal);
 }
 
+static bool label_success(const Finder *finder)
+{
+    FOR_EACH(const InputSet, set, finder->inputs->sets) {
+        if (set->rows > 0 && !set->refusal) {
+            g_ptr_array_add(set->labels, (void *)"succeeds");
+            return true;
+        }
+    }
+    return false;
+}
+
 void writes_explore(Finder *finder, const GPtrArray *answers)
 {
     const DbTable *table = finder->target->table;
@@ -192,7 +204,8 @@ void writes_explore(Finder *finder, const GPtrArray *answers)
                          (Wish){0}, rows_where(finder, condition), "foreign key");
         }
     }
-    bool succeeds = offer_wish(finder, "succeeds", (Wish){0}, answers, INTENT_ACCEPTED, NULL);
+    bool succeeds =
+        label_success(finder) || offer_wish(finder, "succeeds", (Wish){0}, answers, INTENT_ACCEPTED, NULL);
     if (!succeeds && childless->len) {
         answers = rows_where(finder, childless->str);
         succeeds = offer_wish(finder, "succeeds", (Wish){0}, answers, INTENT_ACCEPTED, NULL);

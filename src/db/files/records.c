@@ -162,7 +162,11 @@ void records_append_json_text(GString *out, const char *text)
 void records_append_json_member(GString *out, const char *name, const SqlValue *value)
 {
     records_append_json_text(out, name);
-    g_string_append(out, ": ");
+    records_append_json_value(g_string_append(out, ": "), value);
+}
+
+void records_append_json_value(GString *out, const SqlValue *value)
+{
     if (value->kind < SQL_TEXT ||
         (value->kind == SQL_TEXT && g_utf8_validate_len(value->bytes, value->length, NULL))) {
         append_json_scalar(out, value);

@@ -13,3 +13,4 @@ void records_append_json_text(GString *out, const char *text);
 /* "name": value, with nothing lost: a blob is {"blob": "00ff"}, and text that is not UTF-8 {"bytes": "ff"}.
  */
 void records_append_json_member(GString *out, const char *name, const SqlValue *value);
+void records_append_json_value(GString *out, const SqlValue *value); /* the value alone */

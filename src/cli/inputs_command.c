@@ -1,0 +1,214 @@
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "db/files/records.h"
+#include "inputs/inputs.h"
+#include "inputs/statements.h"
+#include "run/run.h"
+
+/* The work on one statement. */
+typedef struct {
+    const Settings *settings;
+    const NamedStatement *statement;
+    Worker *worker;
+    Db *db;
+    Arena arena;
+    Inputs *inputs;
+    const char *problem; /* why there are none */
+} Job;
+
+static Db *connect_to_copy(void *data, GError **error)
+{
+    Job *job = data;
+    bool is_stuck = job->db != NULL; /* no case has run since, so a query ran out of time */
+    g_clear_pointer(&job->db, db_close);
+    if (!is_stuck || db_copy_reset(worker_copy(job->worker), error))
+        job->db = db_open(db_copy_address(worker_copy(job->worker)), DB_READ, error);
+    return job->db;
+}
+
+static bool run_set(InputSet *set, bool observe, void *data, GError **error)
+{
+    Job *job = data;
+    g_clear_pointer(&job->db, db_close);
+    CaseResult *result =
+        arena_own(&job->arena, arena_new(&job->arena, CaseResult, 1), (GDestroyNotify)case_result_clear);
+    if (!worker_run_case(job->worker, &set->test, &(CaseHooks){.unchecked = true, .observe = observe}, result,
+                         error))
+        return false;
+    set->refusal = result->refusal;
+    set->test.expect = result->seen;
+    return result->outcome == OUTCOME_PASSED ||
+           error_set(error, result->outcome == OUTCOME_TIMED_OUT ? ERROR_TIMEOUT : ERROR_INPUT, "%s",
+                     g_strchomp(arena_strdup(&job->arena, result->message)));
+}
+
+/* The schema is not the copy's own, which goes away if a case runs out of time. */
+static DbSchema *read_schema(Worker *worker, GError **error)
+{
+    Db *db = db_copy_connection(worker_copy(worker), error);
+    return db ? db_read_schema(db, error) : NULL;
+}
+
+typedef struct {
+    Job *jobs;
+    DbSchema **schemas; /* by worker */
+} Work;
+
+static bool work_on(Worker *worker, size_t index, void *data, GError **error)
+{
+    const Work *work = data;
+    Job *job = &work->jobs[index];
+    DbSchema **schema = &work->schemas[worker_index(worker)];
+    if (!*schema && !(*schema = read_schema(worker, error)))
+        return false;
+    job->worker = worker;
+    InputsBench bench = {*schema, job->settings, connect_to_copy, run_set, job};
+    GError *failure = NULL;
+    job->inputs = inputs_find(&bench, job->statement->sql, &job->arena, &failure);
+    g_clear_pointer(&job->db, db_close);
+    if (error_is(failure, ERROR_INPUT)) {
+        job->problem = arena_strdup(&job->arena, failure->message);
+        g_clear_error(&failure);
+    }
+    return error_pass(error, failure);
+}
+
+static const char *joined(const GPtrArray *texts, Arena *arena)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    FOR_EACH(const char, text, texts)
+        g_string_append_printf(out, "%s%s", text_at ? "; " : "", text);
+    return arena_strdup(arena, out->str);
+}
+
+static void print_set(const Job *job, const InputSet *set)
+{
+    g_autoptr(GString) line = g_string_new("{\"statement\": ");
+    records_append_json_text(line, job->statement->name);
+    records_append_json_text(g_string_append(line, ", \"sql\": "), set->test.sql);
+    g_string_append(line, ", \"labels\": [");
+    FOR_EACH(const char, label, set->labels)
+        records_append_json_text(g_string_append(line, label_at ? ", " : ""), label);
+    bool named = set->test.params->len && ((CaseField *)set->test.params->pdata[0])->name;
+    g_string_append_printf(line, "], \"params\": %c", named ? '{' : '[');
+    FOR_EACH(const CaseField, field, set->test.params) {
+        g_string_append(line, field_at ? ", " : "");
+        if (named)
+            records_append_json_member(line, field->name, &field->value);
+        else
+            records_append_json_value(line, &field->value);
+    }
+    g_string_append_printf(line, "%c, \"rows\": ", named ? '}' : ']');
+    if (set->rows < 0)
+        g_string_append(line, "null");
+    else
+        g_string_append_printf(line, "%" G_GINT64_FORMAT, set->rows);
+    records_append_json_text(g_string_append(line, ", \"error\": "), set->refusal);
+    printf("%s}\n", line->str);
+}
+
+static void report_job(Job *job, GPtrArray *cases)
+{
+    const char *name = job->statement->name;
+    if (job->problem) {
+        fflush(stdout);
+        terminal_print(stderr, STYLE_BAD, "%s:", name);
+        fprintf(stderr, " %s\n", job->problem);
+        return;
+    }
+    FOR_EACH(InputSet, set, job->inputs->sets) {
+        set->test.name = arena_printf(&job->arena, "%s: %s", name, joined(set->labels, &job->arena));
+        g_ptr_array_add(cases, &set->test);
+        if (!job->settings->cases_output)
+            print_set(job, set);
+    }
+    if (job->inputs->missing->len && fflush(stdout) == 0)
+        terminal_print(stderr, STYLE_FAINT, "%s: found no values for: %s\n", name,
+                       joined(job->inputs->missing, &job->arena));
+}
+
+static GPtrArray *read_statements(const Settings *settings, Session *session, Work *work, Arena *arena,
+                                  GError **error)
+{
+    GPtrArray *statements = arena_list(arena);
+    FOR_EACH(const char, path, settings->operands)
+        if (!statements_read(path, session_dialect(session), statements, arena, error))
+            return NULL;
+    if (!settings->operands->len) {
+        Worker *worker = session_worker(session, 0, error);
+        work->schemas[0] = worker ? read_schema(worker, error) : NULL;
+        if (!work->schemas[0] || !statements_recorded(work->schemas[0], statements, arena, error)) {
+            g_prefix_error(error, "no file of statements was named, and ");
+            return NULL;
+        }
+    }
+    if (!statements->len)
+        error_set(error, ERROR_INPUT, "there are no statements in %s",
+                  settings->operands->len ? joined(settings->operands, arena)
+                                          : "the recorded run; name a file");
+    return statements->len ? statements : NULL;
+}
+
+static ExitStatus find_all(const Settings *settings, Session *session, Work *work, Arena *arena,
+                           GError **error)
+{
+    const GPtrArray *statements = read_statements(settings, session, work, arena, error);
+    if (!statements)
+        return EXIT_USAGE;
+    size_t count = 0, problems = 0;
+    work->jobs = arena_new(arena, Job, statements->len);
+    FOR_EACH(const NamedStatement, statement, statements) {
+        if ((int)statement_at % settings->shard_count + 1 != settings->shard)
+            continue;
+        work->jobs[count] = (Job){.settings = settings, .statement = statement};
+        arena_own(arena, &work->jobs[count++].arena, (GDestroyNotify)arena_clear);
+    }
+    if (!session_each(session, count, work_on, work, error))
+        return EXIT_TROUBLE;
+    GPtrArray *cases = arena_list(arena);
+    for (size_t i = 0; i < count; i++) {
+        report_job(&work->jobs[i], cases);
+        problems += work->jobs[i].problem != NULL;
+    }
+    if (settings->cases_output && cases->len && !cases_save(cases, settings->cases_output, error))
+        return EXIT_TROUBLE;
+    if (fflush(stdout) == 0)
+        fprintf(stderr, "Parameter sets: %u, for %zu of %zu statements.\n", cases->len, count - problems,
+                count);
+    return problems == 0 ? EXIT_CLEAN : problems < count ? EXIT_FINDINGS : EXIT_USAGE;
+}
+
+static ExitStatus run(const Settings *settings, GError **error)
+{
+    if (!settings->db && !settings->schema->len) {
+        error_set(error, ERROR_INPUT, "name the database in --db, or a schema to fill in --schema");
+        return EXIT_USAGE;
+    }
+    g_autoptr(Session) session = session_open(settings, error);
+    if (!session)
+        return EXIT_TROUBLE;
+    g_auto(Arena) arena = {0};
+    Work work = {.schemas = arena_new(&arena, DbSchema *, settings->jobs)};
+    ExitStatus status = find_all(settings, session, &work, &arena, error);
+    for (int i = 0; i < settings->jobs; i++)
+        g_clear_pointer(&work.schemas[i], db_schema_free);
+    return status;
+}
+
+static const char *const examples[] = {"queries.sql --db app.db",
+                                       "queries.sql --schema schema.sql -o cases/queries.yaml",
+                                       "--db postgresql://localhost/shop", NULL};
+
+const Command inputs_command = {
+    .name = "inputs",
+    .operands = "[QUERIES.sql...]",
+    .summary = "Find parameter values that exercise SQL statements",
+    .description =
+        "Finds values for which each statement matches no, one and many rows, lies on each side of each\n"
+        "boundary, succeeds, and breaks each constraint. It runs them on a private copy, and prints them\n"
+        "as JSON Lines. Without a file, it takes the statements of the recorded run.",
+    .examples = examples,
+    .option_sets = OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_INPUTS | OPTIONS_COMMON,
+    .other_options = (const char *const[]){"schema", "timeout", "mask", NULL},
+    .run = run,
+};
