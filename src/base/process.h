@@ -34,7 +34,7 @@ bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
 typedef struct Process Process;
 Process *process_start(const ProcessSpec *spec, const char *log_path, GError **error);
 bool process_is_running(Process *process);
-void process_stop(Process *process); /* signals it, waits, and frees it */
+void process_stop(Process *process);                    /* signals it, waits, and frees it */
 void process_stop_gently(Process *process, int signal); /* with that signal, and for as long as it takes */
 
 /* A loopback port that is free now, for a server to listen on; or 0. */

@@ -3,31 +3,20 @@
 #include "db/engine.h"
 #include "sql/format.h"
 
-static const DbCopier *find_copier(SqlDialect dialect, GError **error)
-{
-    const DbCopier *copier = db_engine_for(dialect)->copier;
-    if (!copier)
-        error_set(error, ERROR_FAILURE, "private copies of %s are not supported", db_dialect_name(dialect));
-    return copier;
-}
-
 DbPristine *db_pristine_of_url(const DbUrl *url, const DbUrl *scratch, GError **error)
 {
-    if (scratch && url->dialect != SQL_SQLITE && db_engine_for(scratch->dialect) != db_engine_for(url->dialect)) {
-        error_set(error, ERROR_INPUT, "the database is %s, but --scratch is %s", db_dialect_name(url->dialect),
-                  db_dialect_name(scratch->dialect));
+    if (scratch && url->dialect != SQL_SQLITE &&
+        db_engine_for(scratch->dialect) != db_engine_for(url->dialect)) {
+        error_set(error, ERROR_INPUT, "the database is %s, but --scratch is %s",
+                  db_dialect_name(url->dialect), db_dialect_name(scratch->dialect));
         return NULL;
     }
-    const DbCopier *copier = find_copier(url->dialect, error);
-    return copier ? copier->of_url(url, scratch, error) : NULL;
+    return db_engine_for(url->dialect)->copier->of_url(url, scratch, error);
 }
 
 DbPristine *db_pristine_of_scratch(Db *scratch, GError **error)
 {
-    const DbCopier *copier = find_copier(scratch->dialect, error);
-    if (!copier)
-        db_close(scratch);
-    return copier ? copier->of_scratch(scratch, error) : NULL;
+    return scratch->engine->copier->of_scratch(scratch, error);
 }
 
 SqlDialect db_pristine_dialect(const DbPristine *pristine)
@@ -143,7 +132,8 @@ bool db_changes_between(DbChanges *changes, const DbTable *table, Db *before, co
 {
     g_auto(Arena) arena = {0};
     DbTable old_table = stand_in(table, old_rows, &arena), new_table = stand_in(table, new_rows, &arena);
-    return db_diff_table(before, &old_table, after, &new_table, relay_change, &(Relay){changes, table}, error);
+    return db_diff_table(before, &old_table, after, &new_table, relay_change, &(Relay){changes, table},
+                         error);
 }
 
 const DbTable *db_find_namesake(const DbSchema *schema, const char *label)
@@ -158,9 +148,9 @@ bool db_changes_in_full(DbChanges *changes, const DbTable *table, Db *before, Db
 {
     if (!changes->before && (changes->before = db_read_schema(before, error)))
         changes->after = db_read_schema(after, error);
-    return changes->after &&
-           db_diff_table(before, db_find_namesake(changes->before, table->label), after,
-                         db_find_namesake(changes->after, table->label), relay_change, &(Relay){changes, table}, error);
+    return changes->after && db_diff_table(before, db_find_namesake(changes->before, table->label), after,
+                                           db_find_namesake(changes->after, table->label), relay_change,
+                                           &(Relay){changes, table}, error);
 }
 
 bool db_changes_of_all(DbChanges *changes, const DbSchema *schema, Db *before, Db *after, GError **error)

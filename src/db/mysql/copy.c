@@ -24,7 +24,7 @@ static const Kind procedures = {"PROCEDURE", ROUTINES("'PROCEDURE'"), 1, 2};
 static const Kind views = {"VIEW", OF_TYPE("('VIEW') ORDER BY 1"), 0, 1};
 static const Kind triggers = {"TRIGGER",
                               "trigger_name FROM information_schema.triggers WHERE event_object_schema = "
-                              "DATABASE() ORDER BY action_order",
+                              "DATABASE() ORDER BY action_order, 1",
                               1, 2};
 static const Kind events = {
     "EVENT", "event_name FROM information_schema.events WHERE event_schema = DATABASE()", 1, 3};
@@ -68,6 +68,11 @@ static Definition *read_definition(Copy *copy, const Kind *kind, const char *nam
     if (!result)
         return NULL;
     MYSQL_ROW row = mysql_fetch_row(result);
+    if (!row || !row[kind->text_field]) {
+        error_set(error, ERROR_FAILURE, "%s does not show the definition of %s %s; connect as its definer",
+                  copy->from->login.display, kind->keyword, definition->name);
+        return NULL;
+    }
     size_t length = mysql_fetch_lengths(result)[kind->text_field];
     MyStatement statement = mydb_statement(&copy->rewrite, row[kind->text_field], length, arena);
     /* The file may have been lenient, as about zero dates in defaults. */
@@ -156,4 +161,24 @@ bool mydb_set_triggers_aside(MyDb *db, GError **error)
         g_ptr_array_add(db->at_commit, (char *)trigger->create);
     }
     return list != NULL;
+}
+
+char *mydb_read_definitions(MyDb *db, GError **error)
+{
+    static const Kind *const kinds[] = {&sequences, &tables,   &functions, &procedures,
+                                        &views,     &triggers, &events};
+    g_auto(Arena) arena = {0};
+    Copy copy;
+    if (!start_copy(&copy, db, db, &arena, error))
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        GPtrArray *list = read_definitions(&copy, kinds[i], error);
+        if (!list)
+            return NULL;
+        for (guint j = 0; j < list->len; j++)
+            g_string_append(text, ((const Definition *)list->pdata[j])->create);
+    }
+    g_autoptr(GRegex) counter = g_regex_new(" AUTO_INCREMENT=\\d+", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(counter, text->str, -1, 0, "", 0, error);
 }

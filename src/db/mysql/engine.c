@@ -1,3 +1,4 @@
+#include "db/copier.h"
 #include "db/mysql/catalog.h"
 #include "db/mysql/load.h"
 #include "db/mysql/scratch.h"
@@ -83,7 +84,8 @@ static void interrupt(Db *db)
     shutdown(mysql_get_socket(((MyDb *)db)->mysql), SHUT_RDWR);
 }
 
-const DbEngine db_mysql_engine = {.open = open_db,
+const DbEngine db_mysql_engine = {.copier = &db_mysql_copier,
+                                  .open = open_db,
                                   .open_scratch = mydb_open_scratch,
                                   .run_script = mydb_run_script,
                                   .close = close_db,

@@ -9,6 +9,9 @@ bool mydb_delete_rows(Db *base, const DbTable *const *tables, const char *const 
                       GError **error);
 bool mydb_copy_database(Db *db, Db *scratch, GError **error);
 
+/* The text of every definition, without the counters. */
+char *mydb_read_definitions(MyDb *db, GError **error);
+
 /* Fails if the load asks for no_triggers and one would fire. */
 bool mydb_check_no_triggers(const DbLoadSpec *spec, GError **error);
 

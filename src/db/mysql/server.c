@@ -16,6 +16,7 @@ struct MyServer {
     const char *program;
     const char *installer; /* MariaDB's; MySQL's server makes its own data folder */
     const char *socket;
+    MyOpening opening; /* port 0 for none */
 };
 
 static const char *executable(Arena *arena, const char *folder, const char *name)
@@ -73,15 +74,17 @@ static const char *const *command(MyServer *server, const char *program, const c
                                          "--max-allowed-packet=1G",
                                          NULL};
     static const char *const mariadb[] = {"--innodb-log-file-size=16M", "--loose-debug-no-sync", NULL};
-    static const char *const mysql[] = {"--skip-log-bin", "--loose-mysqlx=0", NULL};
+    static const char *const mysql[] = {"--loose-mysqlx=0", NULL};
     Arena *arena = &server->arena;
     const char *folder = temp_folder_path(server->folder);
-    const char *const start[] = {program,
-                                 "--no-defaults",
-                                 arena_printf(arena, "--datadir=%s/data", folder),
-                                 arena_printf(arena, "--tmpdir=%s", folder),
-                                 geteuid() == 0 ? "--user=root" : NULL,
-                                 NULL};
+    const char *const start[] = {
+        program,
+        "--no-defaults",
+        arena_printf(arena, "--datadir=%s/data", folder),
+        arena_printf(arena, "--tmpdir=%s", folder),
+        arena_printf(arena, "--lower-case-table-names=%d", server->opening.folds_names),
+        geteuid() == 0 ? "--user=root" : NULL,
+        NULL};
     const char *const *const parts[] = {start, common, server->installer ? mariadb : mysql, more};
     GPtrArray *words = arena_list(arena);
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
@@ -105,7 +108,7 @@ static bool install(MyServer *server, GError **error)
 {
     static const char *const mariadb[] = {"--auth-root-authentication-method=normal", "--skip-test-db",
                                           "--skip-name-resolve", NULL};
-    static const char *const mysql[] = {"--initialize-insecure", NULL};
+    static const char *const mysql[] = {"--initialize-insecure", "--skip-log-bin", NULL};
     ProcessSpec spec = {.argv = server->installer ? command(server, server->installer, mariadb)
                                                   : command(server, server->program, mysql)};
     g_auto(ProcessResult) result = {0};
@@ -116,19 +119,51 @@ static bool install(MyServer *server, GError **error)
 static bool answers(const MyServer *server)
 {
     const DbUrl login = {.user = (char *)"root",
-                         .password = (char *)"",
+                         .password = (char *)server->opening.password,
                          .host = (char *)server->socket,
                          .display = (char *)""};
     g_autoptr(MyDb) db = mydb_connect(&login, NULL);
     return db != NULL;
 }
 
+/* Statements that run before the first client is let in. */
+static const char *lock_root(MyServer *server)
+{
+    return arena_printf(
+        &server->arena,
+        "DELETE FROM mysql.%s WHERE user IN ('root', '') AND (user, host) <> ('root', 'localhost');\n"
+        "FLUSH PRIVILEGES;\nALTER USER root@localhost IDENTIFIED BY '%s';\n",
+        server->installer ? "global_priv" : "user", server->opening.password);
+}
+
 static bool launch(MyServer *server, GError **error)
 {
     Arena *arena = &server->arena;
     const char *log_path = arena_printf(arena, "%s/log", temp_folder_path(server->folder));
-    const char *const options[] = {arena_printf(arena, "--socket=%s", server->socket), "--skip-networking",
-                                   "--event-scheduler=OFF", "--local-infile=1", NULL};
+    const char *socket = arena_printf(arena, "--socket=%s", server->socket);
+    const char *setup = arena_printf(arena, "%s/setup.sql", temp_folder_path(server->folder));
+    const char *const closed[] = {
+        socket, "--event-scheduler=OFF", "--local-infile=1", "--skip-networking", "--skip-log-bin", NULL};
+    const char *const open[] = {socket,
+                                "--event-scheduler=OFF",
+                                "--local-infile=1",
+                                "--bind-address=127.0.0.1",
+                                arena_printf(arena, "--port=%d", server->opening.port),
+                                arena_printf(arena, "--init-file=%s", setup),
+                                "--max-connections=1000",
+                                "--server-id=1",
+                                "--log-bin=log",
+                                "--binlog-format=ROW",
+                                "--binlog-row-image=MINIMAL",
+                                "--sync-binlog=0",
+                                "--loose-gtid-mode=OFF",
+                                "--loose-enforce-gtid-consistency=OFF",
+                                "--max-binlog-size=256M",
+                                "--log-bin-trust-function-creators=1",
+                                NULL};
+    const char *const *options = server->opening.port ? open : closed;
+    if (server->opening.port && !g_file_set_contents(setup, lock_root(server), -1, error))
+        return false;
     server->process =
         process_start(&(ProcessSpec){.argv = command(server, server->program, options)}, log_path, error);
     if (!server->process)
@@ -163,7 +198,13 @@ static bool start(MyServer *server, SqlDialect dialect, GError **error)
 
 MyServer *mydb_server_start(SqlDialect dialect, GError **error)
 {
+    return mydb_server_start_open(dialect, &(MyOpening){.password = ""}, error);
+}
+
+MyServer *mydb_server_start_open(SqlDialect dialect, const MyOpening *opening, GError **error)
+{
     g_autoptr(MyServer) server = g_new0(MyServer, 1);
+    server->opening = *opening;
     return start(server, dialect, error) ? g_steal_pointer(&server) : NULL;
 }
 

@@ -54,7 +54,8 @@ bool pg_worker_start(PgWorker *worker, const PgPristine *pristine, GError **erro
         worker->removal = cleanup_add(remove_from_server, worker);
     if (!pg_runf(worker->admin, error, "CREATE ROLE %s LOGIN %s IN ROLE %s; GRANT %s TO CURRENT_USER", name,
                  scratch->server ? "CREATEDB" : "", scratch->name, name)) {
-        g_prefix_error(error, "the user in --scratch needs CREATEROLE, for a login that reaches only a copy: ");
+        g_prefix_error(error,
+                       "the user in --scratch needs CREATEROLE, for a login that reaches only a copy: ");
         return false;
     }
     /* This takes a superuser. The dump has shown that the user sees all rows. */
@@ -109,7 +110,8 @@ DbUrl *pg_worker_address(const PgWorker *worker)
     address->user = g_strdup(worker->work.name);
     address->password = g_strdup(worker->password);
     address->database = g_strdup(worker->work.name);
-    address->display = g_strdup_printf("postgresql://%s:%d/%s", address->host, address->port, address->database);
+    address->display =
+        g_strdup_printf("postgresql://%s:%d/%s", address->host, address->port, address->database);
     if (worker->pristine->first_schema)
         g_hash_table_insert(address->options, g_strdup("schema"), g_strdup(worker->pristine->first_schema));
     return address;
@@ -138,10 +140,10 @@ bool pg_worker_end_sessions(const PgWorker *worker, GError **error)
 
 bool pg_worker_drop_own_databases(const PgWorker *worker, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT quote_ident(datname) AS name FROM pg_database WHERE datdba = '%s'::regrole"
-        " AND datname NOT IN ('%s', '%s')",
-        worker->work.name, worker->work.name, worker->before.name);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT quote_ident(datname) AS name FROM pg_database WHERE datdba = '%s'::regrole"
+                        " AND datname NOT IN ('%s', '%s')",
+                        worker->work.name, worker->work.name, worker->before.name);
     g_autoptr(PGresult) found = pg_fetch(worker->admin, sql, error);
     for (int row = 0; row < PQntuples(found); row++) {
         const char *name = pg_text(found, row, "name");
@@ -169,8 +171,7 @@ bool pg_clone_fill(PgWorker *worker, PgClone *clone, PgClone *source, GError **e
     disconnect(clone);
     if (source)
         disconnect(source);
-    if (!pg_worker_end_sessions(worker, error) || 
-        !drop(worker, clone, error) ||
+    if (!pg_worker_end_sessions(worker, error) || !drop(worker, clone, error) ||
         !pg_runf(worker->admin, error, "CREATE DATABASE %s OWNER %s TEMPLATE %s %s", clone->name,
                  worker->work.name, source && !clone->files ? source->name : pristine->scratch->name,
                  PQserverVersion(worker->admin) >= 150000 ? "STRATEGY FILE_COPY" : "") ||

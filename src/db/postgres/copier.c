@@ -20,12 +20,12 @@ typedef struct {
 static char *read_standing(const Copy *copy, GError **error)
 {
     const PgWorker *worker = &copy->worker;
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT concat(d.oid, d.xmin, ARRAY(SELECT s::text FROM pg_db_role_setting s"
-        " WHERE setrole = r.oid OR setdatabase = d.oid ORDER BY 1), %s) AS standing"
-        " FROM %s r LEFT JOIN pg_database d ON datname = rolname WHERE rolname = '%s'",
-        worker->work.files ? "r.xmin" : "txid_snapshot_xmax(txid_current_snapshot())",
-        worker->work.files ? "pg_authid" : "pg_roles", worker->work.name);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT concat(d.oid, d.xmin, ARRAY(SELECT s::text FROM pg_db_role_setting s"
+                        " WHERE setrole = r.oid OR setdatabase = d.oid ORDER BY 1), %s) AS standing"
+                        " FROM %s r LEFT JOIN pg_database d ON datname = rolname WHERE rolname = '%s'",
+                        worker->work.files ? "r.xmin" : "txid_snapshot_xmax(txid_current_snapshot())",
+                        worker->work.files ? "pg_authid" : "pg_roles", worker->work.name);
     g_autoptr(PGresult) result = pg_fetch(worker->admin, sql, error);
     return result ? g_strdup(PQgetvalue(result, 0, 0)) : NULL;
 }
@@ -80,7 +80,8 @@ static bool find_drift(const Copy *copy, Drift *drift, GError **error)
         return false;
     g_autofree char *standing = read_standing(copy, error);
     drift->moved = g_strcmp0(standing, copy->standing) != 0;
-    g_autoptr(GPtrArray) names = files ? pg_mirror_differences(files, worker->pristine->files) : g_ptr_array_new();
+    g_autoptr(GPtrArray) names =
+        files ? pg_mirror_differences(files, worker->pristine->files) : g_ptr_array_new();
     drift->written = drift->moved || names->len || worker->pristine->has_unlogged;
     drift->catalogs = drift->moved;
     for (guint i = 0; i < names->len; i++)
@@ -138,8 +139,8 @@ static bool find_pages(const Copy *copy, const char *storage, const GPtrArray *n
         g_auto(GStrv) parts = g_strsplit(names->pdata[i], ".", 2);
         uint32_t first = parts[1] ? (uint32_t)g_ascii_strtoull(parts[1], NULL, 10) * PG_SEGMENT_PAGES : 0;
         if (g_strv_contains((const char *const *)nodes, parts[0]) &&
-            !pg_mirror_compare(copy->worker.work.files, copy->worker.before.files, names->pdata[i], first, found,
-                               error))
+            !pg_mirror_compare(copy->worker.work.files, copy->worker.before.files, names->pdata[i], first,
+                               found, error))
             return false;
     }
     GString *list = g_string_new(NULL);
@@ -199,7 +200,8 @@ static bool find_table_pages(const Comparison *comparison, const DbTable *table,
         return true;
     Copy *copy = comparison->copy;
     char **storage = &copy->storage[table->index];
-    if (!comparison->drift.catalogs && !*storage && !(*storage = read_storage(comparison->before, table, error)))
+    if (!comparison->drift.catalogs && !*storage &&
+        !(*storage = read_storage(comparison->before, table, error)))
         return false;
     if (!comparison->drift.catalogs)
         return !**storage || find_pages(copy, *storage, comparison->names, pages, error);
@@ -213,9 +215,10 @@ static char *select_pages(const DbTable *table, const char *pages)
 {
     if (!pages)
         return g_strconcat("SELECT * FROM ", table->sql_rows, NULL);
-    return g_strdup_printf("SELECT * FROM %s WHERE ctid = ANY (ARRAY(SELECT format('(%%s,%%s)', page, item)::tid"
-                           " FROM unnest('{%s}'::int8[]) page, generate_series(1, %d) item))",
-                           table->sql_rows, pages, ROWS_PER_PAGE);
+    return g_strdup_printf(
+        "SELECT * FROM %s WHERE ctid = ANY (ARRAY(SELECT format('(%%s,%%s)', page, item)::tid"
+        " FROM unnest('{%s}'::int8[]) page, generate_series(1, %d) item))",
+        table->sql_rows, pages, ROWS_PER_PAGE);
 }
 
 static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
@@ -232,7 +235,8 @@ static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
         if (!find_table_pages(&comparison, table, &pages, error))
             return false;
         g_autofree char *rows = !pages || *pages ? select_pages(table, pages) : NULL;
-        if (rows && !db_changes_between(changes, table, comparison.before, rows, comparison.after, rows, error))
+        if (rows &&
+            !db_changes_between(changes, table, comparison.before, rows, comparison.after, rows, error))
             return false;
     }
     return true;
@@ -250,8 +254,8 @@ static bool transfer(PGconn *from, const DbTable *table, const char *rows, PGcon
         " FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped",
         literal);
     g_autoptr(PGresult) columns = pg_fetch(from, sql, error);
-    if (!columns ||
-        !pg_runf(to, error, "CREATE TEMP TABLE %s (%s); COPY %s FROM STDIN", name, PQgetvalue(columns, 0, 0), name))
+    if (!columns || !pg_runf(to, error, "CREATE TEMP TABLE %s (%s); COPY %s FROM STDIN", name,
+                             PQgetvalue(columns, 0, 0), name))
         return false;
     bool done = pg_runf(from, error, "COPY (%s) TO STDOUT", rows);
     char *line = NULL;
@@ -276,8 +280,9 @@ static char *table_before(DbCopy *base, const DbTable *table, GError **error)
     Db *db = connection(base, error);
     if (!db || !transfer(((PgDb *)comparison.before)->link, table, rows, ((PgDb *)db)->link, name, error))
         return NULL;
-    return pages ? g_strdup_printf("(SELECT * FROM %s WHERE (ctid::text::point)[0] <> ALL ('{%s}') UNION ALL TABLE %s)",
-                                   table->sql_rows, pages, name)
+    return pages ? g_strdup_printf(
+                       "(SELECT * FROM %s WHERE (ctid::text::point)[0] <> ALL ('{%s}') UNION ALL TABLE %s)",
+                       table->sql_rows, pages, name)
                  : g_steal_pointer(&name);
 }
 
@@ -294,7 +299,8 @@ static bool reset(DbCopy *base, GError **error)
         return true;
     g_clear_pointer(&copy->standing, g_free);
     return pg_clone_fill(worker, &worker->work, NULL, error) &&
-           (!drift.moved || pg_worker_configure(worker, error)) && (copy->standing = read_standing(copy, error));
+           (!drift.moved || pg_worker_configure(worker, error)) &&
+           (copy->standing = read_standing(copy, error));
 }
 
 const DbCopier db_postgres_copier = {

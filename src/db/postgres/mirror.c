@@ -12,7 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 static bool look_up(DIR *folder, const char *name, struct stat *status)
 {
-    return folder && fstatat(dirfd(folder), name, status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status->st_mode);
+    return folder && fstatat(dirfd(folder), name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISREG(status->st_mode);
 }
 
 GPtrArray *pg_mirror_differences(const char *a, const char *b)
@@ -64,8 +65,9 @@ static bool update_file(PageFile *to, const PageFile *from, bool in_use, GError 
     g_autoptr(GHashTable) pages = page_set_new();
     if (to->descriptor >= 0)
         page_file_add_tail(to, from, pages);
-    if (!(to->descriptor < 0 ? page_file_replace(to, from, error) && process_share_path(to->path, error)
-                             : page_file_compare(to, from, pages, error) && page_file_patch(to, from, pages, error)))
+    if (!(to->descriptor < 0
+              ? page_file_replace(to, from, error) && process_share_path(to->path, error)
+              : page_file_compare(to, from, pages, error) && page_file_patch(to, from, pages, error)))
         return false;
     /* The clock of files is coarse: a write in the same tick would leave the time as it is. */
     enum { YEAR = 365 * 86400 };

@@ -10,19 +10,27 @@
 static const char definitions_query[] =
     "WITH spaces AS (SELECT oid, nspname FROM pg_namespace n WHERE " PG_IS_USER_SCHEMA "),"
     " rels AS (SELECT oid, relnamespace, relname, relkind, relpersistence, relrowsecurity, relpartbound"
-    "  FROM pg_class WHERE " IN_USER_SCHEMA("relnamespace") ")"
-    " SELECT count(*), sum(hashtextextended(line, 0)) FROM (SELECT spaces::text FROM spaces"
-    " UNION ALL SELECT rels::text FROM rels"
-    " UNION ALL SELECT (attrelid, attname, atttypid, atttypmod, attnotnull, attcollation, attidentity)::text"
-    "  FROM pg_attribute JOIN rels ON oid = attrelid WHERE attnum > 0 AND NOT attisdropped"
-    " UNION ALL SELECT x::text FROM pg_attrdef x UNION ALL SELECT x::text FROM pg_constraint x"
-    "  WHERE oid >= 16384"
-    " UNION ALL SELECT x::text FROM pg_trigger x UNION ALL SELECT x::text FROM pg_rewrite x WHERE oid >= 16384"
-    " UNION ALL SELECT x::text FROM pg_proc x WHERE oid >= 16384"
-    " UNION ALL SELECT (oid, typname)::text FROM pg_type WHERE " IN_USER_SCHEMA("typnamespace")
-    " UNION ALL SELECT x::text FROM pg_enum x UNION ALL SELECT x::text FROM pg_policy x"
-    " UNION ALL SELECT x::text FROM pg_sequence x JOIN rels ON oid = seqrelid"
-    " UNION ALL SELECT x::text FROM pg_inherits x) lines(line)";
+    "  FROM pg_class WHERE " IN_USER_SCHEMA(
+        "relnamespace") ")"
+                        " SELECT count(*), sum(hashtextextended(line, 0)) FROM (SELECT spaces::text FROM "
+                        "spaces"
+                        " UNION ALL SELECT rels::text FROM rels"
+                        " UNION ALL SELECT (attrelid, attname, atttypid, atttypmod, attnotnull, "
+                        "attcollation, attidentity)::text"
+                        "  FROM pg_attribute JOIN rels ON oid = attrelid WHERE attnum > 0 AND NOT "
+                        "attisdropped"
+                        " UNION ALL SELECT x::text FROM pg_attrdef x UNION ALL SELECT x::text FROM "
+                        "pg_constraint x"
+                        "  WHERE oid >= 16384"
+                        " UNION ALL SELECT x::text FROM pg_trigger x UNION ALL SELECT x::text FROM "
+                        "pg_rewrite x WHERE oid >= 16384"
+                        " UNION ALL SELECT x::text FROM pg_proc x WHERE oid >= 16384"
+                        " UNION ALL SELECT (oid, typname)::text FROM pg_type WHERE " IN_USER_SCHEMA(
+                            "typnamespace") " UNION ALL SELECT x::text FROM pg_enum x UNION ALL SELECT "
+                                            "x::text FROM pg_policy x"
+                                            " UNION ALL SELECT x::text FROM pg_sequence x JOIN rels ON oid = "
+                                            "seqrelid"
+                                            " UNION ALL SELECT x::text FROM pg_inherits x) lines(line)";
 
 char *pg_read_definitions(Db *db, GError **error)
 {
@@ -33,12 +41,16 @@ char *pg_read_definitions(Db *db, GError **error)
  * An application's own settings are not in pg_settings. */
 static const char settings_query[] =
     "SELECT format('SET %I TO %s', name, CASE WHEN name <> 'search_path' THEN quote_literal(value) ELSE"
-    "  (SELECT string_agg(quote_literal(CASE WHEN part = '$user' THEN current_user::text ELSE part END), ', ')"
+    "  (SELECT string_agg(quote_literal(CASE WHEN part = '$user' THEN current_user::text ELSE part END), ', "
+    "')"
     "   FROM regexp_matches(value, '\"((?:[^\"]|\"\")*)\"|([^\\s,]+)', 'g') m,"
     "    coalesce(replace(m[1], '\"\"', '\"'), lower(m[2])) part) END) AS statement"
-    " FROM (SELECT name, current_setting(name) FROM pg_settings WHERE context = 'user' AND (name = 'search_path'"
+    " FROM (SELECT name, current_setting(name) FROM pg_settings WHERE context = 'user' AND (name = "
+    "'search_path'"
     "   OR source NOT IN ('default', 'override') AND name !~"
-    "    '^(application_name|client_encoding|synchronous_commit|transaction_|password_|log_)|tablespace|libraries')"
+    "    "
+    "'^(application_name|client_encoding|synchronous_commit|transaction_|password_|log_)|tablespace|"
+    "libraries')"
     "  UNION SELECT name, current_setting(name, true) FROM pg_db_role_setting, unnest(setconfig) item,"
     "   split_part(item, '=', 1) name WHERE name ~ '\\.') found(name, value) WHERE value IS NOT NULL";
 
@@ -46,13 +58,16 @@ static const char settings_query[] =
 static const char locales_query[] =
     "SELECT unnest(array_remove(ARRAY["
     "  CASE WHEN provider = 'i' THEN base || icu END,"
-    "  CASE WHEN provider = 'b' THEN base || format(' LOCALE_PROVIDER builtin BUILTIN_LOCALE %L', locale) END,"
+    "  CASE WHEN provider = 'b' THEN base || format(' LOCALE_PROVIDER builtin BUILTIN_LOCALE %L', locale) "
+    "END,"
     "  CASE WHEN provider = 'c' THEN base END,"
     "  CASE WHEN provider = 'i' OR datcollate !~ '^(C|POSIX)(\\.|$)' THEN 'ENCODING UTF8' || icu END], NULL))"
     "  AS clause"
     " FROM pg_database d, to_jsonb(d) j, coalesce(j->>'datlocprovider', 'c') provider,"
-    "  coalesce(j->>'datlocale', j->>'daticulocale', replace(split_part(datcollate, '.', 1), '_', '-')) locale,"
-    "  format('ENCODING %L LC_COLLATE %L LC_CTYPE %L', pg_encoding_to_char(encoding), datcollate, datctype) base,"
+    "  coalesce(j->>'datlocale', j->>'daticulocale', replace(split_part(datcollate, '.', 1), '_', '-')) "
+    "locale,"
+    "  format('ENCODING %L LC_COLLATE %L LC_CTYPE %L', pg_encoding_to_char(encoding), datcollate, datctype) "
+    "base,"
     "  format(' LOCALE_PROVIDER icu ICU_LOCALE %L', locale) icu WHERE datname = current_database()";
 
 static GPtrArray *fetch_list(PGconn *link, const char *sql, GError **error)
@@ -78,10 +93,12 @@ void pg_pristine_free(DbPristine *base)
 /* Frozen rows are not written again by those who read them. */
 static bool freeze(PgPristine *pristine, int64_t *oid, GError **error)
 {
-    g_autoptr(PgAddress) inside = pg_address_with(pristine->scratch->admin, "dbname", pristine->scratch->name);
+    g_autoptr(PgAddress) inside =
+        pg_address_with(pristine->scratch->admin, "dbname", pristine->scratch->name);
     g_autoptr(Db) db = pg_open_at(inside, NULL, error);
     int64_t unlogged = 0;
-    if (!db || !db_execute(db, "DROP SCHEMA " PG_HELPER_SCHEMA " CASCADE; SET search_path = pg_catalog", error) ||
+    if (!db ||
+        !db_execute(db, "DROP SCHEMA " PG_HELPER_SCHEMA " CASCADE; SET search_path = pg_catalog", error) ||
         !db_execute(db, "VACUUM (ANALYZE)", error) || !db_execute(db, "VACUUM (FREEZE)", error))
         return false;
     /* A new session saves the cache that later ones start from. */
@@ -100,7 +117,8 @@ static bool take_files(PgPristine *pristine, int64_t oid, GError **error)
     PgServer *server = pristine->scratch->server;
     g_autofree char *folder = pg_server_database_folder(server, oid);
     pristine->files = g_build_filename(pg_server_socket_folder(server), "pristine", NULL);
-    return rename(folder, pristine->files) == 0 || error_set(error, ERROR_FAILURE, "cannot move %s: %s", folder, g_strerror(errno));
+    return rename(folder, pristine->files) == 0 ||
+           error_set(error, ERROR_FAILURE, "cannot move %s: %s", folder, g_strerror(errno));
 }
 
 /* Takes over `db`, also on failure. */

@@ -11,7 +11,8 @@ typedef struct {
     GPtrArray *settings; /* SET statements that a session of the user's starts with */
     char *definitions;   /* from pg_read_definitions */
     bool has_unlogged;
-    /* On a private server the template has no folder, so cloning it copies nothing: its files are here. Else NULL. */
+    /* On a private server the template has no folder, so cloning it copies nothing: its files are here. Else
+     * NULL. */
     char *files;
 } PgPristine;
 

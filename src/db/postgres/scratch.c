@@ -10,7 +10,8 @@ static const char abandoned_query[] =
     "                  UNION SELECT rolname FROM pg_roles) found(name)"
     " WHERE name ~ '^" NAME_PREFIX "[0-9a-f]{32}(" PG_BEFORE_SUFFIX ")?$'"
     "   AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE"
-    "    replace(name, '" PG_BEFORE_SUFFIX "', '') IN (application_name, datname)) ORDER BY length(name) DESC";
+    "    replace(name, '" PG_BEFORE_SUFFIX
+    "', '') IN (application_name, datname)) ORDER BY length(name) DESC";
 
 /* It has no search path of its own, since the caller's says where an extension goes. So that the caller's
  * objects cannot stand in for the server's, every name is qualified, until that path has been read. */
@@ -77,8 +78,8 @@ static bool create_owner(PgScratch *scratch, bool superuser, GError **error)
 
 static bool create_with(PgScratch *scratch, const char *owner, const char *locale, GError **error)
 {
-    return pg_runf(scratch->claim, error, "CREATE DATABASE %s OWNER %s TEMPLATE template0 %s %s", scratch->name,
-                   owner, locale,
+    return pg_runf(scratch->claim, error, "CREATE DATABASE %s OWNER %s TEMPLATE template0 %s %s",
+                   scratch->name, owner, locale,
                    scratch->server && PQserverVersion(scratch->claim) >= 150000 ? "STRATEGY FILE_COPY" : "");
 }
 
@@ -198,7 +199,6 @@ char *pg_dump(const PgAddress *address, GError **error)
         return NULL;
     if (result.status == 0)
         return g_string_free(g_steal_pointer(&result.out), FALSE);
-    error_set(error, ERROR_FAILURE, "cannot read the database with pg_dump: %s",
-              g_strchomp(result.err->str));
+    error_set(error, ERROR_FAILURE, "cannot read the database with pg_dump: %s", g_strchomp(result.err->str));
     return NULL;
 }

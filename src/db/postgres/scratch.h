@@ -14,13 +14,15 @@ struct PgScratch {
     Cleanup *removal;
 };
 
-/* On `server`, or on a private server if that is NULL. It gets the first of `locales` (clauses of CREATE DATABASE; or NULL) that the server has. */
+/* On `server`, or on a private server if that is NULL. It gets the first of `locales` (clauses of CREATE
+ * DATABASE; or NULL) that the server has. */
 PgScratch *pg_scratch_new(const DbUrl *server, const GPtrArray *locales, GError **error);
 void pg_scratch_free(PgScratch *scratch);
 
 PGconn *pg_scratch_connect(const PgScratch *scratch, GError **error);
 
-/* A new name, for a database and its role. Later runs remove them, and the database with the suffix, unless a session has the name. */
+/* A new name, for a database and its role. Later runs remove them, and the database with the suffix, unless a
+ * session has the name. */
 char *pg_scratch_name(void);
 void pg_drop_named(PGconn *link, const char *name);
 #define PG_BEFORE_SUFFIX "_before"

@@ -92,8 +92,8 @@ static bool launch(PgServer *server, const char *postgres, int tcp_port, GError 
     g_autofree char *sockets = pg_name(folder); /* the setting is a list of names */
     g_autofree char *port = g_strdup_printf("%d", tcp_port ? tcp_port : PG_SERVER_PORT);
     enum { FIXED = 9 };
-    const char *argv[FIXED + G_N_ELEMENTS(server_options) + 1] = {postgres, "-D", "data", "-k",
-                                                                  sockets,  "-p", port, "-h", tcp_port ? "127.0.0.1" : ""};
+    const char *argv[FIXED + G_N_ELEMENTS(server_options) + 1] = {
+        postgres, "-D", "data", "-k", sockets, "-p", port, "-h", tcp_port ? "127.0.0.1" : ""};
     memcpy(argv + FIXED, server_options, sizeof server_options);
     ProcessSpec spec = {.argv = argv,
                         .environment = server_environment,

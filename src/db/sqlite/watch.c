@@ -24,7 +24,8 @@ static Course follow(Course course, const struct inotify_event *event, const cha
     if (event->mask & IN_MOVE)
         return UNKNOWN;
     if (!*suffix)
-        return event->mask & IN_MODIFY && (course == LOGGED || course == CHECKPOINTED) ? CHECKPOINTED : UNKNOWN;
+        return event->mask & IN_MODIFY && (course == LOGGED || course == CHECKPOINTED) ? CHECKPOINTED
+                                                                                       : UNKNOWN;
     if (!g_str_equal(suffix, "-wal"))
         return course;
     if (event->mask & IN_MODIFY)
@@ -55,7 +56,8 @@ static void arm(Watch *watch)
     uint8_t version = 0;
     bool logs = page_file_read(&watch->file, WRITE_VERSION_OFFSET, &version, 1) && version == WAL_VERSION;
     watch->log.descriptor = logs ? open(watch->log.path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
-    if (inotify_add_watch(watch->events, temp_folder_path(watch->folder), IN_MODIFY | IN_DELETE | IN_MOVE) < 0 &&
+    if (inotify_add_watch(watch->events, temp_folder_path(watch->folder), IN_MODIFY | IN_DELETE | IN_MOVE) <
+            0 &&
         watch->events >= 0) {
         close(watch->events);
         watch->events = -1;
@@ -179,7 +181,8 @@ static void remove_others(const Watch *watch, bool keep_file)
 bool watch_restore(Watch *watch, GError **error)
 {
     Course course = read_events(watch);
-    bool keep = is_in_place(&watch->file) && !watch_is_shared(watch) && fchmod(watch->file.descriptor, 0600) == 0;
+    bool keep =
+        is_in_place(&watch->file) && !watch_is_shared(watch) && fchmod(watch->file.descriptor, 0600) == 0;
     make_folder(watch);
     remove_others(watch, keep);
     bool done = keep ? find_dirty_pages(watch, course, error) &&
