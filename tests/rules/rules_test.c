@@ -1,6 +1,8 @@
 #include "support/database.h"
 
+#include "db/call.h"
 #include "generate/given.h"
+#include "rules/mutants.h"
 #include "rules/rules.h"
 #include "support/orders.h"
 
@@ -165,6 +167,132 @@ static void long_conditions_are_bounded(void **state)
     assert_probe(filled[SQL_SQLITE], set, PROBE_SCAN);
 }
 
+static MutantSet *must_mutate(SqlDialect dialect, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    MutantSet *set = mutants_new(schemas[dialect], dialect, text, &error);
+    assert_no_error(error);
+    return set;
+}
+
+static void assert_default_mutants(const char *text, const char *expected)
+{
+    g_autoptr(MutantSet) set = must_mutate(SQL_SQLITE, text);
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (size_t i = 0; i < mutants_count(set); i++)
+        if (mutants_at(set, i)->op->by_default)
+            g_string_append_printf(found, "[%s]", mutants_at(set, i)->after);
+    assert_string_equal(found->str, expected);
+}
+
+static void each_construct_has_its_mutants(void **state)
+{
+    assert_default_mutants("SELECT id FROM orders WHERE total > 5 ORDER BY id",
+                           "[(always)][total <= ?][total >= ?][id DESC]");
+    assert_default_mutants("SELECT max(total) * 2 FROM customers c JOIN orders o ON o.customer_id = c.id",
+                           "[LEFT JOIN orders o][o.customer_id <> c.id][max(total) / ?][min(total)]");
+    assert_default_mutants("UPDATE notes SET body = ?", "[(skipped)][(not set)]");
+    assert_default_mutants("commit;", "[ROLLBACK]");
+    assert_default_mutants("BEGIN", "");
+}
+
+static void equivalent_mutants_are_dropped(void **state)
+{
+    assert_default_mutants("SELECT DISTINCT id FROM orders", "");
+    assert_default_mutants("SELECT line FROM items WHERE quantity > 0", "[quantity <= ?]");
+    assert_default_mutants("SELECT coalesce(name, '') FROM orders o JOIN customers c ON c.id = customer_id",
+                           "[c.id <> customer_id]");
+}
+
+static void mutants_keep_their_parameters(void **state)
+{
+    const char *const texts[] = {
+        "UPDATE orders SET total = ? + 1, status = ? WHERE id BETWEEN ? AND ? OR status LIKE ?",
+        "SELECT coalesce(total, ?) t FROM orders WHERE id > ? ORDER BY id, total = ? LIMIT ?",
+        "INSERT INTO notes VALUES (?, ?), (?, ?)",
+    };
+    for (size_t t = 0; t < G_N_ELEMENTS(texts); t++) {
+        g_autoptr(MutantSet) set = must_mutate(SQL_SQLITE, texts[t]);
+        g_auto(GStrv) expected = g_strsplit(texts[t], "?", 0);
+        assert_int_not_equal(mutants_count(set), 0);
+        for (size_t i = 0; i < mutants_count(set); i++) {
+            g_auto(GStrv) parts = g_strsplit(mutant_text(set, mutants_at(set, i)), "?", 0);
+            if (g_strv_length(parts) != g_strv_length(expected))
+                fail_msg("other parameters in %s", mutant_text(set, mutants_at(set, i)));
+        }
+    }
+}
+
+static void note_names(DbCursor *cursor, void *names)
+{
+    g_string_truncate(names, 0);
+    for (size_t i = 0; i < cursor->count; i++)
+        g_string_append_printf(names, "%s|", cursor->name(cursor, i));
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *result_of(Db *db, const char *sql, bool sorted)
+{
+    g_autofree char *text = query_text(db, sql);
+    g_auto(GStrv) rows = g_strsplit(text, "\n", 0);
+    if (sorted)
+        qsort(rows, g_strv_length(rows), sizeof *rows, by_text);
+    return g_strjoinv("\n", rows);
+}
+
+static void assert_query_mutant(Db *db, const char *original, const char *mutant, const char *difference)
+{
+    g_autoptr(GString) before = g_string_new(NULL);
+    g_autoptr(GString) after = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    if (!db_call(db, original, 60, note_names, before, &error) ||
+        !db_call(db, mutant, 60, note_names, after, &error))
+        fail_msg("%s: %s", mutant, error->message);
+    if (before->len && after->len)
+        assert_string_equal(after->str, before->str);
+    bool is_ordered = strstr(original, "ORDER BY");
+    g_autofree char *expected = result_of(db, original, !is_ordered),
+                    *found = result_of(db, mutant, !is_ordered);
+    if (!is_ordered && returns_row(db, difference) == g_str_equal(expected, found))
+        fail_msg("the wrong answer from %s", difference);
+}
+
+static void mutants_run_on_each_engine(void **state)
+{
+    for (SqlDialect dialect = SQL_SQLITE; dialect <= SQL_MARIADB; dialect++) {
+        Db *db = filled[dialect];
+        for (const char *const *text = orders_statements; *text; text++) {
+            g_autoptr(MutantSet) set = must_mutate(dialect, *text);
+            for (size_t i = 0; i < mutants_count(set); i++) {
+                const SqlMutant *mutant = mutants_at(set, i);
+                const char *difference = mutant_difference(set, mutant).text;
+                g_autofree char *plan = g_strconcat("EXPLAIN ", mutant_text(set, mutant), NULL);
+                assert_ptr_equal(mutants_find(set, mutant->id), mutant);
+                if (difference)
+                    assert_query_mutant(db, *text, mutant_text(set, mutant), difference);
+                else
+                    g_free(query_text(db, plan));
+            }
+        }
+    }
+}
+
+static void another_order_is_a_difference_and_a_skipped_insert_adds_nothing(void **state)
+{
+    for (SqlDialect dialect = SQL_SQLITE; dialect <= SQL_MARIADB; dialect++) {
+        g_autoptr(MutantSet) sorted = must_mutate(dialect, "SELECT 1 AS one, id FROM orders ORDER BY id");
+        assert_string_equal(mutants_at(sorted, 0)->op->name, "order");
+        assert_true(returns_row(filled[dialect], mutant_difference(sorted, mutants_at(sorted, 0)).text));
+        g_autoptr(MutantSet) insert = must_mutate(dialect, "INSERT INTO notes VALUES (1, 'new'), (2, 'new')");
+        must_execute(filled[dialect], mutant_text(insert, mutants_at(insert, 0)));
+        assert_query(filled[dialect], "SELECT count(*) FROM notes WHERE body = 'new'", "0");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +304,11 @@ int main(void)
         cmocka_unit_test(probes_agree_with_queries_on_each_engine),
         cmocka_unit_test(a_scan_says_when_it_was_cut_short),
         cmocka_unit_test(long_conditions_are_bounded),
+        cmocka_unit_test(each_construct_has_its_mutants),
+        cmocka_unit_test(equivalent_mutants_are_dropped),
+        cmocka_unit_test(mutants_keep_their_parameters),
+        cmocka_unit_test(mutants_run_on_each_engine),
+        cmocka_unit_test(another_order_is_a_difference_and_a_skipped_insert_adds_nothing),
     };
     return cmocka_run_group_tests(tests, open_all, close_all);
 }
