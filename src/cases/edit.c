@@ -134,6 +134,10 @@ static void replace_value(YamlEditor *editor, const YamlNode *key, const YamlNod
         tree_append_flow(g_string_append_c(out, ' '), value);
     else
         tree_append_value(out, value, indent, editor->literal);
+    /* Values that were lined up stay so. */
+    size_t spaces = strspn(editor->text + start, " ");
+    if (out->str[0] == ' ' && spaces > 1 && start + spaces == start_of(editor, old))
+        g_string_insert_len(out, 0, editor->text + start, (gssize)spaces - 1);
     for (guint i = 0; i < comments->len; i++) {
         size_t from = g_array_index(comments, size_t, i), to = line_end(editor, from);
         if (in_flow || line_start(editor, from) != first_line) {
@@ -149,89 +153,174 @@ static void replace_value(YamlEditor *editor, const YamlNode *key, const YamlNod
     add_edit(editor, start, end, out->str);
 }
 
-/* Adds the entry `index` of `source` at the end of `node`. */
-static void append_entry(YamlEditor *editor, const YamlNode *node, const YamlNode *source, size_t index,
-                         bool in_flow)
+static size_t next_line(const YamlEditor *editor, size_t at)
+{
+    at += strcspn(editor->text + at, "\n");
+    return at + (editor->text[at] == '\n');
+}
+
+/* In a list or a map without brackets: where the entry's dash or key stands. */
+static size_t entry_start(const YamlEditor *editor, const YamlNode *node, size_t index)
+{
+    size_t at = start_of(editor, node->kind == YAML_MAP ? node->keys[index] : node->items[index]);
+    while (node->kind == YAML_LIST && at > 0 && editor->text[--at] != '-')
+        continue;
+    return at;
+}
+
+static bool starts_line(const YamlEditor *editor, size_t at)
+{
+    size_t line = line_start(editor, at);
+    return line + strspn(editor->text + line, " ") == at;
+}
+
+static void add_in_brackets(YamlEditor *editor, const YamlNode *node, const YamlNode *source, size_t index)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    const char *text = editor->text;
-    if (in_flow || node->flow) {
-        YamlNode one = {source->kind, .items = source->items + index,
-                        .keys = source->keys ? source->keys + index : NULL, .count = 1};
-        tree_append_flow(out, &one);
-        size_t at = end_of(editor, node) - 1, last = node->count;
-        while (last > 0 && !is_within(node->items[last - 1], node))
-            last--;
-        at = last ? end_of(editor, node->items[last - 1]) : at;
-        const Edit *previous = editor->edits->len ? editor->edits->pdata[editor->edits->len - 1] : NULL;
-        bool follows = node->count || (previous && previous->start == at);
-        add_edit(editor, at, at,
-                 arena_printf(editor->arena, "%s%.*s", follows ? ", " : "", (int)out->len - 2, out->str + 1));
+    YamlNode one = {source->kind, .items = source->items + index,
+                    .keys = source->keys ? source->keys + index : NULL, .count = 1};
+    tree_append_flow(out, &one);
+    size_t last = node->count;
+    while (last > 0 && !is_within(node->items[last - 1], node))
+        last--;
+    size_t at = last ? end_of(editor, node->items[last - 1]) : end_of(editor, node) - 1;
+    add_edit(editor, at, at,
+             arena_printf(editor->arena, "%s%.*s", node->count ? ", " : "", (int)out->len - 2, out->str + 1));
+}
+
+/* Adds the entry `index` of `source` to `node`, after the first `position` of its entries. */
+static void add_entry(YamlEditor *editor, const YamlNode *node, size_t position, const YamlNode *source,
+                      size_t index)
+{
+    if (node->flow) {
+        add_in_brackets(editor, node, source, index);
         return;
     }
-    size_t first = start_of(editor, text[start_of(editor, node)] == '&' && node->keys ? node->keys[0] : node);
-    size_t indent = first - line_start(editor, first), at = line_end(editor, end_of(editor, node));
-    /* A list that is not indented starts, for the parser, after its first dash. */
-    while (node->kind == YAML_LIST && indent > 0 && text[first] != '-') {
-        first--;
-        indent--;
+    const char *text = editor->text;
+    size_t first = start_of(editor, node);
+    if (node->kind == YAML_LIST || text[first] == '&')
+        first = entry_start(editor, node, 0);
+    size_t indent = first - line_start(editor, first), at = line_start(editor, first);
+    g_autoptr(GString) out = g_string_new(NULL);
+    tree_append_entry(out, source, index, (int)indent, editor->literal);
+    if (position == 0) {
+        add_edit(editor, at, at, g_string_append_c(out, '\n')->str + 1);
+        return;
     }
-    /* Comments that are indented further belong to the last entry. */
+    at = line_end(editor, end_of(editor, position < node->count ? node->items[position - 1] : node));
+    /* Comments that are indented further belong to the entry before. */
     for (size_t next; text[at]; at = line_end(editor, next)) {
-        next = at + (text[at] == '\r' && text[at + 1] ? 2 : 1);
+        next = next_line(editor, at);
         size_t spaces = strspn(text + next, " ");
         if (spaces <= indent || text[next + spaces] != '#')
             break;
     }
-    tree_append_entry(out, source, index, (int)indent, editor->literal);
     add_edit(editor, at, at, out->str);
 }
 
-static void set_entry(YamlEditor *editor, const YamlNode *map, const YamlNode *source, size_t index,
-                      bool in_flow);
+static bool can_remove(const YamlEditor *editor, const YamlNode *node, size_t index)
+{
+    return !node->flow && is_within(node->items[index], node) &&
+           starts_line(editor, entry_start(editor, node, index));
+}
 
-/* Whether `old` can become `value` by changing and adding entries alone. */
+/* Its comments stay, on lines of their own. */
+static void remove_entry(YamlEditor *editor, const YamlNode *node, size_t index)
+{
+    size_t at = entry_start(editor, node, index), line = line_start(editor, at), indent = at - line;
+    size_t end = line_end(editor, end_of(editor, node->items[index]));
+    g_autoptr(GArray) comments = g_array_new(FALSE, FALSE, sizeof(size_t));
+    if (node->kind == YAML_MAP)
+        scan_node(editor, node->keys[index], &at, comments);
+    scan_node(editor, node->items[index], &at, comments);
+    scan_gap(editor, &at, end, comments);
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < comments->len; i++) {
+        size_t from = g_array_index(comments, size_t, i);
+        g_string_append_printf(out, "\n%*s%.*s", (int)indent, "", (int)(line_end(editor, from) - from),
+                               editor->text + from);
+    }
+    /* As with additions, an entry takes the line end before it. */
+    line -= line > 1 && editor->text[line - 2] == '\r' ? 2 : line > 0;
+    add_edit(editor, line, end, out->str);
+}
+
+/* Two lists are the same but for a stretch of each. */
+typedef struct {
+    size_t start, old_end, new_end;
+} Stretch;
+
+static Stretch differing_stretch(const YamlNode *old, const YamlNode *value)
+{
+    Stretch stretch = {0, old->count, value->count};
+    while (stretch.start < MIN(old->count, value->count) &&
+           yaml_same(old->items[stretch.start], value->items[stretch.start]))
+        stretch.start++;
+    while (stretch.start < MIN(stretch.old_end, stretch.new_end) &&
+           yaml_same(old->items[stretch.old_end - 1], value->items[stretch.new_end - 1])) {
+        stretch.old_end--;
+        stretch.new_end--;
+    }
+    return stretch;
+}
+
+/* Whether `old` can become `value` entry by entry. */
 static bool can_merge(const YamlEditor *editor, const YamlNode *old, const YamlNode *value)
 {
     if (!is_collection(old))
         return !is_collection(value) && end_of(editor, old) > start_of(editor, old) &&
                end_of(editor, old) <= line_end(editor, start_of(editor, old));
-    if (old->kind != value->kind || old->alias || old->count == 0 || old->count > value->count)
+    if (old->kind != value->kind || old->alias || old->count == 0 || value->count == 0)
         return false;
     for (size_t i = 0; i < old->count; i++)
-        if (old->kind == YAML_MAP        ? !yaml_get(value, old->keys[i]->text)
-            : old->count == value->count ? !can_merge(editor, old->items[i], value->items[i])
-                                         : !yaml_same(old->items[i], value->items[i]))
+        if (old->kind == YAML_MAP
+                ? !yaml_get(value, old->keys[i]->text) && !can_remove(editor, old, i)
+                : !can_remove(editor, old, i) &&
+                      !(old->count == value->count && can_merge(editor, old->items[i], value->items[i])))
             return false;
     return true;
 }
 
-static void merge(YamlEditor *editor, const YamlNode *old, const YamlNode *value, bool in_flow)
+static void set_entry(YamlEditor *editor, const YamlNode *map, const YamlNode *source, size_t index);
+static void merge(YamlEditor *editor, const YamlNode *old, const YamlNode *value);
+
+static void merge_list(YamlEditor *editor, const YamlNode *old, const YamlNode *value)
 {
-    if (yaml_same(old, value))
-        return;
-    if (!is_collection(old)) {
+    Stretch stretch = differing_stretch(old, value);
+    for (size_t i = stretch.start; i < MAX(stretch.old_end, stretch.new_end); i++) {
+        bool is_old = i < stretch.old_end, is_new = i < stretch.new_end;
+        if (is_old && is_new && can_merge(editor, old->items[i], value->items[i])) {
+            merge(editor, old->items[i], value->items[i]);
+            continue;
+        }
+        if (is_old)
+            remove_entry(editor, old, i);
+        if (is_new)
+            add_entry(editor, old, MIN(i + 1, stretch.old_end), value, i);
+    }
+}
+
+static void merge(YamlEditor *editor, const YamlNode *old, const YamlNode *value)
+{
+    if (old->kind == YAML_LIST) {
+        merge_list(editor, old, value);
+    } else if (old->kind == YAML_MAP) {
+        for (size_t i = 0; i < old->count; i++)
+            if (!yaml_get(value, old->keys[i]->text))
+                remove_entry(editor, old, i);
+        /* Additions come last, so that they follow what is added to the last entry. */
+        for (int adding = 0; adding < 2; adding++)
+            for (size_t i = 0; i < value->count; i++)
+                if (adding == !yaml_get(old, value->keys[i]->text))
+                    set_entry(editor, old, value, i);
+    } else if (!yaml_same(old, value)) {
         g_autoptr(GString) out = g_string_new(NULL);
         tree_append_flow(out, value);
         add_edit(editor, start_of(editor, old), end_of(editor, old), out->str);
     }
-    /* Additions come last, so that they follow what is added to the last entry. */
-    for (int adding = 0; adding < 2; adding++) {
-        for (size_t i = 0; i < value->count; i++) {
-            if (adding != (old->kind == YAML_MAP ? !yaml_get(old, value->keys[i]->text) : i >= old->count))
-                continue;
-            if (old->kind == YAML_MAP)
-                set_entry(editor, old, value, i, in_flow);
-            else if (adding)
-                append_entry(editor, old, value, i, in_flow);
-            else
-                merge(editor, old->items[i], value->items[i], in_flow || old->flow);
-        }
-    }
 }
 
-static void set_entry(YamlEditor *editor, const YamlNode *map, const YamlNode *source, size_t index,
-                      bool in_flow)
+static void set_entry(YamlEditor *editor, const YamlNode *map, const YamlNode *source, size_t index)
 {
     const YamlNode *value = source->items[index];
     for (size_t i = 0; i < map->count; i++) {
@@ -242,19 +331,19 @@ static void set_entry(YamlEditor *editor, const YamlNode *map, const YamlNode *s
         if (!is_within(map->keys[i], map))
             break;
         if (is_collection(map->items[i]) && can_merge(editor, map->items[i], value))
-            merge(editor, map->items[i], value, in_flow || map->flow);
+            merge(editor, map->items[i], value);
         else
-            replace_value(editor, map->keys[i], map->items[i], value, in_flow || map->flow);
+            replace_value(editor, map->keys[i], map->items[i], value, map->flow);
         return;
     }
-    append_entry(editor, map, source, index, in_flow);
+    add_entry(editor, map, map->count, source, index);
 }
 
 void yaml_editor_set(YamlEditor *editor, const YamlNode *map, const char *key, const YamlNode *value)
 {
     YamlNode *source = tree_new(YAML_MAP, false, editor->arena);
     tree_add(source, key, value, editor->arena);
-    set_entry(editor, map, source, 0, false);
+    set_entry(editor, map, source, 0);
 }
 
 static int compare_edits(const void *left, const void *right)
