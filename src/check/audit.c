@@ -1,11 +1,11 @@
 #include "check/audit.h"
 
 #include "check/row_diff.h"
+#include "check/state.h"
 #include "db/assumed.h"
 #include "db/cursor.h"
 #include "db/files/records.h"
 #include "db/violations.h"
-#include "sql/script.h"
 
 static AuditFinding *new_finding(Audit *audit, const char *table, const char *name)
 {
@@ -115,23 +115,19 @@ static bool check_constraint(Audit *audit, Db *db, const DbViolationQuery *query
 
 static bool check_invariant(Audit *audit, Db *db, const Invariant *invariant, int64_t limit, GError **error)
 {
-    g_autoptr(GArray) statements = sql_split_script(db->dialect, invariant->sql, strlen(invariant->sql));
-    if (statements->len != 1)
-        return error_set(error, ERROR_INPUT, "an invariant is one query or one condition");
-    const SqlScriptStatement *statement = (SqlScriptStatement *)statements->data;
-    g_autofree char *text = g_strndup(statement->text, statement->length);
-    SqlLexer lexer = sql_lexer(db->dialect, text, statement->length);
-    bool is_query = sql_token_in(sql_peek(&lexer), "select with");
-    g_autofree char *sql =
-        g_strdup_printf(is_query ? "%s" : "SELECT CASE WHEN (%s\n) THEN 1 ELSE 0 END", text);
-    AuditFinding *finding = new_finding(audit, NULL, invariant->name ? invariant->name : text);
-    int64_t holds = 1;
-    if (!(is_query ? collect(audit, db, sql, limit, finding, error)
-                   : db_query_integer(db, sql, &holds, error)))
+    bool is_query = false;
+    g_autofree char *sql = condition_as_query(db->dialect, invariant->sql, &is_query, error);
+    if (sql && condition_needs_before(db->dialect, sql)) {
+        audit->skipped++;
+        return true;
+    }
+    AuditFinding *finding = new_finding(audit, NULL, invariant->name ? invariant->name : invariant->sql);
+    if (!sql || !collect(audit, db, sql, is_query ? limit : 0, finding, error))
         return false;
     audit->checked++;
-    if (finding->count || !holds)
+    if (finding->count)
         g_ptr_array_add(audit->findings, finding);
+    finding->count *= is_query;
     return true;
 }
 
@@ -172,7 +168,7 @@ static void append_heading(GString *out, const AuditFinding *finding)
         g_string_append_printf(out, "%" G_GUINT64_FORMAT " %s ", finding->count,
                                finding->count == 1 ? "row breaks" : "rows break");
     g_autofree char *name = g_strdelimit(g_strdup(finding->name), "\n\t", ' ');
-    row_diff_append_name(out, name);
+    row_diff_append_name(out, g_strstrip(name));
     if (finding->trouble)
         row_diff_append_name(g_string_append(out, ": "), finding->trouble);
     g_string_append(out, finding->count || finding->trouble ? "\n" : " does not hold\n");
@@ -197,7 +193,8 @@ void audit_append_text(GString *out, const Audit *audit)
 
 void audit_append_json(GString *out, const Audit *audit)
 {
-    g_string_append_printf(out, "{\"checked\": %zu, \"findings\": [", audit->checked);
+    g_string_append_printf(out, "{\"checked\": %zu, \"skipped\": %zu, \"findings\": [", audit->checked,
+                           audit->skipped);
     FOR_EACH(const AuditFinding, finding, audit->findings) {
         records_append_json_text(g_string_append(out, finding_at ? ",\n{\"table\": " : "\n{\"table\": "),
                                  finding->table);

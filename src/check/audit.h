@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     size_t checked;
+    size_t skipped;      /* invariants that compare with a state before */
     GPtrArray *findings; /* AuditFinding */
 } Audit;
 

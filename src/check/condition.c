@@ -36,17 +36,33 @@ static bool append_table_before(GString *out, DbCopy *copy, SqlLexer *lexer, GEr
     return rows != NULL;
 }
 
+/* Moves past "before." if `token` starts that and a name follows. */
+static bool take_before(SqlToken token, SqlLexer *lexer)
+{
+    SqlLexer ahead = *lexer;
+    if (!sql_token_is(token, "before") || !sql_token_is(sql_lex(&ahead), ".") || !is_name(sql_peek(&ahead)))
+        return false;
+    *lexer = ahead;
+    return true;
+}
+
+bool condition_needs_before(SqlDialect dialect, const char *sql)
+{
+    SqlLexer lexer = sql_lexer(dialect, sql, strlen(sql));
+    for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;)
+        if (take_before(token, &lexer))
+            return true;
+    return false;
+}
+
 static char *with_tables_before(DbCopy *copy, SqlLexer lexer, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const char *copied = lexer.at;
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
-        SqlLexer ahead = lexer;
-        if (!sql_token_is(token, "before") || !sql_token_is(sql_lex(&ahead), ".") ||
-            !is_name(sql_peek(&ahead)))
+        if (!take_before(token, &lexer))
             continue;
         g_string_append_len(out, copied, token.start - copied);
-        lexer = ahead;
         if (!append_table_before(out, copy, &lexer, error))
             return NULL;
         copied = lexer.at;

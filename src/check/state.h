@@ -31,3 +31,6 @@ bool check_condition(DbCopy *copy, const char *what, const CaseCondition *condit
 
 /* The query whose rows break such a condition. The caller frees it. */
 char *condition_as_query(SqlDialect dialect, const char *sql, bool *was_query, GError **error);
+
+/* Whether it refers to before.TABLE. */
+bool condition_needs_before(SqlDialect dialect, const char *sql);

@@ -20,6 +20,8 @@ static ExitStatus run(const Settings *settings, GError **error)
         broken += !finding->trouble;
     if (!settings->json && fflush(stdout) == 0)
         fprintf(stderr, "Constraints and invariants: %zu checked, %zu broken.\n", audit->checked, broken);
+    if (!settings->json && audit->skipped)
+        fprintf(stderr, "Left to \"dbassay test\", as they need a state before: %zu.\n", audit->skipped);
     return broken ? EXIT_FINDINGS : audit->findings->len ? EXIT_TROUBLE : EXIT_CLEAN;
 }
 

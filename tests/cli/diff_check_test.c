@@ -183,7 +183,8 @@ static void assert_added_rules(const char *url)
                         "posts: 1 row breaks UNIQUE (slug)\n  slug='a', occurrences=2\n"
                         "posts: 1 row breaks CHECK (id < 4)\n  id=4\n"
                         "invariant: 2 rows break slugs\n  id=3\n  id=4\ninvariant: unknown does not hold\n");
-    cli_write(cli, "dbassay.yaml", "invariants: [SELECT id FROM notes ORDER BY id]");
+    cli_write(cli, "dbassay.yaml",
+              "invariants: [SELECT id FROM notes ORDER BY id, SELECT 1 FROM before.notes]");
     assert_contains(
         cli_run(cli, 1, "%s --json --limit 1", check)->out->str,
         "{\"table\": null, \"constraint\": \"SELECT id FROM notes ORDER BY id\", \"error\": null, "
