@@ -138,6 +138,7 @@ static void takes_the_urls_of_frameworks(void **state)
     g_autoptr(GError) error = NULL;
     assert_null(db_open(parsed, DB_WRITE, &error));
     assert_contains(error->message, "database \"missing\" does not exist");
+    assert_true(error_is(error, ERROR_INPUT));
     assert_null(strstr(error->message, "secret"));
 }
 

@@ -38,23 +38,27 @@ static void new_database_free(PgNewDatabase *created)
     g_free(created);
 }
 
-/* libpq does not say why a connection failed, so ask the server. False leaves `error` unset if the database
- * is not known to be missing. */
-static bool create_database(PgDb *db, const PgAddress *address, const char *name, GError **error)
+/* libpq does not say why a connection failed, so ask the server. NULL unless the database is known to be
+ * missing. */
+static PGconn *connect_if_missing(const PgAddress *server, const char *name)
 {
-    g_autoptr(PgAddress) server = pg_address_with(address, "dbname", "postgres");
     g_autoptr(PGconn) link = pg_connect(server, NULL);
-    g_autofree char *quoted = pg_name(name), *literal = pg_literal(name);
+    g_autofree char *literal = pg_literal(name);
     g_autofree char *sql = g_strdup_printf("SELECT FROM pg_database WHERE datname = %s", literal);
     g_autoptr(PGresult) found = link ? pg_fetch(link, sql, NULL) : NULL;
-    if (!found || PQntuples(found))
-        return false;
+    return found && !PQntuples(found) ? g_steal_pointer(&link) : NULL;
+}
+
+static bool create_database(PgDb *db, PGconn *link, const PgAddress *address, const char *name,
+                            GError **error)
+{
+    g_autofree char *quoted = pg_name(name);
     if (!pg_runf(link, error, "CREATE DATABASE %s", quoted)) {
         g_prefix_error(error, "the database %s does not exist, and cannot be created: ", quoted);
         return false;
     }
     db->created = g_new(PgNewDatabase, 1);
-    *db->created = (PgNewDatabase){g_steal_pointer(&server), g_strdup(name), 0, NULL};
+    *db->created = (PgNewDatabase){pg_address_with(address, "dbname", "postgres"), g_strdup(name), 0, NULL};
     db->created->removal = cleanup_add(drop_new_database, db->created);
     return true;
 }
@@ -100,8 +104,11 @@ static Db *open_db(const DbUrl *url, DbAccess access, GError **error)
     db->first_schema = g_strdup(g_hash_table_lookup(url->options, "schema")); /* Prisma's */
     g_autoptr(GError) refusal = NULL, failure = NULL;
     db->link = pg_connect(address, &refusal);
-    if (!db->link && access == DB_CREATE && url->database &&
-        create_database(db, address, url->database, &failure)) {
+    g_autoptr(PgAddress) server = pg_address_with(address, "dbname", "postgres");
+    g_autoptr(PGconn) lacking = !db->link && url->database ? connect_if_missing(server, url->database) : NULL;
+    if (lacking)
+        refusal->code = ERROR_INPUT;
+    if (lacking && access == DB_CREATE && create_database(db, lacking, address, url->database, &failure)) {
         db->link = pg_connect(address, &failure);
         g_atomic_int_set(&db->created->backend, PQbackendPID(db->link));
     }
