@@ -58,14 +58,14 @@ static void append_joined(GString *out, const char *statements)
     const char *start = statements;
     int count = 0;
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
-        if (!sql_token_is(token, ";"))
+        if (!sql_token_is(token, ";") || g_str_equal(token.start, ";\n"))
             continue;
         g_string_append_printf(out, "%s dbassay_%d AS (%.*s)", count ? "," : "WITH", count,
                                (int)(token.start - start), start);
         start = token.start + 1;
         count++;
     }
-    g_string_append(out, "\nSELECT WHERE false;\n");
+    g_string_append(out, start);
 }
 
 void db_expect_setup(GString *out, SqlDialect dialect, const char *statements, bool at_once)

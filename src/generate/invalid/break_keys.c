@@ -1,7 +1,7 @@
 /* Unique keys, exclusion constraints and foreign keys, which a row breaks only with regard to other rows. */
 #include "generate/invalid/subject.h"
 
-enum { ATTEMPTS = 12 };
+enum { ATTEMPTS = 14, PLAIN_ATTEMPTS = 2 };
 
 typedef struct {
     Subject *subject;
@@ -28,13 +28,17 @@ static bool collide_once(Collision *collision, const Goal *goal, const SqlValue 
                          bool is_needed)
 {
     Subject *subject = collision->subject;
-    Wish wish = {goal, first, .pinned = collision->shared, .unlike = first};
+    /* A trigger may refuse new values, so the last attempts change only what the other keys need. */
+    bool *pinned = subject_marks(subject, NULL);
+    for (int i = 0; i < (int)subject->table->column_count; i++)
+        pinned[i] = collision->shared[i] || (attempt >= ATTEMPTS - PLAIN_ATTEMPTS && !fill_in_key(subject->fill, i));
+    Wish wish = {goal, first, .pinned = pinned, .unlike = first};
     const SqlValue *bad = sampler_draw(sampler_new(subject, &wish), attempt < ATTEMPTS / 2 ? 0 : attempt);
     if (!bad || !rows_collide(subject, collision->key, first, bad) ||
         !(is_needed || tries_more(collision, first, bad)))
         return false;
     const SqlValue *twin = twin_of(subject, bad, collision->shared, attempt + 1);
-    Case test = {collision->key, first, bad, attempt < ATTEMPTS / 2 ? twin : NULL};
+    Case test = {collision->key, first, bad, .twin = attempt < ATTEMPTS / 2 ? twin : NULL};
     if (!collision->last.bad)
         collision->last = test;
     if (!case_confirm(subject, collision->report, &test))
@@ -60,7 +64,7 @@ static void collide_at(Collision *collision, const Goal *covered, const Goal *pl
     for (int attempt = 0; sampler && attempt < ATTEMPTS; attempt++) {
         if (!is_needed && (place || !tries_more(collision, NULL, NULL)))
             return;
-        const SqlValue *first = sampler_draw(sampler, attempt);
+        const SqlValue *first = sampler_draw(sampler, attempt < ATTEMPTS - PLAIN_ATTEMPTS ? attempt : 0);
         if (first && collide_once(collision, goal, first, attempt, is_needed))
             is_needed = false;
     }
@@ -130,6 +134,10 @@ static void try_key(Subject *subject, ConstraintReport *report, const DbKey *key
     for (int i = 0; i < (int)subject->table->column_count; i++)
         if (collision.shared[i] && !subject->table->columns[i].not_null)
             collide_at(&collision, filled, with_null(subject, NULL, i, true));
+    /* Of two equal keys, neither can be broken alone. The script should still fail without both. */
+    collision.last.jointly = true;
+    if (report->rows == 0 && collision.last.bad)
+        case_confirm(subject, report, &collision.last);
 }
 
 void break_key(Subject *subject, const DbKey *key)

@@ -139,7 +139,7 @@ static bool run_case(Subject *subject, const ConstraintReport *report, const Cas
 
 bool case_confirm(Subject *subject, ConstraintReport *report, const Case *test)
 {
-    if (test->bad && !breaks_one_alone(subject, test))
+    if (test->bad && !test->jointly && !breaks_one_alone(subject, test))
         return false;
     if (test->twin ? refusing_key(subject, test->twin, test->first, NULL) != NULL : !test->first)
         return false;
@@ -150,9 +150,9 @@ bool case_confirm(Subject *subject, ConstraintReport *report, const Case *test)
     if (!confirmed || !report)
         return confirmed;
     char *title = arena_printf(&subject->arena, "%s: %s%s", report->table, report->name,
-                               test->bad ? "" : " allows this row");
+                               test->jointly ? ", together with another key" : test->bad ? "" : " allows this row");
     g_string_append_printf(subject->script, "\n-- %s\n%s", g_strdelimit(title, "\r\n", ' '), text->str);
-    report->rows += test->bad != NULL;
+    report->rows += test->bad && !test->jointly;
     return true;
 }
 
