@@ -125,6 +125,21 @@ static void it_says_what_cannot_be_broken_and_what_is_missing(void **state)
     assert_contains(cli_run(cli, 2, "generate schema.sql --invalid --replace")->err->str, "drop --replace");
 }
 
+static void equal_keys_and_full_tables_are_tested(void **state)
+{
+    static const Mutant mutants[] = {
+        {"CREATE UNIQUE INDEX a ON users (n); CREATE UNIQUE INDEX b ON users (n);", ""},
+        {"id INT UNIQUE", "id INT"},
+    };
+    assert_kills(SQL_SQLITE,
+                 "CREATE TABLE teams (id INT UNIQUE NOT NULL CHECK (id = 1)); CREATE TABLE users (n INT);"
+                 "CREATE UNIQUE INDEX a ON users (n); CREATE UNIQUE INDEX b ON users (n);",
+                 "Broke 3 of 5", mutants, G_N_ELEMENTS(mutants));
+    g_free(script_for(SQL_SQLITE,
+                      "CREATE TABLE t (id INT UNIQUE NOT NULL CHECK (id = 1)); INSERT INTO t VALUES (1)",
+                      "Broke 3 of 3"));
+}
+
 static void the_users_database_is_only_read(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -145,6 +160,7 @@ int main(void)
         cmocka_unit_test(weaker_constraints_fail_the_script),
         cmocka_unit_test(postgres_has_more_kinds),
         cmocka_unit_test(it_says_what_cannot_be_broken_and_what_is_missing),
+        cmocka_unit_test(equal_keys_and_full_tables_are_tested),
         cmocka_unit_test(the_users_database_is_only_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,7 +31,8 @@ static bool collide_once(Collision *collision, const Goal *goal, const SqlValue 
     /* A trigger may refuse new values, so the last attempts change only what the other keys need. */
     bool *pinned = subject_marks(subject, NULL);
     for (int i = 0; i < (int)subject->table->column_count; i++)
-        pinned[i] = collision->shared[i] || (attempt >= ATTEMPTS - PLAIN_ATTEMPTS && !fill_in_key(subject->fill, i));
+        pinned[i] =
+            collision->shared[i] || (attempt >= ATTEMPTS - PLAIN_ATTEMPTS && !fill_in_key(subject->fill, i));
     Wish wish = {goal, first, .pinned = pinned, .unlike = first};
     const SqlValue *bad = sampler_draw(sampler_new(subject, &wish), attempt < ATTEMPTS / 2 ? 0 : attempt);
     if (!bad || !rows_collide(subject, collision->key, first, bad) ||

@@ -150,7 +150,9 @@ bool case_confirm(Subject *subject, ConstraintReport *report, const Case *test)
     if (!confirmed || !report)
         return confirmed;
     char *title = arena_printf(&subject->arena, "%s: %s%s", report->table, report->name,
-                               test->jointly ? ", together with another key" : test->bad ? "" : " allows this row");
+                               test->jointly ? ", together with another key"
+                               : test->bad   ? ""
+                                             : " allows this row");
     g_string_append_printf(subject->script, "\n-- %s\n%s", g_strdelimit(title, "\r\n", ' '), text->str);
     report->rows += test->bad && !test->jointly;
     return true;

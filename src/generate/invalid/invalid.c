@@ -30,6 +30,9 @@ static const DbTable *lasting_table(const Fill *fill, bool *seen)
     FOR_EACH(const DbForeignKey, key, fill->table->foreign_keys)
         if (!found && key->parent)
             found = lasting_table(fill->run->fills->pdata[key->parent->index], seen);
+    FOR_EACH(const Link, link, fill->links)
+        for (size_t i = 0; !found && link->assumed && i < link->origin_count; i++)
+            found = link->origins[i].parent ? lasting_table(link->origins[i].parent, seen) : NULL;
     FOR_EACH(const Fill, written, fill->trigger_writes)
         found = found ? found : lasting_table(written, seen);
     FOR_EACH(const Fill, read, fill->trigger_reads)
@@ -69,6 +72,8 @@ static bool test_table(Run *run, const Fill *fill, InvalidReport *report, GStrin
     if (lasting)
         subject.refusal =
             arena_printf(&subject.arena, "it would stay in %s, which cannot roll back", lasting->label);
+    else if (fill->table->unfillable)
+        subject.refusal = fill->table->unfillable;
     else
         subject_prepare(&subject);
     break_constraints(&subject);
@@ -94,7 +99,9 @@ static bool test_tables(Db *db, const Settings *settings, InvalidReport *report,
     db_expect_head(script, db->dialect);
     g_string_append(script, helpers);
     const GPtrArray *guessed = db_guess_keys(run->schema, &run->arena);
+    g_autoptr(Progress) progress = progress_new(run->fills->len);
     FOR_EACH(const Fill, fill, run->fills) {
+        progress_advance(progress, fill->table->label, 1);
         if (!fill->chosen || fill->skip || fill->table->bookkeeping)
             continue;
         invalid_list_missing(fill->table, guessed, report);

@@ -255,6 +255,37 @@ static bool borrow_base(Subject *subject)
     return false;
 }
 
+static bool draw_base(Subject *subject)
+{
+    subject->stored = read_own_rows(subject);
+    subject->parents_left = PARENT_ROWS * (int)subject->table->foreign_keys->len;
+    Sampler *sampler = sampler_new(subject, &(Wish){.goal = goal_with_checks(subject, NULL, NULL)});
+    for (int attempt = 0; sampler && attempt < BASE_ATTEMPTS; attempt++)
+        if (try_base(subject, sampler_draw(sampler, attempt)))
+            return true;
+    subject->parents_left = PARENT_ROWS * (int)subject->table->foreign_keys->len;
+    return borrow_base(subject);
+}
+
+/* A table may have room for only the row that it holds. */
+static bool make_room(Subject *subject)
+{
+    const char *sql = arena_printf(&subject->arena, "DELETE FROM %s;\n", subject->table->sql_rows);
+    if (subject->stored->len != 1 || subject->table->triggers->len > 0 || !subject_execute(subject, sql))
+        return false;
+    g_string_append(subject->script, sql);
+    return true;
+}
+
+static bool feed_triggers(Subject *subject)
+{
+    FOR_EACH(const Fill, read, subject->fill->trigger_reads)
+        if (read != subject->fill)
+            add_rows(subject, read->table);
+    read_parents(subject);
+    return subject->fill->trigger_reads->len > 0;
+}
+
 bool subject_prepare(Subject *subject)
 {
     const DbTable *table = subject->table;
@@ -267,19 +298,6 @@ bool subject_prepare(Subject *subject)
     }
     add_parents(subject);
     read_parents(subject);
-    subject->stored = read_own_rows(subject);
-    subject->parents_left = PARENT_ROWS * (int)table->foreign_keys->len;
-    Sampler *sampler = sampler_new(subject, &(Wish){.goal = goal_with_checks(subject, NULL, NULL)});
-    for (int attempt = 0; sampler && attempt < BASE_ATTEMPTS; attempt++)
-        if (try_base(subject, sampler_draw(sampler, attempt)))
-            return true;
-    subject->parents_left = PARENT_ROWS * (int)table->foreign_keys->len;
-    if (borrow_base(subject) || subject->depth > 0 || subject->fill->trigger_reads->len == 0)
-        return subject->base != NULL;
-    FOR_EACH(const Fill, read, subject->fill->trigger_reads)
-        if (read != subject->fill)
-            add_rows(subject, read->table);
-    read_parents(subject);
-    subject->stored = read_own_rows(subject);
-    return borrow_base(subject);
+    return draw_base(subject) ||
+           (subject->depth == 0 && (make_room(subject) || feed_triggers(subject)) && draw_base(subject));
 }

@@ -109,7 +109,7 @@ typedef struct {
     const SqlValue *first;  /* or NULL: goes in before the others */
     const SqlValue *bad;    /* or NULL */
     const SqlValue *twin;   /* may be NULL if there is a `first` */
-    bool jointly; /* `bad` breaks other keys too, so it does not count */
+    bool jointly;           /* `bad` breaks other keys too, so it does not count */
 } Case;
 
 /* Starts on a constraint. */
