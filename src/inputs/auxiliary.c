@@ -184,9 +184,8 @@ static void descend(Search *search, Draft draft, guint step)
         /* The arms of an OR that were not chosen should match nothing. */
         static const int directions[2][3] = {{0, 1, -1}, {1, -1, 0}};
         guint found = search->answers->len;
-        for (size_t i = 0; i < 3 && search->answers->len == found; i++)
-            confirm(search,
-                    complete(search, draft, directions[search->arms > 1 || search->goal->misses_others][i]));
+        for (size_t i = 0; i < 3 && (search->answers->len == found || search->goal->varies_open); i++)
+            confirm(search, complete(search, draft, directions[search->arms > 1][i]));
         return;
     }
     const SqlSelect *select = search->sought->select;

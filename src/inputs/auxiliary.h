@@ -21,7 +21,7 @@ typedef struct {
     const bool *fixed;     /* or NULL: for each, whether it must keep that value */
     size_t wanted;         /* how many different answers to look for; 0 is 1 */
     bool quick;            /* do not group a whole table to find one */
-    bool misses_others;    /* a parameter that no row decides should rather match nothing */
+    bool varies_open;      /* answers may differ only in the parameters that no row decides */
 } AuxGoal;
 
 enum { AUX_ANY = -1 };

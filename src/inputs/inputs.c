@@ -71,6 +71,25 @@ static const char *arm_label(Finder *finder, const SqlExpr *arm)
     return arena_strdup(finder->aux.arena, label->str);
 }
 
+/* Of a few answers to `sql`, the one with which the statement itself matches the fewest rows. */
+static const GPtrArray *narrowest(Finder *finder, const char *sql)
+{
+    AuxGoal goal = {sql, .min_rows = 1, .max_rows = 1, .wanted = SIDES, .quick = true, .varies_open = true};
+    const GPtrArray *answers = finder_search(finder, goal);
+    goal.max_rows = AUX_ANY;
+    goal.quick = false;
+    answers = answers->len ? answers : finder_search(finder, goal);
+    GPtrArray *best = arena_list(finder->aux.arena);
+    int64_t fewest = INT64_MAX;
+    FOR_EACH(AuxAnswer, answer, answers) {
+        int64_t rows = fewest > 1 ? finder_count(finder, answer->values) : fewest;
+        if (rows < fewest)
+            g_ptr_array_insert(best, 0, answer);
+        fewest = MIN(fewest, rows);
+    }
+    return best;
+}
+
 /* Rows for which one arm of an OR holds, and the others do not. */
 static void find_arms(Finder *finder, const SqlExpr *expr, GPtrArray *kept)
 {
@@ -85,9 +104,7 @@ static void find_arms(Finder *finder, const SqlExpr *expr, GPtrArray *kept)
                         sql_rewrite_operand(rewrite, expr->args[arm]));
         const char *label = arm_label(finder, expr->args[i]);
         sql_rewrite_replace_expr(rewrite, expr, alone->str);
-        AuxGoal goal = {sql_rewrite_statement(rewrite), .min_rows = 1, .max_rows = AUX_ANY,
-                        .misses_others = true};
-        find_labelled(finder, label, finder_search(finder, goal), kept);
+        find_labelled(finder, label, narrowest(finder, sql_rewrite_statement(rewrite)), kept);
     }
 }
 
