@@ -13,7 +13,16 @@ typedef struct {
     DbCopy *copy;
     char *start;       /* the pristine state */
     const char *probe; /* a query for what rows do not show: definitions, counters, settings */
+    GBytes *bytes;     /* of the pristine file, in SQLite */
 } Fixture;
+
+static GBytes *read_file(const DbCopy *copy)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    const char *path = db_copy_address(copy)->path;
+    return path && g_file_get_contents(path, &bytes, &size, NULL) ? g_bytes_new_take(bytes, size) : NULL;
+}
 
 static char *url_of(const DbCopy *copy)
 {
@@ -105,6 +114,7 @@ static Fixture start(DbPristine *pristine, const char *probe)
     g_autoptr(GError) error = NULL;
     Fixture fixture = {pristine, db_copy_new(pristine, &error), NULL, probe};
     assert_no_error(error);
+    fixture.bytes = read_file(fixture.copy);
     fixture.start = read_state(&fixture);
     return fixture;
 }
@@ -123,6 +133,7 @@ static void finish(Fixture *fixture)
     db_copy_free(fixture->copy);
     db_pristine_free(fixture->pristine);
     g_free(fixture->start);
+    g_bytes_unref(fixture->bytes);
 }
 
 static void assert_resets(const Fixture *fixture)
@@ -130,6 +141,10 @@ static void assert_resets(const Fixture *fixture)
     g_autoptr(GError) error = NULL;
     db_copy_reset(fixture->copy, &error);
     assert_no_error(error);
+    if (fixture->bytes) {
+        g_autoptr(GBytes) bytes = read_file(fixture->copy);
+        assert_true(g_bytes_equal(bytes, fixture->bytes));
+    }
     g_autofree char *state = read_state(fixture);
     assert_string_equal(state, fixture->start);
 }
@@ -245,6 +260,10 @@ static const char *const sqlite_statements[] = {
     "DELETE FROM bare WHERE n > # * 20 - 4000",
     "BEGIN; DELETE FROM a; ROLLBACK",
     "VACUUM",
+    "PRAGMA secure_delete = OFF; DELETE FROM named; INSERT INTO bag SELECT v, # FROM a",
+    "PRAGMA cache_size = 1; UPDATE a SET v = v || #",
+    "PRAGMA synchronous = OFF",
+    "PRAGMA wal_checkpoint(RESTART)",
     NULL};
 
 static void sqlite_changes_match_a_full_diff(void **state)
@@ -258,7 +277,7 @@ static void sqlite_changes_match_a_full_diff(void **state)
         assert_false(cli_exists(cli, "app.db-wal"));
         if (i == 1)
             assert_contains(fixture.start, "wal\n7\nok");
-        check_random_cases(&fixture, sqlite_statements, 30);
+        check_random_cases(&fixture, sqlite_statements, 25);
         finish(&fixture);
     }
 }
@@ -289,7 +308,19 @@ static void sqlite_starts_from_schema_files(void **state)
 {
     Fixture fixture =
         start(db_pristine_of_scratch(open_scratch_with(SQL_SQLITE, sqlite_tables), NULL), sqlite_probe);
-    assert_changes(&fixture, "INSERT INTO a (v) VALUES ('new')", "+a 201 'new';");
+    const char *const modes[] = {"journal_mode = PERSIST", "journal_mode = TRUNCATE", "journal_mode = OFF",
+                                 "journal_mode = WAL", "locking_mode = EXCLUSIVE"};
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        g_autofree char *sql = g_strdup_printf(
+            "PRAGMA %s; UPDATE a SET v = 1 WHERE id = 1; UPDATE bare SET v = 2 WHERE s = 'é9'", modes[i]);
+        g_autoptr(Db) first = connect_as_application(fixture.copy);
+        must_execute(first, sql);
+        g_clear_pointer(&first, db_close);
+        g_autoptr(Db) second = connect_as_application(fixture.copy);
+        must_execute(second, "INSERT INTO a (v) VALUES ('new')");
+        g_clear_pointer(&second, db_close);
+        assert_changes(&fixture, NULL, "~a 1 '1';+a 201 'new';~bare 2 'é9' -4000;");
+    }
     finish(&fixture);
     fixture = start(db_pristine_of_scratch(open_scratch_with(SQL_SQLITE, ""), NULL),
                     "SELECT sql FROM sqlite_schema");

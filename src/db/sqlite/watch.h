@@ -3,14 +3,13 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "db/pages.h"
+#include "db/sqlite/journals.h"
 
 typedef struct {
     const PageFile *original;
     TempFolder *folder;
     PageFile file;
-    PageFile log; /* the write-ahead log, which we can still read after SQLite has deleted it */
-    int events;   /* inotify's, or -1 */
+    Journals *journals;
     GHashTable *dirty;
 } Watch;
 
