@@ -154,7 +154,7 @@ typedef struct {
     Copy *copy;
     Drift drift;
     Db *before, *after;
-    GPtrArray *names; /* of the files that differ; NULL if whole tables are compared */
+    GPtrArray *names; /* of the files that may differ; NULL if whole tables are compared */
     bool schema_changed;
 } Comparison;
 
@@ -188,8 +188,10 @@ static bool start_comparison(Comparison *comparison, Copy *copy, GError **error)
         comparison->schema_changed = !g_str_equal(old, now);
         by_pages &= !comparison->schema_changed && g_str_equal(now, worker->pristine->definitions);
     }
+    /* Not against `before`: reading it sets hint bits, and one checkpoint may give both files the same time.
+     */
     if (by_pages)
-        comparison->names = pg_mirror_differences(worker->work.files, worker->before.files);
+        comparison->names = pg_mirror_differences(worker->work.files, worker->pristine->files);
     return true;
 }
 
