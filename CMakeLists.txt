@@ -49,6 +49,7 @@ target_compile_options(dbassay PRIVATE ${WARNINGS})
 target_link_libraries(dbassay PRIVATE core)
 install(TARGETS dbassay)
 
+add_subdirectory(runtime)
 add_subdirectory(instrument)
 
 if(DBASSAY_TESTS)

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127 };
+enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 4 };
 
 typedef struct {
     uid_t user; /* 0: stay as we are */
@@ -213,18 +213,22 @@ static void stream_read(Stream *stream)
     }
 }
 
-/* False if time ran out before `ended` became readable. */
-static bool collect_output(Descriptor ended, Stream *out, Stream *err, double seconds)
+/* False if time ran out before `ended` became readable and before `should_stop` said so. */
+static bool collect_output(Descriptor ended, Stream *out, Stream *err, const ProcessSpec *spec)
 {
+    double seconds = spec->time_limit;
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND);
     struct pollfd watched[] = {{ended, POLLIN, 0}, {out->ends[0], POLLIN, 0}, {err->ends[0], POLLIN, 0}};
     while (!watched[0].revents) {
         int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
         if (seconds > 0 && left <= 0)
             return false;
-        poll(watched, G_N_ELEMENTS(watched), seconds > 0 ? (int)MIN(left, INT_MAX) : -1);
+        int wait = seconds > 0 ? (int)MIN(left, INT_MAX) : -1;
+        poll(watched, G_N_ELEMENTS(watched), spec->should_stop ? WATCH_MILLISECONDS : wait);
         stream_read(out);
         stream_read(err);
+        if (!watched[0].revents && spec->should_stop && spec->should_stop(spec->data))
+            break;
     }
     return true;
 }
@@ -236,7 +240,7 @@ bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
     g_auto(Stream) err = {{-1, -1}, NULL, spec->output_limit, &result->err_cut};
     if (pipe2(out.ends, O_CLOEXEC) != 0 || pipe2(err.ends, O_CLOEXEC) != 0)
         return cannot_start(spec, g_strerror(errno), error);
-    Process *process = spawn(spec, out.ends[1], err.ends[1], error);
+    Process *process = spec->shows_output ? spawn(spec, STDERR_FILENO, STDERR_FILENO, error) : spawn(spec, out.ends[1], err.ends[1], error);
     if (!process)
         return false;
     g_auto(Descriptor) ended = (Descriptor)syscall(SYS_pidfd_open, process->id, 0);
@@ -247,8 +251,8 @@ bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
     }
     result->out = out.text = g_string_new(NULL);
     result->err = err.text = g_string_new(NULL);
-    result->timed_out = !collect_output(ended, &out, &err, spec->time_limit);
-    if (result->timed_out)
+    result->timed_out = !collect_output(ended, &out, &err, spec);
+    if (result->timed_out || (spec->should_stop && process_is_running(process)))
         kill(-process->id, SIGKILL);
     result->status = peek_status(process, 0);
     process_stop(process);

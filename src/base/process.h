@@ -14,6 +14,9 @@ typedef struct {
     int stop_signal;                /* what ends it, from process_stop or at our death; 0: SIGKILL */
     double time_limit;   /* process_run: seconds, after which its process group is killed; 0: none */
     size_t output_limit; /* process_run: the bytes to keep of each stream; 0: all */
+    bool shows_output;   /* process_run: both streams are our standard error, and nothing is kept */
+    bool (*should_stop)(void *data); /* process_run: asked every few milliseconds; true kills it */
+    void *data;
 } ProcessSpec;
 
 typedef struct {

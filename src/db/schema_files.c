@@ -91,3 +91,13 @@ SqlDialect db_guess_files(const GPtrArray *paths)
             return SQL_SQLITE;
     return db_guess_dialect((DbScript *)list->data, list->len);
 }
+
+DbSchema *db_schema_of_definitions(SqlDialect dialect, const char *const *statements)
+{
+    g_autoptr(Db) db = db_engine_for(dialect)->open_scratch(dialect, NULL, NULL);
+    for (; db && *statements; statements++) {
+        g_autoptr(GError) ignored = NULL;
+        db->engine->run_script(db, &(DbScript){"", *statements}, &ignored);
+    }
+    return db ? db_read_schema(db, NULL) : NULL;
+}

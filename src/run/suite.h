@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *const *command;
-    const char *folder;             /* NULL: ours */
+    const GPtrArray *each; /* patterns of files: the command is run for each, with {} as its path; or NULL */
+    const char *folder;    /* NULL: ours */
     const char *const *environment; /* applied last; may be NULL */
     const GPtrArray *tests;         /* the names of those to run, in that order; NULL: all */
     const char *mutant;             /* the id of a SQL mutant, or NULL */

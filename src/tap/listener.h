@@ -23,9 +23,6 @@ typedef struct {
 
 extern const TapEngine tap_sqlite_engine; /* tap/tap.c picks one by dialect */
 
-/* A private folder for sockets and the like. It goes away with the tap. */
-const char *tap_folder(const Tap *tap);
-
 /* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
  * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */
 typedef struct TapLink TapLink;
@@ -43,33 +40,30 @@ struct TapLink {
         TAP_PROBE_NOT_NOW, /* within a pipeline or a failed transaction, locked out, or disconnected */
     } (*probe)(TapLink *link, const DerivedSql *sql, uint8_t *row, size_t width);
 
-    /* The schema that the connection sees, or NULL. It is asked for when a link first needs it, and again
-     * once any link has run DDL or ended the transaction that did; each of those raises `generation`. Return
-     * what tap_schema gives. */
+    /* The schema that the connection sees, as tap_schema gives it; or NULL. It is asked for once for each new
+     * shape. `generation` is 0 in the pristine state, and gets a value that it never had when any link runs
+     * DDL or ends the transaction that did. */
     const DbSchema *(*schema)(TapLink *link, uint64_t generation);
 
     /* The client's process, or 0. With a proxy it takes a search, so it is asked for only while several tests
      * run at once. May be NULL. */
     int (*process)(TapLink *link);
 
-    struct {
-        const DbSchema *schema;
-        uint64_t generation;
-        bool has_schema, ran_ddl;
-    } core;
+    bool ran_ddl; /* the core's */
 };
 
 enum { TAP_PROBE_SECONDS = 1 };
 
-/* The schema that the log keeps under `key`, such as the text of the definitions, or the address with the
- * generation. `read` is called if there is none yet, and may return NULL. */
+/* The schema that the log keeps under `key`, such as the text of the definitions, or the database's name with
+ * the generation. `read` is called if there is none yet, and may return NULL. */
 const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *data), void *data);
 
 /* Call it just before each execution, with the application's own text, and its parameters' values by number
  * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is
- * only counted, so split it where you can. True: until the size of $DBASSAY_MARKS changes, this text needs no
- * further call of this function or the next. */
-bool tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters, size_t count);
+ * only counted, so split it where you can. It returns for how many executions of this text the listener may
+ * leave out this call and the next, while the size of $DBASSAY_MARKS stays the same. A proxy need not care.
+ */
+int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters, size_t count);
 
 /* The text to prepare or run in place of `text`, with the same parameters; or NULL. The caller frees it. It
  * may call `schema`. */

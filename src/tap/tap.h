@@ -27,6 +27,8 @@ TapLog *tap_log_new(const TapLogSpec *spec);
 void tap_log_free(TapLog *log); /* after its taps */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TapLog, tap_log_free)
 
+bool tap_ignores(const GPtrArray *ignore, const char *normal);
+
 /* The name of the bucket for what ran outside any test. */
 #define TAP_FIXTURE "(outside any test)"
 
@@ -61,10 +63,14 @@ Tap *tap_new(const TapSpec *spec, GError **error); /* what `spec` points to must
 void tap_free(Tap *tap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tap, tap_free)
 
+/* A private folder for sockets and the like. It goes away with the tap. */
+const char *tap_folder(const Tap *tap);
+
 typedef struct {
-    const DbUrl *copy;  /* must last until tap_end */
-    const char *mutant; /* the id of the one to swap in, or NULL */
-    const char *test;   /* whose statements are those outside any mark; NULL: the fixture's */
+    const DbUrl *copy;    /* must last while the application runs */
+    const char *mutant;   /* the id of the one to swap in, or NULL */
+    const char *test;     /* whose statements are those outside any mark; NULL: the fixture's */
+    const char *unmarked; /* whose they are instead, if the run has no mark at all; or NULL */
 } TapRun;
 
 /* Starts a run afresh: no marks, and no copies of hard-coded files. */
@@ -77,16 +83,15 @@ const char *const *tap_environment(Tap *tap);
 /* Changes the mutant while the application runs, between two of its tests. */
 void tap_set_mutant(Tap *tap, const char *id);
 
-/* For a statement that we run ourselves on `db`, just before that: observes it as tap_link_observe does, and
- * returns the active mutant's text (free it) or NULL. `bind` gives a text with literals in place of the
- * statement's parameters, where parameter i + 1 has the value of the original's number parameters[i]. */
-char *tap_own_statement(Tap *tap, Db *db, const DbSchema *schema, const char *text,
-                        char *(*bind)(const DerivedSql *sql, void *data), void *data);
+/* For a statement without parameters that we are about to run on `copy`: observes it, and
+ * returns the active mutant's text (free it) or NULL. */
+char *tap_own_statement(Tap *tap, const DbUrl *copy, const char *text);
 
 /* A test that the application marked (docs/suites.md). */
 typedef struct {
     StoreTest record; /* without an id */
     bool has_ended;   /* with an outcome; else it counts as passed so far */
+    bool was_cut_off; /* it was running when the application ended */
 } TapTest;
 
 /* Writes a line of that protocol, as the application would. */

@@ -1,0 +1,28 @@
+# What `dbassay test` loads into a suite. base/runtime.h finds it in lib/dbassay.
+set(FOLDER ${CMAKE_BINARY_DIR}/lib/dbassay)
+
+# The real SQLite has the stand-in's soname, so the stand-in depends on it by another. This empty library gives the
+# linker that name, and each tap links the name to the real one.
+file(CONFIGURE OUTPUT empty.c CONTENT "int dbassay_empty;\n")
+add_library(dbassay-real-sqlite SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+
+file(GLOB STAND_IN CONFIGURE_DEPENDS sqlite/*.c)
+add_library(stand-in MODULE ${STAND_IN})
+target_include_directories(stand-in PRIVATE ${DEPS_INCLUDE_DIRS})
+target_compile_definitions(stand-in PRIVATE _GNU_SOURCE)
+target_compile_options(stand-in PRIVATE ${WARNINGS} -O2 -fno-sanitize=all -fvisibility=hidden)
+target_link_options(stand-in PRIVATE -fno-sanitize=all LINKER:--no-as-needed,-soname,libsqlite3.so.0,-z,nodelete)
+target_link_libraries(stand-in PRIVATE dbassay-real-sqlite Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(stand-in PROPERTIES OUTPUT_NAME sqlite3 SUFFIX .so.0 LIBRARY_OUTPUT_DIRECTORY ${FOLDER}/sqlite
+                                          SKIP_BUILD_RPATH ON INTERPROCEDURAL_OPTIMIZATION OFF)
+add_dependencies(dbassay stand-in)
+
+file(GLOB HOOKS CONFIGURE_DEPENDS LIST_DIRECTORIES false runners/*)
+file(MAKE_DIRECTORY ${FOLDER}/runners)
+foreach(hook ${HOOKS})
+  configure_file(${hook} ${FOLDER}/runners/ COPYONLY)
+endforeach()
+
+install(TARGETS stand-in DESTINATION lib/dbassay/sqlite)
+install(FILES ${HOOKS} DESTINATION lib/dbassay/runners)
+install(FILES dbassay.h TYPE INCLUDE)

@@ -1,0 +1,52 @@
+"""Python loads this at its start. It hooks unittest and pytest when they are imported, and then gives way to the
+sitecustomize that it hides."""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Finder:
+    """Finds nothing itself, but follows the import of each runner."""
+
+    waiting = {"unittest": "hook_unittest", "_pytest.config": "hook_pytest"}
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        hook = self.waiting.pop(name, None)
+        if not hook:
+            return None
+        import importlib.util
+
+        spec: "Any" = importlib.util.find_spec(name)
+        if not spec or not hasattr(spec.loader, "exec_module"):
+            return spec
+        execute = spec.loader.exec_module
+
+        def execute_and_hook(module: "Any") -> None:
+            del spec.loader.exec_module
+            execute(module)
+            getattr(load("dbassay_marks", [HERE]), hook)(module)
+
+        spec.loader.exec_module = execute_and_hook
+        return spec
+
+
+def load(name: str, folders: "list[str]") -> "Any":
+    import importlib.machinery
+    import importlib.util
+
+    spec: "Any" = importlib.machinery.PathFinder.find_spec(name, folders)
+    if spec and getattr(sys.modules.get(name), "__file__", None) != spec.origin:
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
+if "DBASSAY_MARKS" in os.environ and "DBASSAY_TEST" not in os.environ:
+    sys.meta_path.insert(0, Finder())
+load("sitecustomize", sys.path)

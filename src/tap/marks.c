@@ -1,0 +1,156 @@
+#include "tap/marks.h"
+
+#include <math.h>
+
+enum { MOST_ANCESTORS = 32, MOST_MESSAGE_BYTES = 8000 };
+
+/* One run of a test. */
+typedef struct {
+    TapTest *test;
+    int process;
+    int64_t start, end; /* positions */
+    int64_t start_time;
+} Span;
+
+void marks_clear(Marks *marks)
+{
+    arena_clear(&marks->arena);
+    *marks = (Marks){0};
+}
+
+void marks_reset(Marks *marks)
+{
+    marks_clear(marks);
+    Arena *arena = &marks->arena;
+    marks->tests = arena_list(arena);
+    marks->spans = arena_list(arena);
+    marks->open = arena_list(arena);
+    marks->by_name =
+        arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    marks->processes = arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+}
+
+static void close_span(Marks *marks, Span *span, double seconds)
+{
+    if (!isfinite(seconds) || seconds < 0)
+        seconds = (double)(g_get_monotonic_time() - span->start_time) / G_USEC_PER_SEC;
+    span->end = marks->position;
+    span->test->record.cost += seconds;
+    g_ptr_array_remove(marks->open, span);
+    g_hash_table_insert(marks->processes, GINT_TO_POINTER(span->process), NULL);
+}
+
+static void begin_test(Marks *marks, int process, const char *name)
+{
+    TapTest *test = g_hash_table_lookup(marks->by_name, name);
+    if (!test) {
+        test = arena_new(&marks->arena, TapTest, 1);
+        test->record.name = arena_strdup(&marks->arena, name);
+        g_hash_table_insert(marks->by_name, (void *)test->record.name, test);
+        g_ptr_array_add(marks->tests, test);
+    }
+    Span *span = arena_new(&marks->arena, Span, 1);
+    *span = (Span){test, process, marks->position, INT64_MAX, g_get_monotonic_time()};
+    g_ptr_array_add(marks->spans, span);
+    g_ptr_array_add(marks->open, span);
+    g_hash_table_insert(marks->processes, GINT_TO_POINTER(process), span);
+}
+
+/* Of several runs under one name, a failure counts before a pass, and that before a skip. */
+static void end_test(Marks *marks, Span *span, const char *rest)
+{
+    TapTest *test = span->test;
+    Outcome outcome = g_str_has_prefix(rest, "passed")    ? OUTCOME_PASSED
+                      : g_str_has_prefix(rest, "skipped") ? OUTCOME_SKIPPED
+                                                          : OUTCOME_FAILED;
+    if (!test->has_ended || test->record.outcome == OUTCOME_SKIPPED || outcome == OUTCOME_FAILED)
+        test->record.outcome = outcome;
+    test->has_ended = true;
+    marks->has_failure |= outcome == OUTCOME_FAILED;
+    const char *seconds = strchr(rest, ' ');
+    close_span(marks, span, seconds ? g_ascii_strtod(seconds, NULL) : -1);
+}
+
+static void add_line(Marks *marks, char *line)
+{
+    char *rest = strchr(g_strchomp(g_strdelimit(line, "\t", ' ')), ' ');
+    if (!rest)
+        return;
+    *rest++ = '\0';
+    int process = (int)strtol(rest, &rest, 10);
+    rest += *rest == ' ';
+    Span *span = g_hash_table_lookup(marks->processes, GINT_TO_POINTER(process));
+    StoreTest *record = span ? &span->test->record : NULL;
+    if (g_str_equal(line, "begin") && *rest) {
+        if (span)
+            close_span(marks, span, -1);
+        begin_test(marks, process, rest);
+    } else if (g_str_equal(line, "end") && span && *rest) {
+        end_test(marks, span, rest);
+    } else if (g_str_equal(line, "end") && span) {
+        close_span(marks, span, -1);
+    } else if (g_str_equal(line, "end")) {
+        g_hash_table_insert(marks->processes, GINT_TO_POINTER(process), NULL);
+    } else if (g_str_equal(line, "at") && span) {
+        record->line = (int)strtol(rest, &rest, 10);
+        record->file = arena_strdup(&marks->arena, g_strchug(rest));
+    } else if (g_str_equal(line, "say") && span) {
+        if (!record->message)
+            record->message = arena_printf(&marks->arena, "%s", rest);
+        else if (strlen(record->message) < MOST_MESSAGE_BYTES)
+            record->message = arena_printf(&marks->arena, "%s\n%s", record->message, rest);
+    }
+}
+
+void marks_add(Marks *marks, const char *text, size_t length)
+{
+    for (const char *end, *stop = text + length; (end = memchr(text, '\n', (size_t)(stop - text)));
+         text = end + 1) {
+        g_autofree char *line = g_utf8_make_valid(text, end - text);
+        marks->position += end + 1 - text;
+        add_line(marks, line);
+    }
+}
+
+void marks_finish(Marks *marks)
+{
+    marks->position++;
+    while (marks->open->len) {
+        Span *span = marks->open->pdata[0];
+        span->test->was_cut_off = true;
+        close_span(marks, span, -1);
+    }
+}
+
+bool marks_need_process(const Marks *marks)
+{
+    return marks->open->len && g_hash_table_size(marks->processes) > 1;
+}
+
+static int parent_of(int process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process);
+    g_autofree char *status = NULL;
+    const char *name_end = g_file_get_contents(path, &status, NULL, NULL) ? strrchr(status, ')') : NULL;
+    return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+/* A process is in its own test, or that of its nearest ancestor. A server that the suite started beforehand
+ * is in the only test that is running. */
+const char *marks_test_at(const Marks *marks, int process, int64_t position)
+{
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    FOR_EACH(Span, span, position >= marks->position ? marks->open : marks->spans)
+        if (span->start <= position && (position < span->end || span->end == INT64_MAX))
+            g_ptr_array_add(running, span);
+    bool matters = running->len && g_hash_table_size(marks->processes) > 1;
+    for (int depth = 0; matters && process > 1 && depth < MOST_ANCESTORS;
+         depth++, process = parent_of(process)) {
+        FOR_EACH(Span, span, running)
+            if (span->process == process)
+                return span->test->record.name;
+        if (depth == 0 && g_hash_table_contains(marks->processes, GINT_TO_POINTER(process)))
+            return NULL;
+    }
+    return running->len == 1 ? ((Span *)running->pdata[0])->test->record.name : NULL;
+}

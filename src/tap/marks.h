@@ -1,0 +1,31 @@
+/* Private: the file to which test runners append their marks (docs/suites.md). Not thread-safe. */
+#pragma once
+
+#include "tap/tap.h"
+
+/* Start with a zeroed one. */
+typedef struct {
+    Arena arena;
+    GPtrArray *tests;      /* TapTest */
+    GHashTable *by_name;   /* TapTest */
+    GHashTable *processes; /* each that has marked, to its open span or NULL */
+    GPtrArray *spans, *open;
+    int64_t position; /* of the next line */
+    bool has_failure;
+} Marks;
+
+void marks_reset(Marks *marks);
+void marks_clear(Marks *marks);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Marks, marks_clear)
+
+/* Takes the whole lines of `text`, which starts at `position`, and ignores those that make no sense. */
+void marks_add(Marks *marks, const char *text, size_t length);
+
+/* Ends the tests that are still open, without an outcome. */
+void marks_finish(Marks *marks);
+
+/* Whether it matters to marks_test_at which process asks. */
+bool marks_need_process(const Marks *marks);
+
+/* NULL if it was in none. */
+const char *marks_test_at(const Marks *marks, int process, int64_t position);

@@ -1,0 +1,304 @@
+/* Answers the stand-in libsqlite3 (runtime/sqlite), with a thread for each thread of the application. */
+#include "tap/listener.h"
+
+#include "../runtime/sqlite/wire.h"
+#include "base/runtime.h"
+#include "tap/sqlite/redirect.h"
+
+#include <dlfcn.h>
+#include <sqlite3.h>
+#include <sys/inotify.h>
+
+#define SONAME "libsqlite3.so.0"
+#define SEPARATOR "\x1e"
+
+typedef struct {
+    TapListener base;
+    const DbUrl *original;
+    char *libraries;
+    int socket, watch;
+    GThread *acceptor;
+
+    GMutex lock;
+    GCond is_idle;
+    GPtrArray *clients;
+    Redirects redirects;
+    bool is_running, was_called;
+} Listener;
+
+/* Its link stands for whichever connection the thread is using. */
+typedef struct {
+    TapLink link;
+    Listener *listener;
+    int socket, process;
+    WireMessage request, in, out;
+    int64_t connection; /* the current one, and what follows is the last whose schema was read */
+    int64_t schema_connection;
+    uint64_t schema_generation;
+    const DbSchema *schema;
+} Client;
+
+/* SQLite's result code. The row is then in client->in. */
+static int query(Client *client, const DerivedSql *sql)
+{
+    wire_start(&client->out);
+    wire_put(&client->out, wire_integer(TAP_PROBE_SECONDS));
+    wire_put(&client->out, wire_text(sql->text));
+    for (size_t i = 0; i < sql->parameter_count; i++)
+        wire_put(&client->out, wire_integer(sql->parameters[i]));
+    if (!wire_send(client->socket, &client->out, WIRE_QUERY) ||
+        wire_receive(client->socket, &client->in) != WIRE_RESULT)
+        return SQLITE_BUSY;
+    return (int)wire_take(&client->in).integer;
+}
+
+static enum TapProbeResult probe(TapLink *link, const DerivedSql *sql, uint8_t *row, size_t width)
+{
+    Client *client = (Client *)link;
+    int status = query(client, sql);
+    for (size_t i = 0; i < width; i++) {
+        WireValue value = wire_take(&client->in);
+        row[i] = value.type == WIRE_INTEGER && value.integer != 0;
+    }
+    return status == SQLITE_ROW                               ? TAP_PROBE_ROW
+           : status == SQLITE_DONE                            ? TAP_PROBE_EMPTY
+           : status == SQLITE_INTERRUPT                       ? TAP_PROBE_SLOW
+           : status == SQLITE_BUSY || status == SQLITE_LOCKED ? TAP_PROBE_NOT_NOW
+                                                              : TAP_PROBE_FAILED;
+}
+
+static DbSchema *read_definitions(void *definitions)
+{
+    g_auto(GStrv) statements = g_strsplit(definitions, SEPARATOR, -1);
+    return db_schema_of_definitions(SQL_SQLITE, (const char *const *)statements);
+}
+
+static const DbSchema *schema(TapLink *link, uint64_t generation)
+{
+    static const char definitions[] =
+        "SELECT group_concat(sql, '" SEPARATOR "') FROM (SELECT sql FROM main.sqlite_master"
+        " WHERE type <> 'trigger' AND (type <> 'index' OR sql LIKE 'CREATE UNIQUE%')"
+        " UNION ALL SELECT sql FROM temp.sqlite_master WHERE type IN ('table', 'view'))";
+    Client *client = (Client *)link;
+    if (client->schema && client->schema_connection == client->connection &&
+        client->schema_generation == generation)
+        return client->schema;
+    const char *text =
+        query(client, &(DerivedSql){.text = definitions}) == SQLITE_ROW ? wire_take_text(&client->in) : NULL;
+    client->schema_connection = client->connection;
+    client->schema_generation = generation;
+    return client->schema = text ? tap_schema(link->tap, text, read_definitions, (void *)text) : NULL;
+}
+
+static int process(TapLink *link)
+{
+    return ((Client *)link)->process;
+}
+
+static SqlValue parameter_of(WireValue value)
+{
+    return value.type == WIRE_INTEGER ? sql_int(value.integer)
+           : value.type == WIRE_REAL  ? sql_real(value.real)
+           : value.type == WIRE_NULL
+               ? sql_null()
+               : sql_bytes(value.type == WIRE_TEXT ? SQL_TEXT : SQL_BLOB, value.bytes, value.length);
+}
+
+static void answer_run(Client *client)
+{
+    client->connection = wire_take(&client->request).integer;
+    const char *text = wire_take_text(&client->request);
+    g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(SqlValue));
+    while (wire_has_more(&client->request)) {
+        SqlValue value = parameter_of(wire_take(&client->request));
+        g_array_append_val(parameters, value);
+    }
+    int quiet =
+        text ? tap_link_observe(&client->link, text, (SqlValue *)parameters->data, parameters->len) : 0;
+    g_autofree char *mutant = text && !quiet ? tap_link_rewrite(&client->link, text) : NULL;
+    wire_start(&client->out);
+    wire_put(&client->out, wire_integer(quiet));
+    if (mutant)
+        wire_put(&client->out, wire_text(mutant));
+}
+
+static void answer_open(Client *client)
+{
+    const char *path = wire_take_text(&client->request);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&client->listener->lock);
+    g_autofree char *other = path ? redirects_find(&client->listener->redirects, path, &error) : NULL;
+    if (other)
+        wire_put(&client->out, wire_text(other));
+    if (error)
+        g_printerr("dbassay: %s\n", error->message);
+}
+
+static void *serve(void *data)
+{
+    Client *client = data;
+    for (int kind; (kind = wire_receive(client->socket, &client->request)) >= 0;) {
+        wire_start(&client->out);
+        if (kind == WIRE_RUN)
+            answer_run(client);
+        else if (kind == WIRE_OPEN)
+            answer_open(client);
+        const char *complaint = kind == WIRE_INVALID ? wire_take_text(&client->request) : NULL;
+        if (complaint)
+            tap_link_invalid(&client->link, complaint);
+        if (!wire_send(client->socket, &client->out, WIRE_DONE))
+            break;
+    }
+    free(client->request.bytes);
+    free(client->in.bytes);
+    free(client->out.bytes);
+    Listener *listener = client->listener;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    close(client->socket);
+    g_ptr_array_remove_fast(listener->clients, client);
+    g_cond_signal(&listener->is_idle);
+    return NULL;
+}
+
+static void admit(Listener *listener, int socket)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    struct ucred peer = {0};
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    Client *client = g_new0(Client, 1);
+    *client =
+        (Client){.link = {.tap = listener->base.tap, .probe = probe, .schema = schema, .process = process},
+                 .listener = listener,
+                 .socket = socket,
+                 .process = peer.pid};
+    GThread *thread = listener->is_running ? g_thread_try_new("tap", serve, client, NULL) : NULL;
+    if (thread) {
+        g_thread_unref(thread);
+        g_ptr_array_add(listener->clients, client);
+        listener->was_called = true;
+    } else {
+        close(socket);
+        g_free(client);
+    }
+}
+
+static void *accept_clients(void *data)
+{
+    Listener *listener = data;
+    for (int socket; (socket = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0 || errno != EINVAL;)
+        if (socket >= 0)
+            admit(listener, socket);
+        else
+            g_usleep(G_TIME_SPAN_MILLISECOND);
+    return NULL;
+}
+
+static bool link_library(const Listener *listener, const char *name, const char *target)
+{
+    g_autofree char *path = g_build_filename(listener->libraries, name, NULL);
+    g_autofree char *absolute = realpath(target, NULL);
+    return absolute && symlink(absolute, path) == 0;
+}
+
+static void close_listener(TapListener *base)
+{
+    Listener *listener = (Listener *)base;
+    if (listener->acceptor) {
+        shutdown(listener->socket, SHUT_RDWR);
+        g_thread_join(listener->acceptor);
+    }
+    if (listener->socket >= 0)
+        close(listener->socket);
+    if (listener->watch >= 0)
+        close(listener->watch);
+    redirects_clear(&listener->redirects);
+    g_ptr_array_unref(listener->clients);
+    g_cond_clear(&listener->is_idle);
+    g_mutex_clear(&listener->lock);
+    g_free(listener->libraries);
+    g_free(listener);
+}
+
+/* The real library is the one that we loaded, under the user's own LD_LIBRARY_PATH. */
+static TapListener *open_listener(Tap *tap, const DbUrl *original, GError **error)
+{
+    g_autofree char *stand_in = runtime_path("sqlite/" SONAME, error);
+    if (!stand_in)
+        return NULL;
+    Listener *listener = g_new0(Listener, 1);
+    *listener = (Listener){.base = {tap},
+                           .original = original,
+                           .libraries = g_build_filename(tap_folder(tap), "lib", NULL),
+                           .socket = wire_socket(tap_folder(tap), true),
+                           .watch = original ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1,
+                           .clients = g_ptr_array_new_with_free_func(g_free)};
+    g_mutex_init(&listener->lock);
+    g_cond_init(&listener->is_idle);
+    Dl_info real;
+    if (listener->socket < 0 || g_mkdir_with_parents(listener->libraries, 0700) != 0 ||
+        !dladdr(sqlite3_sourceid(), &real) || !link_library(listener, WIRE_REAL_LIBRARY, real.dli_fname) ||
+        !link_library(listener, SONAME, stand_in) || !link_library(listener, "libsqlite3.so", stand_in)) {
+        error_set(error, ERROR_FAILURE, "cannot set up the SQLite tap in %s: %s", tap_folder(tap),
+                  g_strerror(errno));
+        close_listener(&listener->base);
+        return NULL;
+    }
+    listener->acceptor = g_thread_new("tap", accept_clients, listener);
+    return &listener->base;
+}
+
+/* The stand-in never opens the user's file, and any other SQLite opens it for writing. */
+static bool original_was_opened(const Listener *listener)
+{
+    char events[4096];
+    bool was_opened = false;
+    while (listener->watch >= 0 && read(listener->watch, events, sizeof events) > 0)
+        was_opened = true;
+    return was_opened;
+}
+
+static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *environment,
+                          G_GNUC_UNUSED GError **error)
+{
+    Listener *listener = (Listener *)base;
+    const char *original = listener->original ? listener->original->path : NULL;
+    if (listener->watch >= 0)
+        inotify_add_watch(listener->watch, original,
+                          IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE_SELF | IN_MOVE_SELF);
+    original_was_opened(listener);
+    const char *others = g_getenv("LD_LIBRARY_PATH");
+    g_ptr_array_add(environment, g_strconcat("LD_LIBRARY_PATH=", listener->libraries,
+                                             others && *others ? ":" : NULL, others, NULL));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    redirects_begin(&listener->redirects, tap_folder(base->tap), original, copy->path);
+    listener->is_running = true;
+    listener->was_called = false;
+    return copy;
+}
+
+static void end(TapListener *base, TapResult *result, Arena *arena)
+{
+    Listener *listener = (Listener *)base;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    listener->is_running = false;
+    FOR_EACH(Client, client, listener->clients)
+        shutdown(client->socket, SHUT_RDWR);
+    while (listener->clients->len)
+        g_cond_wait(&listener->is_idle, &listener->lock);
+    if (original_was_opened(listener))
+        result->bypass =
+            arena_printf(arena,
+                         "%s was opened for writing past the tap: by a program with a SQLite of its own, "
+                         "or as a plain file",
+                         listener->original->path);
+    result->silence =
+        listener->was_called
+            ? "the application opened a SQLite database, and ran no statement"
+            : "no process ran any through " SONAME
+              ". Perhaps SQLite is linked statically, as in better-sqlite3, "
+              "node:sqlite, go-sqlite3 (build it with -tags libsqlite3) and rusqlite's \"bundled\", or is "
+              "found by an "
+              "RPATH, or LD_LIBRARY_PATH was replaced. For PostgreSQL or MySQL, name the database in --db";
+}
+
+const TapEngine tap_sqlite_engine = {open_listener, begin, end, close_listener};
