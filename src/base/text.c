@@ -136,3 +136,10 @@ bool text_write_file(const char *path, const char *text, GError **error)
         chmod(path, info.st_mode & 0777);
     return true;
 }
+
+bool text_holds(const char *text, const char *pattern)
+{
+    g_autofree char *folded = g_utf8_casefold(text, -1), *valid = g_utf8_make_valid(pattern, -1);
+    g_autofree char *wanted = g_utf8_casefold(valid, -1), *anywhere = g_strconcat("*", wanted, "*", NULL);
+    return g_pattern_match_simple(anywhere, folded);
+}

@@ -16,3 +16,6 @@ const char *text_nearest(const char *name, const char *const *candidates);
 
 /* To end a message with: `; did you mean "nearest"?`, or an empty string. The caller frees it. */
 char *text_suggest(const char *name, const char *const *candidates);
+
+/* Whether a part of `text` matches `pattern`, in any letter case. * is any text, and ? any character. */
+bool text_holds(const char *text, const char *pattern);

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/gates.h"
 #include "report/report.h"
 
 /* Each is written to the file that its option names. */
@@ -8,17 +8,14 @@ static const struct {
     void (*write)(Store *store, GString *out);
 } formats[] = {
     {offsetof(Settings, junit), report_junit},
+    {offsetof(Settings, uncovered), report_uncovered},
+    {offsetof(Settings, tables_used), report_tables},
+    {offsetof(Settings, matrix), report_matrix},
+    {offsetof(Settings, save_baseline), report_baseline},
 };
 
-static bool report(const Settings *settings, GError **error)
+static bool report(const Settings *settings, Store *store, GError **error)
 {
-    if (settings->operands->len > 1)
-        return error_set(error, ERROR_INPUT, "name one recorded run at most");
-    g_autofree char *source = settings->operands->len ? g_strdup(settings->operands->pdata[0])
-                                                      : store_path(settings->shard, settings->shard_count);
-    g_autoptr(Store) store = store_open(source, false, error);
-    if (!store)
-        return false;
     g_autoptr(GString) text = g_string_new(NULL);
     bool summarises = true;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
@@ -38,10 +35,18 @@ static bool report(const Settings *settings, GError **error)
 
 static ExitStatus run(const Settings *settings, GError **error)
 {
-    return report(settings, error) ? EXIT_CLEAN : EXIT_TROUBLE;
+    if (settings->operands->len > 1) {
+        error_set(error, ERROR_INPUT, "name one recorded run at most");
+        return EXIT_USAGE;
+    }
+    g_autofree char *source = settings->operands->len ? g_strdup(settings->operands->pdata[0])
+                                                      : store_path(settings->shard, settings->shard_count);
+    g_autoptr(Store) store = store_open(source, false, error);
+    return store && report(settings, store, error) ? gates_check(settings, store, error) : EXIT_TROUBLE;
 }
 
-static const char *const examples[] = {"--json", "--junit results.xml", "--shard 2/4 --junit -", NULL};
+static const char *const examples[] = {"--json", "--min 80", "--junit results.xml", "--shard 2/4 --junit -",
+                                       NULL};
 
 const Command report_command = {
     .name = "report",
@@ -49,7 +54,7 @@ const Command report_command = {
     .summary = "Show the recorded run, or write it to files",
     .description = "Shows the run that \"dbassay test\" recorded in .dbassay/run.db, or the one in STORE.",
     .examples = examples,
-    .option_sets = OPTIONS_REPORT,
+    .option_sets = OPTIONS_REPORT | OPTIONS_GATE,
     .other_options = (const char *const[]){"shard", "json", NULL},
     .run = run,
 };

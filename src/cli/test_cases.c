@@ -3,13 +3,11 @@
 #include "base/text.h"
 #include "store/store.h"
 
+enum { MOST_ORDER_BYTES = 64 << 20 };
+
 static bool name_matches(const char *name, const char *filter)
 {
-    if (*filter == '=')
-        return g_str_equal(name, filter + 1);
-    g_autofree char *folded = g_utf8_casefold(name, -1), *valid = g_utf8_make_valid(filter, -1);
-    g_autofree char *wanted = g_utf8_casefold(valid, -1), *pattern = g_strconcat("*", wanted, "*", NULL);
-    return g_pattern_match_simple(pattern, folded);
+    return *filter == '=' ? g_str_equal(name, filter + 1) : text_holds(name, filter);
 }
 
 static bool fail_unmatched(const GPtrArray *cases, const char *filter, GError **error)
@@ -39,6 +37,39 @@ static const GPtrArray *paths_of(const Settings *settings, Arena *arena, GError 
     return named->len ? named : found;
 }
 
+GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **error)
+{
+    g_autofree char *text = text_read_file(settings->order, MOST_ORDER_BYTES, error);
+    if (!text)
+        return NULL;
+    GPtrArray *names = arena_list(arena);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (*g_strchomp(*line) && g_hash_table_add(seen, *line))
+            g_ptr_array_add(names, arena_strdup(arena, *line));
+    return names->len || error_set(error, ERROR_INPUT, "%s names no test", settings->order) ? names : NULL;
+}
+
+static GPtrArray *in_order(const Settings *settings, const GPtrArray *cases, Arena *arena, GError **error)
+{
+    const GPtrArray *names = test_read_order(settings, arena, error);
+    if (!names)
+        return NULL;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH(Case, test, cases)
+        g_hash_table_insert(by_name, (void *)test->name, test);
+    GPtrArray *ordered = arena_list(arena);
+    FOR_EACH(const char, name, names) {
+        if (!g_hash_table_contains(by_name, name)) {
+            error_set(error, ERROR_INPUT, "%s: there is no case named \"%s\"", settings->order, name);
+            return NULL;
+        }
+        g_ptr_array_add(ordered, g_hash_table_lookup(by_name, name));
+    }
+    return ordered;
+}
+
 GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **error)
 {
     const GPtrArray *paths = paths_of(settings, arena, error);
@@ -50,6 +81,8 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
                   "there are no cases; name their files, or write cases.yaml or a folder \"cases\"");
         return NULL;
     }
+    if (settings->order && !(cases = in_order(settings, cases, arena, error)))
+        return NULL;
     GPtrArray *chosen = arena_list(arena);
     bool *used = arena_new(arena, bool, settings->filter->len + 1);
     int matched = 0;
@@ -77,8 +110,9 @@ static void append_word(GString *out, const char *word)
 
 char *test_cases_rerun(const Settings *settings, const Case *test)
 {
-    static const char *const dropped[] = {"--filter", "--shard", "--accept", "--fail-fast",
-                                          "--json",   "--jobs",  "--cases",  NULL};
+    static const char *const dropped[] = {"--filter", "--shard",    "--accept", "--fail-fast",
+                                          "--json",   "--jobs",     "--cases",  "--order",
+                                          "--min",    "--baseline", NULL};
     GString *out = g_string_new("dbassay test");
     g_autofree char *file = g_strconcat(*test->file == '-' && test->file[1] ? "./" : "", test->file, NULL);
     append_word(out, file);

@@ -10,3 +10,6 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
 
 /* The shell command that runs that case alone, without passwords. The caller frees it. */
 char *test_cases_rerun(const Settings *settings, const Case *test);
+
+/* The names in the file of --order. */
+GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **error);

@@ -1,11 +1,12 @@
 #include "base/progress.h"
 #include "cases/accept.h"
 #include "cli/command.h"
+#include "cli/gates.h"
 #include "cli/terminal.h"
 #include "cli/test_cases.h"
+#include "cli/test_suite.h"
 #include "report/report.h"
 #include "report/tests.h"
-#include "run/run.h"
 
 #include <unistd.h>
 
@@ -20,10 +21,12 @@ typedef struct {
     GPtrArray *cases;
     Slot *slots;
     Store *store;
+    SuiteTaps *taps;
     Progress *progress;
     GMutex lock; /* for what follows, and for each slot's `done` */
     size_t recorded, accepted;
     Tally tally;
+    const char *bypass;
     Arena arena;
 } TestRun;
 
@@ -92,11 +95,15 @@ static bool run_case(Worker *worker, size_t index, void *data, GError **error)
     const Settings *settings = run->settings;
     Slot *slot = &run->slots[index];
     CaseHooks hooks = {.observe = settings->accept, .keeps_met = true};
-    if (!worker_run_case(worker, run->cases->pdata[index], &hooks, &slot->result, error))
+    Tap *tap = suite_tap(run->taps, worker, error);
+    const TapResult *seen;
+    if (!tap ||
+        !suite_run_case(worker, tap, run->cases->pdata[index], NULL, &hooks, &slot->result, &seen, error))
         return false;
     bool fails = outcome_is_failure(slot->result.outcome) && !(settings->accept && can_accept(&slot->result));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
     slot->done = true;
+    run->bypass = run->bypass ? run->bypass : arena_strdup(&run->arena, seen->bypass);
     if (!settings->accept)
         record_finished(run);
     progress_advance(run->progress, "cases", 1);
@@ -154,16 +161,19 @@ static void print_summary(TestRun *run, double seconds)
         g_string_append_printf(text, "; new expectations written for %zu", run->accepted);
     terminal_print(stdout, tally_failures(&run->tally) ? STYLE_BAD : STYLE_PLAIN, "%s (%.2f s)\n", text->str,
                    seconds);
+    report_sql_total(run->store, g_string_truncate(text, 0));
+    fputs(text->str, stdout);
 }
 
 static bool run_cases(TestRun *run, GError **error)
 {
     const Settings *settings = run->settings;
     g_autoptr(GTimer) timer = g_timer_new();
-    g_autofree char *path = store_path(settings->shard, settings->shard_count), *folder = g_get_current_dir();
+    g_autofree char *path = store_path(settings->shard, settings->shard_count);
     run->cases = test_cases_select(settings, &run->arena, error);
     g_autoptr(Session) session = run->cases ? session_open(settings, error) : NULL;
-    if (!session || !(run->store = store_create(path, error)))
+    g_autoptr(SuiteTaps) taps = run->taps = session ? test_taps_new(settings, session, error) : NULL;
+    if (!taps || !(run->store = store_create(path, error)))
         return false;
     run->slots = arena_new(&run->arena, Slot, run->cases->len + 1);
     run->progress = progress_new(run->cases->len);
@@ -171,37 +181,43 @@ static bool run_cases(TestRun *run, GError **error)
     progress_free(run->progress);
     if (!ran || (settings->accept && !accept_results(run, error)))
         return false;
-    StoreRun record = {folder,          settings->arguments,   db_dialect_name(session_dialect(session)),
-                       settings->shard, settings->shard_count, g_timer_elapsed(timer, NULL)};
-    store_set_run(run->store, &record);
-    if (!store_commit(run->store, error))
+    double seconds = g_timer_elapsed(timer, NULL);
+    test_warn_of_bypass(run->bypass);
+    if (!test_save(settings, session, taps, seconds, run->store, error))
         return false;
-    print_summary(run, record.seconds);
+    print_summary(run, seconds);
     return true;
 }
 
 static ExitStatus run_test(const Settings *settings, GError **error)
 {
+    if (settings->command)
+        return test_suite_run(settings, error);
     g_auto(TestRun) run = {.settings = settings};
     g_mutex_init(&run.lock);
-    return !run_cases(&run, error) ? EXIT_TROUBLE : tally_failures(&run.tally) ? EXIT_FINDINGS : EXIT_CLEAN;
+    ExitStatus status = run_cases(&run, error) ? gates_check(settings, run.store, error) : EXIT_TROUBLE;
+    return status == EXIT_CLEAN && tally_failures(&run.tally) ? EXIT_FINDINGS : status;
 }
 
 static const char *const examples[] = {
     "cases.yaml --db app.db",
     "cases/ --schema migrations/ --engine postgres --shard 1/4",
     "--filter billing --accept",
+    "--min 80 -- pytest tests/",
     NULL,
 };
 
 const Command test_command = {
     .name = "test",
-    .operands = "[CASES.yaml...]",
-    .summary = "Run test cases on private copies, and check their output and the rows they change",
+    .operands = "[CASES.yaml... | -- COMMAND...]",
+    .summary = "Run test cases or an existing suite on private copies, and measure SQL coverage",
     .description =
         "Runs each case from the same starting state, on a private copy, and records the run. The state\n"
-        "is that of --db, which is only read, or else is generated from the schema.",
+        "is that of --db, which is only read, or else is generated from the schema. With a COMMAND, runs\n"
+        "that suite unchanged, and watches its SQL test by test.",
     .examples = examples,
-    .option_sets = OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_RUN | OPTIONS_TEST | OPTIONS_COMMON,
+    .takes_command = true,
+    .option_sets =
+        OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_RUN | OPTIONS_TEST | OPTIONS_GATE | OPTIONS_COMMON,
     .run = run_test,
 };

@@ -187,6 +187,15 @@ static bool apply_count(const Option *option, Settings *settings, const char *va
     return option_parse_count(value, &G_STRUCT_MEMBER(int64_t, settings, option->field), error);
 }
 
+static bool apply_percent(const Option *option, Settings *settings, const char *value,
+                          G_GNUC_UNUSED const char *origin, GError **error)
+{
+    char *rest;
+    double percent = G_STRUCT_MEMBER(double, settings, option->field) = g_ascii_strtod(value, &rest);
+    return (rest > value && !rest[*rest == '%'] && percent >= 0 && percent <= 100) ||
+           error_set(error, ERROR_INPUT, "\"%s\" is not a percentage from 0 to 100", value);
+}
+
 #define FIELD(name) .field = offsetof(Settings, name)
 
 const Option options[] = {
@@ -235,6 +244,8 @@ const Option options[] = {
      FIELD(timeout)},
     {"mask", "COLUMNS", "Ignore changes to COLUMN, TABLE.COLUMN or TABLE.*", apply_names, .set = OPTIONS_RUN,
      FIELD(mask), .is_list = true},
+    {"ignore", "PATTERN", "Do not score statements that hold this; * is any text; repeatable", apply_item,
+     .set = OPTIONS_RUN, FIELD(ignore), .is_list = true},
 
     {"cases", "PATH", "The cases to run if none are named (default: cases/ and cases.yaml)", apply_item,
      .set = OPTIONS_TEST, FIELD(cases), .is_path = true, .is_list = true},
@@ -244,9 +255,27 @@ const Option options[] = {
      .letter = 'x'},
     {"accept", NULL, "Write what happened into the case files, as the expectation", apply_switch,
      .set = OPTIONS_TEST, FIELD(accept)},
+    {"each", "FILES", "Run COMMAND as a test for each of these files, with {} as its path", apply_item,
+     .set = OPTIONS_TEST, FIELD(each), .is_list = true},
+    {"order", "FILE", "Run only the tests that it names, one a line, in that order", apply_text,
+     .set = OPTIONS_TEST, FIELD(order), .is_path = true},
+    {"no-rules", NULL, "Record the SQL without measuring its coverage", apply_switch, .set = OPTIONS_TEST,
+     FIELD(no_rules)},
 
     {"junit", "FILE", "Write the tests' outcomes as JUnit XML", apply_text, .set = OPTIONS_REPORT,
      FIELD(junit), .is_path = true},
+    {"uncovered", "FILE", "Write every uncovered SQL rule", apply_text, .set = OPTIONS_REPORT,
+     FIELD(uncovered), .is_path = true},
+    {"tables-used", "FILE", "Write the tables and columns that each test reads and writes", apply_text,
+     .set = OPTIONS_REPORT, FIELD(tables_used), .is_path = true},
+    {"matrix", "FILE", "Write each test's cost and what it covers", apply_text, .set = OPTIONS_REPORT,
+     FIELD(matrix), .is_path = true},
+    {"save-baseline", "FILE", "Write the findings, for --baseline", apply_text, .set = OPTIONS_REPORT,
+     FIELD(save_baseline), .is_path = true},
+
+    {"min", "PERCENT", "Exit 1 if the score is lower", apply_percent, .set = OPTIONS_GATE, FIELD(min)},
+    {"baseline", "FILE", "Exit 1 on a finding that is not in this file", apply_text, .set = OPTIONS_GATE,
+     FIELD(baseline), .is_path = true},
 
     {"only", "TABLES", "Look only at these tables", apply_names, .set = OPTIONS_EXAMINE, FIELD(examined),
      .is_list = true},

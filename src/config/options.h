@@ -15,6 +15,7 @@ typedef enum {
     OPTIONS_DIFF = 1 << 8,
     OPTIONS_INIT = 1 << 9,
     OPTIONS_INPUTS = 1 << 10,
+    OPTIONS_GATE = 1 << 20,
 } OptionSet;
 
 typedef struct Option Option;

@@ -21,6 +21,8 @@ Settings *settings_new(void)
     settings->env = arena_list(&settings->arena);
     settings->mask = arena_list(&settings->arena);
     settings->cases = arena_list(&settings->arena);
+    settings->each = arena_list(&settings->arena);
+    settings->ignore = arena_list(&settings->arena);
     settings->filter = arena_list(&settings->arena);
     return settings;
 }

@@ -116,7 +116,13 @@ typedef struct {
     GPtrArray *cases;  /* files and folders, for when no operand names any */
     GPtrArray *filter; /* patterns for the names of cases */
     bool accept, fail_fast;
-    const char *junit;
+    GPtrArray *each;   /* patterns of files, for each of which the command is a test */
+    GPtrArray *ignore; /* patterns of statements that are not scored */
+    const char *order;
+    bool no_rules;
+    double min; /* percent, or 0 */
+    const char *baseline;
+    const char *junit, *uncovered, *tables_used, *matrix, *save_baseline;
     GPtrArray *invariants; /* Invariant */
 
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */

@@ -8,3 +8,18 @@ void report_summary(Store *store, GString *out);
 void report_summary_json(Store *store, GString *out);
 
 void report_junit(Store *store, GString *out);
+
+/* SQL coverage: the summary's section, its first line alone, and everything that is uncovered. */
+void report_sql(Store *store, GString *out);
+void report_sql_json(Store *store, GString *out);
+void report_sql_total(Store *store, GString *out);
+void report_uncovered(Store *store, GString *out);
+bool report_sql_percent(Store *store, double *percent); /* false if there are no rules */
+
+void report_tables(Store *store, GString *out); /* a line for each table that a test reads or writes */
+void report_matrix(Store *store, GString *out);
+void report_baseline(Store *store, GString *out);
+
+/* Gates. Each appends lines to `why` if the run does not pass it. */
+void report_check_min(Store *store, double least, GString *why);
+bool report_check_baseline(Store *store, const char *path, GString *why, GError **error);

@@ -8,6 +8,7 @@ static const struct {
     void (*json)(Store *store, GString *out);
 } sections[] = {
     {report_tests, report_tests_json},
+    {report_sql, report_sql_json},
 };
 
 void report_summary(Store *store, GString *out)

@@ -4,6 +4,16 @@
 #include "run/run.h"
 #include "tap/tap.h"
 
+/* One log, and a tap for each worker of a session. Free it before the session. */
+typedef struct SuiteTaps SuiteTaps;
+
+SuiteTaps *suite_taps_new(Session *session, const Settings *settings, const TapLogSpec *log, GError **error);
+void suite_taps_free(SuiteTaps *taps);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SuiteTaps, suite_taps_free)
+
+TapLog *suite_taps_log(SuiteTaps *taps);
+Tap *suite_tap(SuiteTaps *taps, const Worker *worker, GError **error); /* made on first use */
+
 typedef struct {
     const char *const *command;
     const GPtrArray *each; /* patterns of files: the command is run for each, with {} as its path; or NULL */

@@ -58,13 +58,13 @@ static void unpack(const SqlValue *blob, void *data)
                 add_id(data, (i - 1) * 8 + (size_t)__builtin_ctz(bits));
 }
 
-/* The caller frees the words. */
+/* That of one test, or with 0 of all. The caller frees the words. */
 static IdSet load(Store *store, uint32_t test)
 {
     size_t size = (uint32_t)store_integer(store, "SELECT max(id) FROM requirement", NULL, 0) + (size_t)1;
     IdSet set = {store, g_new0(uint64_t, size / 64 + 1), size};
-    store_read(store, "SELECT requirements FROM coverage WHERE test = ?", STORE_VALUES(sql_int(test)), unpack,
-               &set);
+    store_read(store, "SELECT requirements FROM coverage WHERE test BETWEEN ? AND ?",
+               STORE_VALUES(sql_int(test), sql_int(test ? test : UINT32_MAX)), unpack, &set);
     return set;
 }
 
@@ -113,4 +113,15 @@ GArray *store_coverage(Store *store, uint32_t test)
         g_array_append_vals(ids, &(uint32_t){(uint32_t)id}, 1);
     g_free(set.words);
     return ids;
+}
+
+const bool *store_covered(Store *store, Arena *arena)
+{
+    g_autoptr(GRecMutexLocker) locker = store_lock(store);
+    IdSet set = load(store, 0);
+    bool *is_covered = arena_new(arena, bool, set.size);
+    for (size_t id = 0; (id = next_id(&set, id, true)) < set.size; id++)
+        is_covered[id] = true;
+    g_free(set.words);
+    return is_covered;
 }

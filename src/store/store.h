@@ -110,6 +110,9 @@ void store_add_coverage(Store *store, uint32_t test, const uint32_t *requirement
 /* The ids (uint32_t) that a test covers, ascending. The caller frees the array. */
 GArray *store_coverage(Store *store, uint32_t test);
 
+/* A flag for each requirement, by id: whether any test covers it. */
+const bool *store_covered(Store *store, Arena *arena);
+
 /* Something to look at, other than a failed test or an uncovered requirement. */
 typedef struct {
     uint32_t id;

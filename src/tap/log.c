@@ -1,5 +1,6 @@
 #include "tap/log.h"
 
+#include "base/text.h"
 #include "db/resolve.h"
 #include "tap/locate.h"
 
@@ -110,10 +111,10 @@ static void add_uses(TapLog *log, GPtrArray *columns, const GPtrArray *uses, boo
     }
 }
 
-bool tap_ignores(const GPtrArray *ignore, const char *normal)
+static bool is_ignored(const GPtrArray *ignore, const char *normal)
 {
     for (guint i = 0; ignore && i < ignore->len; i++)
-        if (g_regex_match(ignore->pdata[i], normal, 0, NULL))
+        if (text_holds(normal, ignore->pdata[i]))
             return true;
     return false;
 }
@@ -125,7 +126,7 @@ static void parse(TapLog *log, Statement *statement)
     g_autoptr(GError) error = NULL;
     const SqlStatement *tree = sql_parse_statement(statement->dialect, record->text, &arena, &error);
     record->unparsed = tree ? NULL : arena_strdup(&log->arena, error->message);
-    record->scored = tree && !tap_ignores(log->spec.ignore, record->normal);
+    record->scored = tree && !is_ignored(log->spec.ignore, record->normal);
     if (!tree || !statement->schema)
         return;
     const DbResolved *resolved = db_resolve(statement->schema, tree, &arena);

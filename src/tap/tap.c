@@ -27,9 +27,33 @@ struct Tap {
     TapResult result;
 };
 
+/* Where an engine has no listener, applications reach the copy directly, and only SQL cases are seen. */
+static TapListener *open_nothing(Tap *tap, G_GNUC_UNUSED const DbUrl *original, G_GNUC_UNUSED GError **error)
+{
+    return g_memdup2(&(TapListener){tap}, sizeof(TapListener));
+}
+
+static const DbUrl *begin_directly(G_GNUC_UNUSED TapListener *listener, const DbUrl *copy,
+                                   G_GNUC_UNUSED GPtrArray *environment, G_GNUC_UNUSED GError **error)
+{
+    return copy;
+}
+
+static void end_unseen(G_GNUC_UNUSED TapListener *listener, TapResult *result, G_GNUC_UNUSED Arena *arena)
+{
+    result->silence = "dbassay cannot watch applications on this engine";
+}
+
+static void close_nothing(TapListener *listener)
+{
+    g_free(listener);
+}
+
+static const TapEngine no_listener = {open_nothing, begin_directly, end_unseen, close_nothing};
+
 static const TapEngine *engine_for(SqlDialect dialect)
 {
-    return dialect == SQL_SQLITE ? &tap_sqlite_engine : NULL;
+    return dialect == SQL_SQLITE ? &tap_sqlite_engine : &no_listener;
 }
 
 static char *marks_path(const Tap *tap)
@@ -44,10 +68,6 @@ Tap *tap_new(const TapSpec *spec, GError **error)
     g_mutex_init(&tap->lock);
     marks_reset(&tap->marks);
     tap->environment = g_ptr_array_new_with_free_func(g_free);
-    if (!tap->engine) {
-        error_set(error, ERROR_INPUT, "there is no tap for %s", db_dialect_name(spec->dialect));
-        return NULL;
-    }
     if (!(tap->folder = temp_folder_new(error)))
         return NULL;
     g_autofree char *path = marks_path(tap);

@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
     TapMode mode;
-    const GPtrArray *ignore; /* GRegex; a statement whose normal text matches is not scored. May be NULL */
+    const GPtrArray *ignore; /* a statement whose normal text holds one (text_holds) is not scored; or NULL */
     bool (*wants)(const SqlMutant *mutant, void *data); /* TAP_MUTANTS; NULL: all */
     void *data;
 } TapLogSpec;
@@ -26,8 +26,6 @@ typedef struct {
 TapLog *tap_log_new(const TapLogSpec *spec);
 void tap_log_free(TapLog *log); /* after its taps */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TapLog, tap_log_free)
-
-bool tap_ignores(const GPtrArray *ignore, const char *normal);
 
 /* The name of the bucket for what ran outside any test. */
 #define TAP_FIXTURE "(outside any test)"

@@ -1,0 +1,17 @@
+#include "cli/gates.h"
+
+#include "cli/terminal.h"
+#include "report/report.h"
+
+ExitStatus gates_check(const Settings *settings, Store *store, GError **error)
+{
+    g_autoptr(GString) why = g_string_new(NULL);
+    if (settings->baseline && !report_check_baseline(store, settings->baseline, why, error))
+        return EXIT_USAGE;
+    if (settings->min > 0)
+        report_check_min(store, settings->min, why);
+    fflush(stdout);
+    if (why->len)
+        terminal_print(stderr, STYLE_BAD, "%s", why->str);
+    return !store_check(store, error) ? EXIT_TROUBLE : why->len ? EXIT_FINDINGS : EXIT_CLEAN;
+}

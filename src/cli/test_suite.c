@@ -1,0 +1,131 @@
+#include "cli/test_suite.h"
+
+#include "cli/gates.h"
+#include "cli/terminal.h"
+#include "cli/test_cases.h"
+#include "report/report.h"
+#include "report/tests.h"
+
+SuiteTaps *test_taps_new(const Settings *settings, Session *session, GError **error)
+{
+    TapLogSpec log = {settings->no_rules ? TAP_STATEMENTS : TAP_RULES, .ignore = settings->ignore};
+    return suite_taps_new(session, settings, &log, error);
+}
+
+bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, double seconds, Store *store,
+               GError **error)
+{
+    g_autofree char *folder = g_get_current_dir();
+    tap_log_save(suite_taps_log(taps), store);
+    store_set_run(store, &(StoreRun){folder, settings->arguments, db_dialect_name(session_dialect(session)),
+                                     settings->shard, settings->shard_count, seconds});
+    return store_commit(store, error);
+}
+
+void test_warn_of_bypass(const char *bypass)
+{
+    if (bypass)
+        terminal_print(stderr, STYLE_WARNING, "warning: %s. Your own database may have been changed\n",
+                       bypass);
+}
+
+/* In the configuration, these are meant for cases. */
+static bool was_typed(const Settings *settings, const char *option)
+{
+    FOR_EACH(const char, typed, settings->typed_options)
+        if (g_str_has_prefix(typed, option))
+            return true;
+    return false;
+}
+
+static bool check_usage(const Settings *settings, GError **error)
+{
+    static const char *const for_cases[] = {"--filter", "--accept", "--cases", "--mask"};
+    for (size_t i = 0; i < G_N_ELEMENTS(for_cases); i++)
+        if (was_typed(settings, for_cases[i]))
+            return error_set(error, ERROR_INPUT, "%s is for case files, not for a command after --",
+                             for_cases[i]);
+    return !settings->operands->len ||
+           error_set(error, ERROR_INPUT, "name case files or a command after --, not both");
+}
+
+static bool check_order(const GPtrArray *names, const SuiteResult *result, GError **error)
+{
+    g_autoptr(GHashTable) ran = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH(const StoreTest, test, result->tests)
+        g_hash_table_add(ran, (void *)test->name);
+    FOR_EACH(const char, name, names)
+        if (!g_hash_table_contains(ran, name))
+            return error_set(
+                error, ERROR_INPUT,
+                "--order: the command ran no test named \"%s\"; names are those of \"dbassay report --json\"",
+                name);
+    return true;
+}
+
+static void print_summary(const Settings *settings, Store *store, const SuiteResult *result)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (settings->json) {
+        report_summary_json(store, text);
+        fputs(text->str, stdout);
+        return;
+    }
+    Tally tally = {0};
+    FOR_EACH(const StoreTest, test, result->tests) {
+        tally_add(&tally, test);
+        if (outcome_is_failure(test->outcome)) {
+            report_test_heading(text, test);
+            report_test_details(text, test);
+        }
+    }
+    tally_append(text, &tally);
+    g_string_append_printf(text, " (%.2f s)\n", result->seconds);
+    report_sql_total(store, text);
+    fputs(text->str, stdout);
+}
+
+static bool fail_silent(const SuiteResult *result, GError **error)
+{
+    if (result->passed)
+        return error_set(error, ERROR_FAILURE, "no SQL was seen: %s", result->seen->silence);
+    const StoreTest *failed = NULL;
+    FOR_EACH(const StoreTest, test, result->tests)
+        failed = !failed && outcome_is_failure(test->outcome) ? test : failed;
+    return error_set(error, ERROR_FAILURE, "%s %s, and no SQL was seen: %s",
+                     failed ? failed->name : "the command", result->timed_out ? "ran out of time" : "failed",
+                     result->seen->silence);
+}
+
+ExitStatus test_suite_run(const Settings *settings, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    SuiteSpec spec = {settings->command, settings->each, .stops_at_failure = settings->fail_fast,
+                      .shows_output = true,
+                      .time_limit = was_typed(settings, "--timeout") ? settings->timeout : 0};
+    if (!check_usage(settings, error) ||
+        (settings->order && !(spec.tests = test_read_order(settings, &arena, error))))
+        return EXIT_USAGE;
+    g_autofree char *path = store_path(settings->shard, settings->shard_count);
+    g_autoptr(Session) session = session_open(settings, error);
+    g_autoptr(SuiteTaps) taps = session ? test_taps_new(settings, session, error) : NULL;
+    Worker *worker = taps ? session_worker(session, 0, error) : NULL;
+    Tap *tap = worker ? suite_tap(taps, worker, error) : NULL;
+    g_auto(SuiteResult) result = {0};
+    if (!tap || !suite_run(worker, tap, &spec, &result, error))
+        return EXIT_TROUBLE;
+    test_warn_of_bypass(result.seen->bypass);
+    if ((spec.tests && result.passed && !check_order(spec.tests, &result, error)) ||
+        (!result.seen->statements && !fail_silent(&result, error)))
+        return EXIT_TROUBLE;
+    g_autoptr(Store) store = store_create(path, error);
+    if (!store)
+        return EXIT_TROUBLE;
+    FOR_EACH(const StoreTest, test, result.tests)
+        store_add_test(store, test);
+    if (!test_save(settings, session, taps, result.seconds, store, error))
+        return EXIT_TROUBLE;
+    print_summary(settings, store, &result);
+    ExitStatus status = gates_check(settings, store, error);
+    return status == EXIT_CLEAN && !result.passed ? EXIT_FINDINGS : status;
+}
