@@ -105,7 +105,7 @@ static void collide_loosely(Collision *collision)
 
 static const Goal *with_null(Subject *subject, const Goal *goal, int column, bool is_null)
 {
-    return goal_with(subject, goal, subject_parse(subject, "%s IS NULL", subject_name(subject, column)),
+    return goal_with(subject, goal, subject_condition(subject, "%s IS NULL", subject_name(subject, column)),
                      is_null ? SQL_TRUE : SQL_FALSE);
 }
 

@@ -20,7 +20,7 @@ static const char *explain(Subject *subject, const Goal *broken, const DbCheck *
 
 static const char *try_null(Subject *subject, ConstraintReport *report, const DbColumn *column)
 {
-    const SqlExpr *is_null = subject_parse(subject, "%s IS NULL", subject_name(subject, column->index));
+    const SqlExpr *is_null = subject_condition(subject, "%s IS NULL", subject_name(subject, column->index));
     const Goal *broken = goal_with(subject, NULL, is_null, SQL_TRUE);
     const Goal *goal = goal_with_checks(subject, broken, NULL);
     SqlValue *bad = subject_copy(subject, subject->base);

@@ -76,8 +76,8 @@ static void probe(Search *search, const Goal *context, const SqlExpr *clause, co
         if (*probes[i].offset ? !counts : i > 0 && !is_ordered)
             continue;
         add_goal(search, context, clause,
-                 subject_parse(search->subject, "(%.*s) %s (%.*s)%s", (int)left->length, left->start,
-                               probes[i].op, (int)limit->length, limit->start, probes[i].offset),
+                 subject_condition(search->subject, "(%.*s) %s (%.*s)%s", (int)left->length, left->start,
+                                   probes[i].op, (int)limit->length, limit->start, probes[i].offset),
                  SQL_TRUE, i == 0);
     }
 }

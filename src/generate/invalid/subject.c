@@ -43,7 +43,7 @@ void subject_restore(Subject *subject, const char *savepoint, GString *script)
             script);
 }
 
-const SqlExpr *subject_parse(Subject *subject, const char *format, ...)
+const SqlExpr *subject_condition(Subject *subject, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -39,7 +39,7 @@ void subject_restore(Subject *subject, const char *savepoint, GString *script);
 bool subject_give_parents(Subject *subject, const SqlValue *row, const DbForeignKey *except, GString *script);
 
 /* Bound to the table; NULL if it cannot be parsed. */
-const SqlExpr *subject_parse(Subject *subject, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const SqlExpr *subject_condition(Subject *subject, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *subject_name(Subject *subject, int column); /* quoted */
 SqlValue *subject_copy(Subject *subject, const SqlValue *row);
 bool *subject_marks(Subject *subject, const SqlExpr *expr); /* the columns that it reads; it may be NULL */
