@@ -312,11 +312,11 @@ static void write_tables(Starter *self, const GPtrArray *guesses)
     if (guesses->len)
         g_string_append(self->out, "\n  # Foreign keys that the schema does not declare, told from names. "
                                    "Delete any that is wrong.\n");
-    const DbTable *table = NULL;
+    int table = -1;
     FOR_EACH(DbGuessedKey, key, guesses) {
-        if (key->table != table)
+        if (key->table->index != table)
             g_string_append_printf(self->out, "  %s:\n    references:\n", quote(self, key->table->label));
-        table = key->table;
+        table = key->table->index;
         write_guess(self, key);
     }
     g_string_append(self->out, "\n# What \"dbassay check\" and \"dbassay test\" verify: a query that must "
