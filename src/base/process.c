@@ -240,7 +240,9 @@ bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
     g_auto(Stream) err = {{-1, -1}, NULL, spec->output_limit, &result->err_cut};
     if (pipe2(out.ends, O_CLOEXEC) != 0 || pipe2(err.ends, O_CLOEXEC) != 0)
         return cannot_start(spec, g_strerror(errno), error);
-    Process *process = spec->shows_output ? spawn(spec, STDERR_FILENO, STDERR_FILENO, error) : spawn(spec, out.ends[1], err.ends[1], error);
+    g_auto(Descriptor) shown = spec->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+    Process *process =
+        shown >= 0 ? spawn(spec, shown, shown, error) : spawn(spec, out.ends[1], err.ends[1], error);
     if (!process)
         return false;
     g_auto(Descriptor) ended = (Descriptor)syscall(SYS_pidfd_open, process->id, 0);
