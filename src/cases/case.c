@@ -6,7 +6,7 @@
 
 void case_add_field(GPtrArray *row, const char *name, SqlValue value, Arena *arena)
 {
-    CaseField field = {arena_strdup(arena, name), sql_value_copy(&value, arena)};
+    CaseField field = {arena_strdup(arena, name), sql_value_copy(&value, arena), false};
     g_ptr_array_add(row, arena_copy(arena, &field, sizeof field));
 }
 

@@ -20,6 +20,7 @@ static inline const GPtrArray *case_list(const GPtrArray *list)
 typedef struct {
     const char *name;
     SqlValue value;
+    bool any; /* in an expectation: it may hold anything */
 } CaseField;
 
 /* Appends a copy of the name and the value. */

@@ -34,7 +34,8 @@ bool yaml_same(const YamlNode *a, const YamlNode *b)
     g_auto(Arena) arena = {0};
     if (a->kind == YAML_TEXT)
         return g_str_equal(a->text, b->text) &&
-               (a->plain == b->plain || scalar_value(a->text, &arena).kind == SQL_TEXT);
+               (a->plain == b->plain ||
+                (scalar_value(a->text, &arena).kind == SQL_TEXT && !g_str_equal(a->text, "any")));
     for (size_t i = 0; i < a->count; i++) {
         const YamlNode *other = a->kind == YAML_MAP ? yaml_get(b, a->keys[i]->text) : b->items[i];
         if (!other || !yaml_same(a->items[i], other))

@@ -94,7 +94,8 @@ static bool read_fields(Reader *reader, const YamlNode *node, const GPtrArray *p
         const YamlNode *item = named ? node->items[i] : yaml_list_item(node, i);
         if (!expect_scalar(reader, item))
             return false;
-        CaseField field = {named ? node->keys[i]->text : NULL, value_of(reader, item, params)};
+        CaseField field = {named ? node->keys[i]->text : NULL, value_of(reader, item, params),
+                           is_word(item, "any")};
         SqlValue *earlier = named && merges ? (SqlValue *)case_find_field(*row, field.name) : NULL;
         if (earlier)
             *earlier = field.value;

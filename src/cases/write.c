@@ -43,7 +43,7 @@ static const YamlNode *row_node(const Writer *writer, const GPtrArray *row)
     YamlNode *node = tree_new(positional ? YAML_LIST : YAML_MAP, true, writer->arena);
     CASE_EACH(const CaseField, field, row)
         tree_add(node, field->name ? field->name : arena_printf(writer->arena, "%zu", node->count + 1),
-                 value_node(writer, &field->value), writer->arena);
+                 field->any ? scalar(writer, "any", true) : value_node(writer, &field->value), writer->arena);
     return node;
 }
 

@@ -59,6 +59,40 @@ bool cell_matches(const SqlValue *expected, const SqlValue *actual, const SqlTyp
     return sql_value_compare(&value, actual) == 0;
 }
 
+static bool is_recent(SqlValue value, int64_t since)
+{
+    enum { SLACK = 2 * SQL_SECOND, DATE_LENGTH = 10, LONGEST = 40 };
+    int64_t now = g_get_real_time();
+    if (value.kind == SQL_INT || value.kind == SQL_REAL) {
+        double seconds = sql_value_to_real(&value);
+        for (int64_t unit = SQL_SECOND; unit >= 1; unit /= 1000)
+            if (seconds * (double)unit > (double)(since - SLACK) &&
+                seconds * (double)unit < (double)(now + SLACK))
+                return true;
+    }
+    g_auto(Arena) arena = {0};
+    SqlType type = {.kind = value.length == DATE_LENGTH ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP};
+    if (value.kind == SQL_TEXT &&
+        (value.length > LONGEST || !sql_value_parse(&type, value.bytes, value.length, &arena, &value)))
+        return false;
+    if (value.kind != SQL_DATE && value.kind != SQL_TIMESTAMP)
+        return false;
+    g_autoptr(GDateTime) local = g_date_time_new_now_local();
+    int64_t start = value.integer * (value.kind == SQL_DATE ? SQL_DAY : 1),
+            end = start + (value.kind == SQL_DATE ? SQL_DAY : 0);
+    int64_t offset = g_date_time_get_utc_offset(local);
+    return (end > since - SLACK && start < now + SLACK) ||
+           (end - offset > since - SLACK && start - offset < now + SLACK);
+}
+
+void cell_record(GPtrArray *row, const char *name, const SqlValue *value, bool unsteady, int64_t since,
+                 Arena *arena)
+{
+    bool any = (unsteady && value->kind != SQL_NULL) || is_recent(*value, since);
+    case_add_field(row, name, any ? sql_text("any") : *value, arena);
+    ((CaseField *)row->pdata[row->len - 1])->any = any;
+}
+
 /* Searches breadth first for a chain of rows that can each take the next one's partner. */
 static bool make_room(Pairing *pairing, int row)
 {
@@ -119,7 +153,11 @@ void append_fields(GString *out, const GPtrArray *row)
 {
     CASE_EACH(const CaseField, field, row) {
         row_diff_append_name(g_string_append(out, field_at ? ", " : ""), field->name ? field->name : "");
-        row_diff_append_value(g_string_append(out, field->name ? "=" : ""), &field->value);
+        g_string_append(out, field->name ? "=" : "");
+        if (field->any)
+            g_string_append(out, "any");
+        else
+            row_diff_append_value(out, &field->value);
     }
 }
 

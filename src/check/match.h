@@ -13,6 +13,11 @@ enum {
 /* `expected` is read as a value of `actual`'s kind. `type` is its column's, or NULL. */
 bool cell_matches(const SqlValue *expected, const SqlValue *actual, const SqlType *type);
 
+/* Adds a cell to an expectation. It becomes `any` if it is `unsteady`, or seems to be read from the clock at
+ * some moment from `since` on, since the next run would then have another. */
+void cell_record(GPtrArray *row, const char *name, const SqlValue *value, bool unsteady, int64_t since,
+                 Arena *arena);
+
 /* Pairs each expected row with an actual row of its own that fits, if that can be done, and else most. */
 typedef struct {
     size_t expected_count, actual_count;

@@ -25,4 +25,5 @@ void result_rows_add(DbCursor *cursor, void *data); /* a DbCallVisit */
 /* Columns that are named in `mask` are not compared. */
 bool check_rows(const CaseExpect *expect, const ResultRows *result, bool ordered, const GPtrArray *mask,
                 GString *why);
-void result_rows_record(const ResultRows *result, const GPtrArray *mask, CaseExpect *seen, Arena *arena);
+void result_rows_record(const ResultRows *result, const GPtrArray *mask, int64_t since, CaseExpect *seen,
+                        Arena *arena);

@@ -43,8 +43,8 @@ static bool row_fits(size_t expected, size_t actual, const void *data)
         const CaseField *cell = field->name               ? find_column(row, field->name)
                                 : wanted->len == row->len ? row->pdata[field_at]
                                                           : NULL;
-        if (!cell ||
-            !(is_masked(comparison->mask, cell->name) || cell_matches(&field->value, &cell->value, NULL)))
+        if (!cell || !(field->any || is_masked(comparison->mask, cell->name) ||
+                       cell_matches(&field->value, &cell->value, NULL)))
             return false;
     }
     return true;
@@ -93,7 +93,8 @@ bool check_rows(const CaseExpect *expect, const ResultRows *result, bool ordered
     return wanted == result->count;
 }
 
-void result_rows_record(const ResultRows *result, const GPtrArray *mask, CaseExpect *seen, Arena *arena)
+void result_rows_record(const ResultRows *result, const GPtrArray *mask, int64_t since, CaseExpect *seen,
+                        Arena *arena)
 {
     seen->row_count = (int64_t)result->count;
     seen->counts_rows = result->count > ROWS_RECORDED;
@@ -107,7 +108,8 @@ void result_rows_record(const ResultRows *result, const GPtrArray *mask, CaseExp
         GPtrArray *copy = arena_list(arena);
         CASE_EACH(const CaseField, field, row)
             if (!named || !is_masked(mask, field->name))
-                case_add_field(copy, named ? field->name : NULL, field->value, arena);
+                cell_record(copy, named ? field->name : NULL, &field->value, is_masked(mask, field->name),
+                            since, arena);
         g_ptr_array_add(seen->rows, copy);
     }
 }

@@ -38,6 +38,7 @@ struct Changes {
     Arena *arena;
 };
 
+static const SqlValue anything;
 static const char *const verbs[] = {"inserted", "updated", "deleted"}, *const marks[] = {"+", "~", "-"};
 
 static bool is_masked(const TableChanges *changes, size_t column)
@@ -52,7 +53,7 @@ static const SqlValue **by_column(const DbTable *table, const GPtrArray *row, Ar
         const DbColumn *column = db_table_find(table, field->name, error);
         if (!column)
             return NULL;
-        values[column->index] = &field->value;
+        values[column->index] = field->any ? &anything : &field->value;
     }
     return values;
 }
@@ -149,7 +150,7 @@ static const SqlValue *missed_value(const TableChanges *own, const Wanted *wante
 {
     const DbColumn *column = &own->table->columns[i];
     const SqlValue *value = actual->after ? wanted->after[i] : wanted->before[i];
-    if (is_masked(own, i))
+    if (is_masked(own, i) || value == &anything)
         return NULL;
     if (value)
         return cell_matches(value, actual->after ? &actual->after[i] : &actual->before[i], &column->type)
@@ -165,7 +166,8 @@ static size_t distance(const TableChanges *own, const Wanted *wanted, const Actu
 {
     size_t count = 0, width = own->table->column_count;
     for (size_t i = 0; i < width && count < enough; i++) {
-        if (actual->before && actual->after && wanted->before[i] && !is_masked(own, i) &&
+        if (actual->before && actual->after && wanted->before[i] && wanted->before[i] != &anything &&
+            !is_masked(own, i) &&
             !cell_matches(wanted->before[i], &actual->before[i], &own->table->columns[i].type))
             return width + 1;
         count += missed_value(own, wanted, actual, i) != NULL;
@@ -286,7 +288,13 @@ static bool is_in_key(const DbKey *key, size_t column)
     return !key;
 }
 
-static CaseChange *record_change(const TableChanges *own, const Actual *actual, Arena *arena)
+static bool is_random(const DbColumn *column)
+{
+    return column->default_text && g_regex_match_simple("(rand|uuid)\\w*\\(", column->default_text,
+                                                        G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static CaseChange *record_change(const TableChanges *own, const Actual *actual, int64_t since, Arena *arena)
 {
     const DbKey *key = db_table_primary_key(own->table);
     CaseChange change = {actual->before ? arena_list(arena) : NULL, actual->after ? arena_list(arena) : NULL};
@@ -295,14 +303,15 @@ static CaseChange *record_change(const TableChanges *own, const Actual *actual, 
         if (is_masked(own, i))
             continue;
         if (actual->before && (!actual->after || is_in_key(key, i)))
-            case_add_field(change.before, name, actual->before[i], arena);
+            cell_record(change.before, name, &actual->before[i], false, since, arena);
         if (actual->after && (!actual->before || !db_values_identical(&actual->before[i], &actual->after[i])))
-            case_add_field(change.after, name, actual->after[i], arena);
+            cell_record(change.after, name, &actual->after[i],
+                        !actual->before && is_random(&own->table->columns[i]), since, arena);
     }
     return arena_copy(arena, &change, sizeof change);
 }
 
-void changes_record(const Changes *changes, bool keeps_met, CaseExpect *seen, Arena *arena)
+void changes_record(const Changes *changes, bool keeps_met, int64_t since, CaseExpect *seen, Arena *arena)
 {
     seen->changes = arena_list(arena);
     seen->any_changes = keeps_met && changes->any;
@@ -319,7 +328,7 @@ void changes_record(const Changes *changes, bool keeps_met, CaseExpect *seen, Ar
                        !counts) {
                 recorded->rows = arena_list(arena);
                 CASE_EACH(const Actual, actual, group->actual)
-                    g_ptr_array_add(recorded->rows, record_change(own, actual, arena));
+                    g_ptr_array_add(recorded->rows, record_change(own, actual, since, arena));
             }
             tells |= recorded->count != 0;
         }

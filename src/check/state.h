@@ -20,8 +20,9 @@ const char *changes_diff(Changes *changes); /* as row_diff.h shows them, or NULL
 /* If they are not the expected ones, adds lines to `why`. */
 bool changes_check(Changes *changes, GString *why);
 
-/* Sets seen->changes. With `keeps_met`, what changes_check found to hold stays as it was written. */
-void changes_record(const Changes *changes, bool keeps_met, CaseExpect *seen, Arena *arena);
+/* Sets seen->changes. With `keeps_met`, what changes_check found to hold stays as it was written. Times
+ * from `since` (of g_get_real_time) up to now become `any`. */
+void changes_record(const Changes *changes, bool keeps_met, int64_t since, CaseExpect *seen, Arena *arena);
 
 /* A query that must give no row, or else a condition that must be true. In it, before.TABLE is the table as
  * it was at the copy's mark. If it does not hold, `why` gets lines that call it `what`. It returns false only

@@ -13,6 +13,7 @@ typedef struct {
     const CaseHooks *hooks;
     CaseResult *result;
     double seconds; /* for each step */
+    int64_t since;
     GPtrArray *mask;
     Changes *changes;
     ResultRows rows;
@@ -192,7 +193,7 @@ static void observe_statement(Trial *trial, SqlDialect dialect)
                         arena_strndup(&result->arena, result->refusal, strcspn(result->refusal, "\n")));
     } else if (trial->rows.count || test->expect.rows || test->expect.counts_rows ||
                shape_of(dialect, test->sql, strlen(test->sql), NULL).read_only) {
-        result_rows_record(&trial->rows, trial->mask, &result->seen, &result->arena);
+        result_rows_record(&trial->rows, trial->mask, trial->since, &result->seen, &result->arena);
     }
 }
 
@@ -228,7 +229,7 @@ static bool judge_state(Trial *trial, GError **error)
     result->changed_rows = changes_count(trial->changes);
     note(trial, CASE_CHANGES, hooks->unchecked || changes_check(trial->changes, trial->why));
     if (hooks->observe) {
-        changes_record(trial->changes, hooks->keeps_met, &result->seen, &result->arena);
+        changes_record(trial->changes, hooks->keeps_met, trial->since, &result->seen, &result->arena);
         result->seen.schema_changes = altered;
     }
     if (hooks->unchecked)
@@ -299,6 +300,7 @@ bool worker_run_case(Worker *worker, const Case *test, const CaseHooks *hooks, C
     Trial trial = {
         worker,    test, hooks ? hooks : &(CaseHooks){0}, result, test->timeout > 0 ? test->timeout : usual,
         .why = why};
+    trial.since = g_get_real_time();
     trial.rows.arena = &trial.arena;
     g_autoptr(GError) failure = NULL;
     if (run_steps(&trial, &failure))

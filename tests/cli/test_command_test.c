@@ -174,6 +174,21 @@ static void accepting_keeps_what_held_and_refuses_false_conditions(void **state)
     assert_string_equal(cli_read(cli, "cases.yaml"), after->str);
 }
 
+static void accepting_leaves_the_clock_and_random_defaults_open(void **state)
+{
+    g_autoptr(Cli) cli =
+        project("- sql: >\n    UPDATE log SET at = unixepoch() * 1000;\n"
+                "    INSERT INTO log (id, note) VALUES (9, 'any'), (10, '2020-01-01') RETURNING date()\n");
+    cli_write(cli, "schema.sql",
+              "CREATE TABLE log (id INTEGER PRIMARY KEY, at DEFAULT CURRENT_TIMESTAMP,"
+              " token DEFAULT (hex(randomblob(8))), note TEXT)");
+    cli_run(cli, 0, "test --accept");
+    assert_contains_all(cli_read(cli, "cases.yaml"),
+                        (const char *[]){"{id: 9, at: any, token: any, note: \"any\"}",
+                                         "note: \"2020-01-01\"}", "set: {at: any}}", "{date(): any}", NULL});
+    cli_run(cli, 0, "test");
+}
+
 static void shell(Cli *cli, const char *script)
 {
     g_autofree char *path = g_strconcat("PATH=" BUILD_DIR ":", g_getenv("PATH"), NULL);
@@ -245,6 +260,7 @@ int main(void)
         cmocka_unit_test(partial_rows_each_find_a_row_of_their_own),
         cmocka_unit_test(selection_reruns_and_reports),
         cmocka_unit_test(accepting_keeps_what_held_and_refuses_false_conditions),
+        cmocka_unit_test(accepting_leaves_the_clock_and_random_defaults_open),
         cmocka_unit_test(faults_in_the_phone_example_are_found),
         cmocka_unit_test(faults_in_the_library_example_are_found),
     };
