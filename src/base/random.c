@@ -1,6 +1,5 @@
 #include "base/random.h"
 
-#include <glib.h>
 #include <sys/random.h>
 
 #include <glib.h>

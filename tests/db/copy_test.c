@@ -1,4 +1,5 @@
 #include "db/copy.h"
+#include "db/postgres/mirror.h"
 #include "db/sqlite/connection.h"
 #include "sql/format.h"
 #include "support/database.h"
@@ -6,6 +7,8 @@
 #include "support/postgres.h"
 #include "support/scenario.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -401,6 +404,21 @@ static void postgres_changes_match_a_full_diff(void **state)
     assert_psql(url, "SELECT count(*) FROM pg_database, pg_roles WHERE datname || rolname ~ 'dbassay'", "0");
 }
 
+static void postgres_files_of_one_checkpoint_may_differ(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    const struct timespec times[] = {{time(NULL)}, {time(NULL)}};
+    const char *const names[] = {"a/1", "b/1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        cli_write(cli, names[i], names[i]);
+        assert_int_equal(utimensat(AT_FDCWD, cli_path(cli, names[i]), times, 0), 0);
+    }
+    assert_true(pg_mirror_update(cli_path(cli, "b"), cli_path(cli, "a"), NULL));
+    assert_string_equal(cli_read(cli, "b/1"), "a/1");
+    g_autoptr(GPtrArray) left = pg_mirror_differences(cli_path(cli, "a"), cli_path(cli, "b"));
+    assert_int_equal(left->len, 0);
+}
+
 static void postgres_starts_from_schema_files(void **state)
 {
     Db *scratch =
@@ -508,6 +526,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(sqlite_starts_from_schema_files),
                                        cmocka_unit_test(addresses_keep_the_given_form)};
     const struct CMUnitTest postgres[] = {cmocka_unit_test(postgres_changes_match_a_full_diff),
+                                          cmocka_unit_test(postgres_files_of_one_checkpoint_may_differ),
                                           cmocka_unit_test(postgres_starts_from_schema_files)};
     const struct CMUnitTest mysql[] = {cmocka_unit_test(mysql_changes_match_a_full_diff)};
     return cmocka_run_group_tests(tests, NULL, NULL) +

@@ -179,7 +179,7 @@ bool pg_clone_fill(PgWorker *worker, PgClone *clone, PgClone *source, GError **e
         return false;
     /* Cloning has also written out the pages of unlogged tables, which a checkpoint does not. */
     return !clone->files ||
-           (pg_mirror_update(clone->files, source ? source->files : pristine->files, source != NULL, error) &&
+           (pg_mirror_update(clone->files, source ? source->files : pristine->files, error) &&
             link_files(worker, clone, error));
 }
 

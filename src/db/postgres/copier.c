@@ -188,10 +188,8 @@ static bool start_comparison(Comparison *comparison, Copy *copy, GError **error)
         comparison->schema_changed = !g_str_equal(old, now);
         by_pages &= !comparison->schema_changed && g_str_equal(now, worker->pristine->definitions);
     }
-    /* Not against `before`: reading it sets hint bits, and one checkpoint may give both files the same time.
-     */
     if (by_pages)
-        comparison->names = pg_mirror_differences(worker->work.files, worker->pristine->files);
+        comparison->names = pg_mirror_differences(worker->work.files, worker->before.files);
     return true;
 }
 

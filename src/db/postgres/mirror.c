@@ -10,6 +10,15 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
+enum { YEAR = 365 * 86400 };
+
+/* The clock of files is coarse, and one checkpoint gives many the same time. So only times that we have set
+ * count, which lie a year back. */
+static bool is_stamped(const struct stat *status)
+{
+    return status->st_mtim.tv_sec < time(NULL) - YEAR / 2;
+}
+
 static bool look_up(DIR *folder, const char *name, struct stat *status)
 {
     return folder && fstatat(dirfd(folder), name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
@@ -25,7 +34,7 @@ GPtrArray *pg_mirror_differences(const char *a, const char *b)
     for (const struct dirent *entry; first && (entry = readdir(first));) {
         g_hash_table_add(seen, g_strdup(entry->d_name));
         if (look_up(first, entry->d_name, &one) &&
-            (!look_up(second, entry->d_name, &other) || one.st_size != other.st_size ||
+            (!look_up(second, entry->d_name, &other) || !is_stamped(&one) || one.st_size != other.st_size ||
              one.st_mtim.tv_sec != other.st_mtim.tv_sec || one.st_mtim.tv_nsec != other.st_mtim.tv_nsec))
             g_ptr_array_add(names, g_strdup(entry->d_name));
     }
@@ -56,7 +65,7 @@ bool pg_mirror_compare(const char *a, const char *b, const char *name, uint32_t 
     return true;
 }
 
-static bool update_file(PageFile *to, const PageFile *from, bool in_use, GError **error)
+static bool update_file(PageFile *to, const PageFile *from, GError **error)
 {
     struct stat status;
     if (from->descriptor < 0 || fstat(from->descriptor, &status) != 0)
@@ -69,15 +78,13 @@ static bool update_file(PageFile *to, const PageFile *from, bool in_use, GError 
               ? page_file_replace(to, from, error) && process_share_path(to->path, error)
               : page_file_compare(to, from, pages, error) && page_file_patch(to, from, pages, error)))
         return false;
-    /* The clock of files is coarse: a write in the same tick would leave the time as it is. */
-    enum { YEAR = 365 * 86400 };
-    status.st_mtim.tv_sec -= in_use ? YEAR : 0;
+    status.st_mtim.tv_sec -= is_stamped(&status) ? 0 : YEAR;
     const struct timespec times[] = {status.st_mtim, status.st_mtim};
-    return (futimens(to->descriptor, times) == 0 && (!in_use || futimens(from->descriptor, times) == 0)) ||
+    return (futimens(to->descriptor, times) == 0 && futimens(from->descriptor, times) == 0) ||
            error_set(error, ERROR_FAILURE, "cannot set the time of %s: %s", to->path, g_strerror(errno));
 }
 
-bool pg_mirror_update(const char *to, const char *from, bool in_use, GError **error)
+bool pg_mirror_update(const char *to, const char *from, GError **error)
 {
     if (mkdir(to, 0700) == 0 && !process_share_path(to, error))
         return false;
@@ -85,7 +92,7 @@ bool pg_mirror_update(const char *to, const char *from, bool in_use, GError **er
     for (guint i = 0; i < names->len; i++) {
         g_auto(PageFile) target = open_file(to, names->pdata[i], O_RDWR);
         g_auto(PageFile) source = open_file(from, names->pdata[i], O_RDONLY);
-        if (!update_file(&target, &source, in_use, error))
+        if (!update_file(&target, &source, error))
             return false;
     }
     return true;
