@@ -20,13 +20,16 @@ class Finder:
             return None
         import importlib.util
 
-        spec: "Any" = importlib.util.find_spec(name)
-        if not spec or not hasattr(spec.loader, "exec_module"):
+        try:
+            spec: "Any" = importlib.util.find_spec(name)
+        finally:
+            self.waiting[name] = hook
+        if not spec or not hasattr(spec.loader, "get_filename") or name in sys.modules:
             return spec
         execute = spec.loader.exec_module
 
         def execute_and_hook(module: "Any") -> None:
-            del spec.loader.exec_module
+            vars(spec.loader).pop("exec_module", None)
             execute(module)
             getattr(load("dbassay_marks", [HERE]), hook)(module)
 
