@@ -6,4 +6,4 @@
 
 /* Tracing: a Variant of each function, which is instrumented once its variables are registers. */
 GPtrArray *trace_pass_copy(Unit *unit);
-void trace_pass_instrument(Unit *unit, const GPtrArray *variants);
+void trace_pass_instrument(Unit *unit, const GPtrArray *copies);
