@@ -3,6 +3,8 @@
 #include "check/row_diff.h"
 #include "db/diff.h"
 
+#include <float.h>
+
 static size_t unpadded_length(const SqlValue *text)
 {
     size_t length = text->length;
@@ -56,6 +58,10 @@ bool cell_matches(const SqlValue *expected, const SqlValue *actual, const SqlTyp
     }
     if (actual->kind == SQL_REAL)
         value = sql_real(sql_value_to_real(&value));
+    /* MySQL gives a FLOAT's 0.1 as 0.10000000149011612. */
+    if (is_number(actual) && type && type->kind == SQL_TYPE_FLOAT && type->precision == FLT_MANT_DIG &&
+        (float)sql_value_to_real(&value) == (float)sql_value_to_real(actual))
+        return true;
     return sql_value_compare(&value, actual) == 0;
 }
 

@@ -7,7 +7,8 @@
 static const char schema[] =
     "CREATE TABLE owner (id integer PRIMARY KEY, name varchar(20) NOT NULL);\n"
     "CREATE TABLE account (id integer PRIMARY KEY, owner integer NOT NULL, balance decimal(8, 2) NOT NULL,\n"
-    "  opened date, seen integer, CONSTRAINT covered CHECK (balance >= 0), FOREIGN KEY (owner) REFERENCES "
+    "  opened date, seen integer, rate float(24), CONSTRAINT covered CHECK (balance >= 0), FOREIGN KEY "
+    "(owner) REFERENCES "
     "owner (id));\n";
 
 static Cli *project(const char *cases)
@@ -33,12 +34,12 @@ static const char sql_cases[] =
     "mask: seen\n"
     "cases:\n"
     "  - name: pays\n"
-    "    sql: UPDATE account SET balance = balance - 0.25, seen = 1 WHERE id = :id\n"
+    "    sql: UPDATE account SET balance = balance - 0.25, seen = 1, rate = 0.1 WHERE id = :id\n"
     "    preconditions: EXISTS (SELECT 1 FROM owner WHERE id = 901)\n"
     "    postconditions: SELECT a.id FROM account a JOIN before.account b ON a.id = b.id WHERE a.balance > "
     "b.balance\n"
     "    invariants: (SELECT sum(balance) FROM before.account WHERE account.id = :id) = 10.5\n"
-    "    expect: {changes: {account: {updated: {where: {id: $id}, set: {balance: 10.250}}}}}\n"
+    "    expect: {changes: {account: {updated: {where: {id: $id}, set: {balance: 10.250, rate: 0.1}}}}}\n"
     "  - name: starts afresh\n"
     "    sql: SELECT id, balance, opened FROM account WHERE id >= :id ORDER BY id\n"
     "    expect: {rows: [[900, 10.5, 2026-02-01], {BALANCE: 1}]}\n"
