@@ -1,0 +1,93 @@
+#include "store/c_code.h"
+
+void store_add_c_unit(Store *store, uint64_t hash)
+{
+    store_execute(
+        store, "CREATE TABLE IF NOT EXISTS c_unit (hash INTEGER PRIMARY KEY);"
+               "CREATE TABLE IF NOT EXISTS c_node (key TEXT PRIMARY KEY, lines TEXT NOT NULL, function TEXT)"
+               "  WITHOUT ROWID;"
+               "CREATE TABLE IF NOT EXISTS c_mutant (id TEXT PRIMARY KEY, op TEXT, setting TEXT, file TEXT,"
+               "  line INTEGER, column INTEGER, before TEXT, after TEXT, source TEXT, node TEXT)");
+    store_write(store, "INSERT OR IGNORE INTO c_unit VALUES (?)", STORE_VALUES(sql_int((int64_t)hash)));
+}
+
+static void add_hash(const SqlValue *row, void *sum)
+{
+    *(uint64_t *)sum += (uint64_t)row->integer;
+}
+
+uint64_t store_c_version(Store *store)
+{
+    uint64_t sum = 0;
+    if (store_has_table(store, "c_unit"))
+        store_read(store, "SELECT hash FROM c_unit", NULL, 0, add_hash, &sum);
+    return sum;
+}
+
+void store_add_c_node(Store *store, const char *key, const char *lines, const char *function)
+{
+    store_write(store, "INSERT OR IGNORE INTO c_node VALUES (?, ?, ?)",
+                STORE_VALUES(sql_text(key), sql_text(lines), store_text(function)));
+}
+
+void store_add_c_mutant(Store *store, const StoreCMutant *mutant)
+{
+    store_write(store, "INSERT OR IGNORE INTO c_mutant VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                STORE_VALUES(sql_text(mutant->id), sql_text(mutant->op), sql_text(mutant->setting),
+                             sql_text(mutant->file), sql_int(mutant->line), sql_int(mutant->column),
+                             sql_text(mutant->before), sql_text(mutant->after), sql_text(mutant->source),
+                             sql_text(mutant->node)));
+}
+
+typedef struct {
+    Arena *arena;
+    GPtrArray *mutants;
+    GHashTable *tests; /* for the id of each node that has mutants */
+} Reading;
+
+static const char *text_of(Reading *reading, const SqlValue *value)
+{
+    return sql_has_bytes(value) ? arena_strdup(reading->arena, value->bytes) : "";
+}
+
+static void read_mutant(const SqlValue *row, void *data)
+{
+    Reading *reading = data;
+    void *node = GUINT_TO_POINTER(row[10].integer);
+    if (!g_hash_table_contains(reading->tests, node))
+        g_hash_table_insert(reading->tests, node, arena_list(reading->arena));
+    StoreCMutant mutant = {text_of(reading, &row[0]),
+                           text_of(reading, &row[1]),
+                           text_of(reading, &row[2]),
+                           text_of(reading, &row[3]),
+                           (int)row[4].integer,
+                           (int)row[5].integer,
+                           text_of(reading, &row[6]),
+                           text_of(reading, &row[7]),
+                           text_of(reading, &row[8]),
+                           text_of(reading, &row[9]),
+                           g_hash_table_lookup(reading->tests, node)};
+    g_ptr_array_add(reading->mutants, arena_copy(reading->arena, &mutant, sizeof mutant));
+}
+
+GPtrArray *store_c_mutants(Store *store, Arena *arena)
+{
+    g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
+    Reading reading = {arena, arena_list(arena), by_node};
+    if (!store_has_table(store, "c_mutant"))
+        return reading.mutants;
+    store_read(store,
+               "SELECT m.*, r.id FROM c_mutant m JOIN requirement r ON r.key = m.node"
+               " ORDER BY m.file, m.line, m.column, m.id",
+               NULL, 0, read_mutant, &reading);
+    const GPtrArray *tests = store_tests(store, arena);
+    FOR_EACH(const StoreTest, test, tests) {
+        g_autoptr(GArray) ids = store_coverage(store, test->id);
+        for (guint i = 0; i < ids->len; i++) {
+            GPtrArray *list = g_hash_table_lookup(by_node, GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
+            if (list)
+                g_ptr_array_add(list, GUINT_TO_POINTER(test->id));
+        }
+    }
+    return reading.mutants;
+}
