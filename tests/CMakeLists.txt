@@ -17,10 +17,15 @@ foreach(source ${TESTS})
   target_link_libraries(${name} PRIVATE support)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "G_SLICE=always-malloc")
-  if(source MATCHES "^(cli|generate)/")
+  if(source MATCHES "^(cli|tap|generate)/")
     add_dependencies(${name} dbassay)
   endif()
 endforeach()
+
+add_executable(sqlite_app tap/sqlite_app.c)
+target_compile_definitions(sqlite_app PRIVATE _GNU_SOURCE)
+target_link_libraries(sqlite_app PRIVATE PkgConfig::DEPS Threads::Threads)
+add_dependencies(tap_suite_test sqlite_app)
 
 # Without libFuzzer the targets are still compiled, so that they keep up with the code.
 add_custom_target(fuzzers)

@@ -1,0 +1,268 @@
+/* Suites on SQLite: as a user runs them, and with mutants. */
+#include "support/cli.h"
+
+#include "run/suite.h"
+#include "tap/marks.h"
+
+#include <sqlite3.h>
+
+#define APP BUILD_DIR "/tests/sqlite_app"
+#define PYTHON "/usr/bin/python3"
+
+static const char python_suite[] = "import sqlite3, unittest\n"
+                                   "class Orders(unittest.TestCase):\n"
+                                   "    @classmethod\n"
+                                   "    def setUpClass(cls):\n"
+                                   "        cls.db = sqlite3.connect('app.db')\n"
+                                   "        cls.db.execute('SELECT count(*) FROM orders')\n"
+                                   "    def test_big(self):\n"
+                                   "        rows = self.db.execute('SELECT id FROM orders '\n"
+                                   "                               'WHERE total > ?', [10])\n"
+                                   "        self.assertEqual(rows.fetchall(), [(2,)])\n"
+                                   "    def test_purge(self):\n"
+                                   "        self.db.execute('DELETE FROM orders WHERE shipped_at IS NULL')\n"
+                                   "        self.db.commit()\n"
+                                   "    def test_wrong(self):\n"
+                                   "        with self.subTest():\n"
+                                   "            self.assertEqual(1, 2)\n"
+                                   "    @unittest.skip('later')\n"
+                                   "    def test_zero(self): pass\n";
+
+static void execute(Cli *cli, const char *name, const char *sql)
+{
+    sqlite3 *db;
+    sqlite3_open(cli_path(cli, name), &db);
+    assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+}
+
+static Cli *project(void)
+{
+    Cli *cli = cli_new();
+    execute(cli, "app.db",
+            "PRAGMA synchronous = OFF; CREATE TABLE orders (id integer PRIMARY KEY, total int NOT NULL, "
+            "shipped_at);"
+            "INSERT INTO orders VALUES (1, 5, NULL), (2, 50, 'May')");
+    execute(cli, "other.db",
+            "PRAGMA journal_mode = WAL; CREATE TABLE notes (n); INSERT INTO notes VALUES (1)");
+    cli_write(cli, "test_orders.py", python_suite);
+    cli_set_variable(cli, "DATABASE_URL");
+    cli_set_variable(cli, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1");
+    return cli;
+}
+
+static char *checksum(Cli *cli, const char *name)
+{
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(cli_path(cli, name), &bytes, &size, NULL));
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, bytes, (gssize)size);
+}
+
+static void assert_unchanged(Cli *cli, const char *name, const char *before)
+{
+    g_autofree char *now = checksum(cli, name);
+    assert_string_equal(now, before);
+}
+
+static void assert_matches(const char *text, const char *pattern)
+{
+    if (!g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0))
+        fail_msg("no match for %s in:\n%s", pattern, text);
+}
+
+static void an_application_cannot_tell_and_its_files_stay(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    g_autofree char *app = checksum(cli, "app.db"), *other = checksum(cli, "other.db");
+    const ProcessResult *tapped = cli_run(cli, 0, "test --db app.db -- '%s'", APP);
+    assert_contains(tapped->out->str, "3 passed");
+    assert_unchanged(cli, "app.db", app);
+    assert_unchanged(cli, "other.db", other);
+
+    const char *report = cli_run(cli, 0, "report --matrix - --tables-used -")->out->str;
+    assert_matches(report, "^bindings\t[0-9.]+\t.*\\.row\\.");
+    assert_contains(report, "scripts\treads\torders\tid,shipped_at,total\n");
+    assert_contains(report, "contention\twrites\torders\ttotal\n");
+    const char *uncovered = cli_run(cli, 0, "report --uncovered -")->out->str;
+    assert_contains(uncovered, "WHERE id <> ?");
+    assert_null(strstr(uncovered, "words_"));
+
+    g_auto(ProcessResult) plain = {0};
+    assert_true(
+        process_run(&(ProcessSpec){(const char *[]){APP, NULL}, .folder = cli_path(cli, ".")}, &plain, NULL));
+    assert_contains(plain.out->str, "w=hi\n");
+    assert_contains(plain.out->str, "0 failures\ntotal=95\n");
+    assert_string_equal(tapped->err->str, plain.out->str);
+}
+
+static void files_that_the_suite_makes_are_its_own(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_run(cli, 0,
+            "test -- sh -c 'sqlite3 new.db \"CREATE TABLE t (a)\" && test -s new.db &&"
+            " sqlite3 app.db \"DELETE FROM orders\" && cp other.db app.db && sqlite3 app.db \"SELECT n FROM "
+            "notes\"'");
+    assert_matches(cli_run(cli, 0, "report --matrix -")->out->str, "^sh\t[0-9.]+\tsql:");
+}
+
+static void python_suites_are_told_test_by_test(void **state)
+{
+    static const char *const runners[][2] = {{"unittest", "test_orders.Orders."},
+                                             {"pytest", "test_orders.py::Orders::"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++) {
+        g_autoptr(Cli) cli = project();
+        const char *runner = runners[i][0], *prefix = runners[i][1];
+        const char *out = cli_run(cli, 1, "test -- " PYTHON " -m %s", runner)->out->str;
+        assert_contains(out, "test_wrong (test_orders.py:14)\n");
+        assert_contains(out, "2 passed, 1 failed, 1 skipped");
+        const char *report = cli_run(cli, 0, "report --uncovered -")->out->str;
+        assert_matches(report, "^test_orders.py:8: SELECT id FROM orders WHERE total > \\?\n(  - no test "
+                               ".*\n)+  run by .*test_big$");
+        assert_matches(cli_run(cli, 0, "report --tables-used -")->out->str,
+                       "^\\(outside any test\\)\treads\torders\t$");
+
+        g_autofree char *order = g_strdup_printf("%stest_purge\r\n\n%stest_big\n", prefix, prefix);
+        cli_write(cli, "order", order);
+        cli_run(cli, 0, "test --order order --no-rules -- " PYTHON " -m %s", runner);
+        assert_matches(cli_run(cli, 0, "report --matrix -")->out->str,
+                       "\\A.*test_purge\t.*\n.*test_big\t.*\n\\z");
+    }
+}
+
+static void commands_can_be_tests(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "t/a b.sh", "sqlite3 app.db 'SELECT id FROM orders WHERE total = 5'");
+    cli_write(cli, "t/bad.sh", "echo oops; exit 3");
+    cli_write(cli, "t/skip.sh", "exit 77");
+    const char *out = cli_run(cli, 1, "test --each t/*.sh -- sh {}")->out->str;
+    assert_contains(
+        out, "FAILED t/bad.sh (t/bad.sh)\n  its exit status was 3\n  oops\n1 passed, 1 failed, 1 skipped");
+    assert_contains(cli_run(cli, 1, "test --each t/*.sh -x -- sh")->out->str, "1 passed, 1 failed (");
+    cli_write(cli, "CTestTestfile.cmake", "add_test(a+b sh \"t/a b.sh\")\nadd_test(bad sh t/bad.sh)\n");
+    assert_contains(cli_run(cli, 1, "test -- ctest")->out->str, "1 passed, 1 failed (");
+    cli_write(cli, "order", "a+b\n");
+    cli_run(cli, 0, "test --order order -- ctest");
+    assert_matches(cli_run(cli, 0, "report --matrix -")->out->str, "\\Aa\\+b\t[0-9.]+\tsql:.*\n\\z");
+    cli_write(cli, "order", "a+b\nnone\n");
+    assert_contains(cli_run(cli, 2, "test --order order -- ctest")->err->str, "no test named \"none\"");
+}
+
+static void what_goes_wrong_is_said(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    assert_contains(cli_run(cli, 3, "test -- true")->err->str, "no SQL was seen");
+    assert_false(cli_exists(cli, ".dbassay/run.db"));
+    cli_write(cli, "run.sh",
+              "echo begin $$ one >>$DBASSAY_MARKS; sqlite3 app.db 'SELECT 1 FROM orders';"
+              "echo begin $$ two >>$DBASSAY_MARKS; kill -9 $$");
+    assert_contains(cli_run(cli, 1, "test -- sh run.sh")->out->str,
+                    "FAILED two\n  the command ended with status 137\n1 passed");
+    cli_write(cli, "run.sh",
+              "sqlite3 app.db 'SELECT 1'; LD_LIBRARY_PATH= sqlite3 app.db 'SELECT 1 FROM orders'");
+    assert_contains(cli_run(cli, 1, "test --db app.db --min 1 -- sh run.sh")->err->str, "past the tap");
+    g_autofree char *server = g_strconcat("DATABASE_URL=postgres:///shop?host=", cli_path(cli, "."), NULL);
+    cli_set_variable(cli, server);
+    assert_contains(cli_run(cli, 2, "test -- true")->err->str, "DATABASE_URL names a server");
+}
+
+static void cases_are_scored_and_gates_hold(void **state)
+{
+    static const char first[] =
+        "cases:\n- {name: a, sql: 'SELECT id FROM orders WHERE total > :n', params: {n: 5}}\n";
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "dbassay.yaml", "db: app.db\n");
+    cli_write(cli, "cases.yaml", first);
+    cli_run(cli, 0, "test --min 50");
+    assert_contains(cli_run(cli, 1, "report --min 100%% --save-baseline known")->err->str,
+                    "under --min 100%");
+    cli_run(cli, 0, "report --baseline known");
+
+    g_autofree char *second = g_strconcat(
+        first, "- {name: b, command: [sqlite3, other.db, 'DELETE FROM notes WHERE n < 9']}\n", NULL);
+    g_autofree char *other = checksum(cli, "other.db");
+    cli_write(cli, "cases.yaml", second);
+    assert_contains(cli_run(cli, 1, "test --baseline known")->err->str, "not in known");
+    assert_unchanged(cli, "other.db", other);
+    assert_contains(cli_run(cli, 0, "test --baseline known --ignore 'delete*NOTES'")->out->str,
+                    "; 1 ignored");
+    cli_run(cli, 2, "report --baseline missing");
+}
+
+static const TapMutant *find_mutant(const GPtrArray *mutants, const char *text, const char *after)
+{
+    FOR_EACH(const TapMutant, mutant, mutants)
+        if (strstr(mutant->text, text) && g_regex_match_simple(after, mutant->mutant.after, 0, 0))
+            return mutant;
+    fail_msg("%s has no mutant with %s", text, after);
+    return NULL;
+}
+
+static void mutants_are_compared_and_swapped_in(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    g_autofree char *before = checksum(cli, "app.db");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Settings) settings = settings_new();
+    settings->db = cli_path(cli, "app.db");
+    g_autoptr(Session) session = session_open(settings, &error);
+    g_autoptr(SuiteTaps) taps = suite_taps_new(session, settings, &(TapLogSpec){TAP_MUTANTS}, &error);
+    Worker *worker = session_worker(session, 0, &error);
+    Tap *tap = suite_tap(taps, worker, &error);
+    assert_no_error(error);
+    SuiteSpec spec = {(const char *[]){PYTHON, "-m", "unittest", "-k", "big", "-k", "purge", NULL},
+                      .folder = cli_path(cli, ".")};
+    g_auto(SuiteResult) result = {0};
+    assert_true(suite_run(worker, tap, &spec, &result, NULL) && result.passed);
+    g_autoptr(GPtrArray) mutants = tap_log_mutants(suite_taps_log(taps));
+
+    const TapMutant *same = find_mutant(mutants, "total > ?", ">="),
+                    *other = find_mutant(mutants, "total > ?", "<=");
+    assert_int_equal(same->tests->len, 0);
+    assert_int_equal(other->tests->len, 1);
+    assert_string_equal(other->tests->pdata[0], "test_orders.Orders.test_big");
+    spec.mutant = same->mutant.id;
+    assert_true(suite_run(worker, tap, &spec, &result, NULL) && result.passed && result.seen->mutant_ran);
+    spec.mutant = other->mutant.id;
+    assert_true(suite_run(worker, tap, &spec, &result, NULL) && !result.passed && !result.seen->invalid);
+    assert_contains(((StoreTest *)result.tests->pdata[0])->message, "[(1,)] != [(2,)]");
+
+    spec.mutant = find_mutant(mutants, "DELETE", "")->mutant.id;
+    assert_true(suite_run(worker, tap, &spec, &result, NULL) && result.seen->mutant_ran &&
+                !result.seen->bypass);
+    assert_unchanged(cli, "app.db", before);
+}
+
+static void marks_follow_processes_and_positions(void **state)
+{
+    static const char text[] =
+        "end 9000003\nbegin 9000001 a\r\nnonsense\nbegin 9000002 b\nend 9000001 failed 2.5\nend 9";
+    g_auto(Marks) marks = {0};
+    marks_reset(&marks);
+    marks_add(&marks, text, strlen(text));
+    int64_t both = strstr(text, "end 9000001") - text, end = (int64_t)strlen(text);
+    assert_null(marks_test_at(&marks, 9000001, 12));
+    assert_string_equal(marks_test_at(&marks, 9000001, both), "a");
+    assert_string_equal(marks_test_at(&marks, 9000002, both), "b");
+    assert_null(marks_test_at(&marks, 9000004, both));
+    assert_null(marks_test_at(&marks, 9000003, end));
+    assert_string_equal(marks_test_at(&marks, 9000004, end), "b");
+    const TapTest *first = marks.tests->pdata[0];
+    assert_true(first->record.outcome == OUTCOME_FAILED && first->record.cost == 2.5);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_application_cannot_tell_and_its_files_stay),
+        cmocka_unit_test(files_that_the_suite_makes_are_its_own),
+        cmocka_unit_test(python_suites_are_told_test_by_test),
+        cmocka_unit_test(commands_can_be_tests),
+        cmocka_unit_test(what_goes_wrong_is_said),
+        cmocka_unit_test(cases_are_scored_and_gates_hold),
+        cmocka_unit_test(mutants_are_compared_and_swapped_in),
+        cmocka_unit_test(marks_follow_processes_and_positions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
