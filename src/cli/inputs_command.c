@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "db/call.h"
 #include "db/files/records.h"
 #include "inputs/inputs.h"
 #include "inputs/statements.h"
@@ -22,17 +23,17 @@ static Db *connect_to_copy(void *data, GError **error)
     bool is_stuck = job->db != NULL; /* no case has run since, so a query ran out of time */
     g_clear_pointer(&job->db, db_close);
     if (!is_stuck || db_copy_reset(worker_copy(job->worker), error))
-        job->db = db_open(db_copy_address(worker_copy(job->worker)), DB_READ, error);
+        job->db = db_open_to_search(db_copy_address(worker_copy(job->worker)), error);
     return job->db;
 }
 
-static bool run_set(InputSet *set, bool observe, void *data, GError **error)
+static bool run_set(InputSet *set, void *data, GError **error)
 {
     Job *job = data;
     g_clear_pointer(&job->db, db_close);
     CaseResult *result =
         arena_own(&job->arena, arena_new(&job->arena, CaseResult, 1), (GDestroyNotify)case_result_clear);
-    if (!worker_run_case(job->worker, &set->test, &(CaseHooks){.unchecked = true, .observe = observe}, result,
+    if (!worker_run_case(job->worker, &set->test, &(CaseHooks){.unchecked = true, .observe = true}, result,
                          error))
         return false;
     set->refusal = result->refusal;

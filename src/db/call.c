@@ -11,6 +11,14 @@ Db *db_open_as_application(const DbUrl *url, GError **error)
     return g_steal_pointer(&db);
 }
 
+Db *db_open_to_search(const DbUrl *url, GError **error)
+{
+    g_autoptr(Db) db = db_open(url, DB_READ, error);
+    if (db && db->dialect == SQL_SQLITE && !db_execute(db, "PRAGMA mmap_size = 2000000000", error))
+        return NULL;
+    return g_steal_pointer(&db);
+}
+
 typedef struct {
     Db *db;
     int64_t deadline;

@@ -6,6 +6,9 @@
 /* A connection such as an application would have: one that enforces foreign keys, also on SQLite. */
 Db *db_open_as_application(const DbUrl *url, GError **error);
 
+/* A connection that only reads, and is set up for queries that jump about in large tables. */
+Db *db_open_to_search(const DbUrl *url, GError **error);
+
 /* Called on each row; `cursor` gives its values and their names. */
 typedef void (*DbCallVisit)(DbCursor *cursor, void *data);
 

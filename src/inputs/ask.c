@@ -20,6 +20,11 @@ static void collect_row(DbCursor *cursor, void *data)
     g_ptr_array_add(collector->rows, row);
 }
 
+double ask_seconds(const Aux *aux)
+{
+    return aux->seconds > 0 ? aux->seconds : DEFAULT_SECONDS;
+}
+
 const GPtrArray *ask(Aux *aux, const char *format, ...)
 {
     va_list arguments;
@@ -36,8 +41,7 @@ const GPtrArray *ask(Aux *aux, const char *format, ...)
     g_hash_table_insert(aux->results, arena_strdup(aux->arena, sql), rows);
     if (aux->show)
         aux->show(sql, aux->data);
-    if (!db_call(aux->db, sql, aux->seconds > 0 ? aux->seconds : DEFAULT_SECONDS, collect_row,
-                 &(Collector){rows, aux->arena}, &aux->failure))
+    if (!db_call(aux->db, sql, ask_seconds(aux), collect_row, &(Collector){rows, aux->arena}, &aux->failure))
         g_ptr_array_set_size(rows, 0);
     if (error_is(aux->failure, ERROR_REJECTED))
         g_clear_error(&aux->failure);

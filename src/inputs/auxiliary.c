@@ -3,7 +3,7 @@
 #include "inputs/relax.h"
 #include "inputs/rows_query.h"
 
-/* Work is bounded by counts, not by time, so that answers do not depend on the machine. */
+/* Counts bound the work, so that answers do not depend on the machine until queries get slow. */
 enum { WINDOW = 2000, CANDIDATES = 4, TRIES = 12, VARIANTS = 8, PAGE = 100, PREFIX = 2 };
 
 /* How candidates are picked from a relaxed query, cheapest first. */
@@ -32,11 +32,13 @@ typedef struct {
     GHashTable *tried;
     Pick pick;
     size_t variant, arms, tries_left;
+    int64_t deadline;
 } Search;
 
 static bool is_over(const Search *search)
 {
-    return search->aux->failure || search->answers->len >= MAX(search->goal->wanted, 1);
+    return search->aux->failure || g_get_monotonic_time() > search->deadline ||
+           search->answers->len >= MAX(search->goal->wanted, 1);
 }
 
 static Draft copy_draft(const Search *search, Draft draft)
@@ -63,7 +65,7 @@ static const DbField *field_of(const Search *search, size_t parameter)
 static void confirm(Search *search, Draft draft)
 {
     const char *sql = ask_bind(search->aux, search->test, draft.values);
-    if (is_over(search) || !g_hash_table_add(search->tried, (void *)sql))
+    if (search->answers->len >= MAX(search->goal->wanted, 1) || !g_hash_table_add(search->tried, (void *)sql))
         return;
     AuxAnswer answer = {draft.values, draft.edges};
     if (ask(search->aux, "%s", sql)->len)
@@ -342,6 +344,7 @@ GPtrArray *aux_find(Aux *aux, const AuxGoal *goal, GError **error)
     }
     search.resolved = db_resolve(aux->schema, search.sought, arena);
     search.queries = relax_order(search.sought, arena);
+    search.deadline = g_get_monotonic_time() + (int64_t)(ask_seconds(aux) * G_TIME_SPAN_SECOND);
     Draft draft = first_draft(&search);
     if (goal->max_rows != 0)
         find_rows(&search, draft);

@@ -36,8 +36,8 @@ typedef struct {
 typedef struct {
     Db *db; /* outside a transaction; it may be replaced between calls */
     const DbSchema *schema;
-    Arena *arena;                              /* holds the answers and what is remembered */
-    double seconds;                            /* the limit of one query; 0: five */
+    Arena *arena;   /* holds the answers and what is remembered */
+    double seconds; /* the limit of a query, and of starting more for one goal; 0: five */
     void (*show)(const char *sql, void *data); /* or NULL: called before each query runs */
     void *data;
     GHashTable *results; /* starts as NULL, as the next does */

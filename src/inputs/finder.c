@@ -1,5 +1,6 @@
 #include "inputs/finder.h"
 
+#include "inputs/relax.h"
 #include "inputs/rows_query.h"
 #include "inputs/stored.h"
 #include "sql/format.h"
@@ -38,17 +39,12 @@ const GPtrArray *finder_search(Finder *finder, AuxGoal goal)
     return answers ? answers : arena_list(aux->arena);
 }
 
-static int64_t count_rows(Finder *finder, const SqlStatement *select, const DbResolved *resolved,
-                          const SqlValue *values)
-{
-    const GPtrArray *rows = ask(&finder->aux, "%s SELECT count(*) FROM dbassay_result",
-                                result_table(&finder->aux, ask_bind(&finder->aux, select, values), resolved));
-    return rows->len ? ((SqlValue *)rows->pdata[0])->integer : -1;
-}
-
 int64_t finder_count(Finder *finder, const SqlValue *values)
 {
-    return count_rows(finder, finder->matches, finder->matches_resolved, values);
+    const GPtrArray *rows = ask(&finder->aux, "%s SELECT count(*) FROM dbassay_result",
+                                result_table(&finder->aux, ask_bind(&finder->aux, finder->matches, values),
+                                             finder->matches_resolved));
+    return rows->len ? ((SqlValue *)rows->pdata[0])->integer : -1;
 }
 
 /* A case's file holds dates and times as text. */
@@ -83,9 +79,9 @@ static InputSet *find_same(const Finder *finder, const GPtrArray *params)
 }
 
 /* Keeps how many rows there were, but not what they held. */
-static void keep_counts(CaseExpect *expect, bool of_result)
+static void keep_counts(CaseExpect *expect)
 {
-    if (of_result && expect->rows)
+    if (expect->rows)
         *expect =
             (CaseExpect){.counts_rows = true, .row_count = expect->rows->len, .changes = expect->changes};
     expect->error = (CaseText){0};
@@ -95,6 +91,13 @@ static void keep_counts(CaseExpect *expect, bool of_result)
             if (kinds[kind].rows)
                 kinds[kind] = (CaseChanges){.count = kinds[kind].rows->len};
     }
+}
+
+static bool yields_one_row(const SqlSelect *select)
+{
+    const SqlQuery *query = select->queries;
+    return select->query_count == 1 &&
+           (!query->from.count || (query_is_grouped(query) && !query->group.count));
 }
 
 static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *values)
@@ -107,17 +110,17 @@ static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *valu
     if (statement->kind != SQL_STATEMENT_INSERT ||
         (statement->select && !statement->select->queries->rows.count))
         set->rows = finder_count(finder, values);
-    int64_t results =
-        reads && set->rows > LISTED_ROWS ? count_rows(finder, statement, finder->resolved, values) : 0;
+    if (reads && set->rows > LISTED_ROWS && !yields_one_row(statement->select)) {
+        /* Counting its rows has run it. */
+        set->test.expect = (CaseExpect){.counts_rows = true, .row_count = set->rows};
+        return set;
+    }
     if (!reads && set->rows > MOST_WRITTEN)
         return NULL;
-    bool ran =
-        !aux->failure && finder->bench->run(set, results <= LISTED_ROWS, finder->bench->data, &aux->failure);
+    bool ran = !aux->failure && finder->bench->run(set, finder->bench->data, &aux->failure);
     reconnect(finder);
-    if (results > LISTED_ROWS)
-        set->test.expect = (CaseExpect){.counts_rows = true, .row_count = results};
     if (!finder->is_stable || (!reads && !set->refusal && set->rows > LISTED_ROWS))
-        keep_counts(&set->test.expect, true);
+        keep_counts(&set->test.expect);
     finder->last_refusal = set->refusal ? set->refusal : finder->last_refusal;
     return ran ? set : NULL;
 }

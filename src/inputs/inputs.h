@@ -18,8 +18,8 @@ typedef struct {
     const Settings *settings;
     /* A connection to it, which lasts until the next call of either function. */
     Db *(*connect)(void *data, GError **error);
-    /* Runs the set's case, and fills in its refusal and, if `observe`, its expectation. */
-    bool (*run)(InputSet *set, bool observe, void *data, GError **error);
+    /* Runs the set's case, and fills in its refusal and its expectation. */
+    bool (*run)(InputSet *set, void *data, GError **error);
     void *data;
 } InputsBench;
 
