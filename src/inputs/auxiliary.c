@@ -32,6 +32,7 @@ typedef struct {
     GHashTable *tried;
     Pick pick;
     size_t variant, arms, tries_left;
+    size_t bound, bounds; /* which of a query's bounds PICK_EDGE tightens, and how many there are */
     int64_t deadline;
 } Search;
 
@@ -132,9 +133,10 @@ static const char *group_query(const Search *search, const Relaxed *relaxed, boo
 /* The group of the rows that come first from the tight end of a bound. NULL if there is no bound. */
 static const char *edge_query(const Search *search, const Relaxed *relaxed)
 {
+    size_t skipped = 0;
     FOR_EACH(const Origin, origin, relaxed->origins) {
         const char *widener = origin_widener(origin);
-        if (!widener)
+        if (!widener || skipped++ < search->bound)
             continue;
         Relaxed nearest = *relaxed;
         nearest.select = arena_printf(
@@ -163,6 +165,10 @@ static Draft take_candidate(const Search *search, Draft draft, const Relaxed *re
     FOR_EACH(const Origin, origin, relaxed->origins) {
         size_t parameter = (size_t)origin->parameter;
         SqlValue value = row[origin_at];
+        if (value.kind == SQL_NULL && !origin->takes_null) {
+            set_value(search, draft, parameter, value_held(search->aux, field_of(search, parameter), 0));
+            continue;
+        }
         if (origin_widener(origin))
             draft.edges[parameter] = value;
         if (origin->op == SQL_OP_LT || origin->op == SQL_OP_GT || origin->op == SQL_OP_NE) {
@@ -206,6 +212,14 @@ static void descend(Search *search, Draft draft, guint step)
         descend(search, draft, step + 1);
         return;
     }
+    size_t bounds = 0;
+    FOR_EACH(const Origin, origin, relaxed.origins)
+        bounds += origin_widener(origin) != NULL;
+    search->bounds = MAX(search->bounds, bounds);
+    if (is_whole && query->set_op == SQL_SET_UNION) /* the queries before it may give enough rows */
+        descend(search, draft, step + 1);
+    if (is_over(search))
+        return;
     const GPtrArray *rows = candidates(search, &relaxed, is_whole);
     if (!rows->len && search->pick == PICK_ROW)
         descend(search, draft, step + 1);
@@ -222,8 +236,11 @@ static void find_rows(Search *search, Draft draft)
         search->pick = pick;
         for (size_t variant = 0; is_needed && !is_over(search); variant++) {
             search->variant = variant;
-            search->tries_left = TRIES;
-            descend(search, draft, 0);
+            search->bound = 0;
+            do {
+                search->tries_left = TRIES;
+                descend(search, draft, 0);
+            } while (pick == PICK_EDGE && ++search->bound < search->bounds && !is_over(search));
             is_needed = search->arms > 1 && variant + 1 < MAX(search->arms, pick == PICK_ROW ? VARIANTS : 0);
         }
     }

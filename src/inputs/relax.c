@@ -130,8 +130,9 @@ static void add_link(Relaxer *relaxer, const SqlExpr *atom, const SqlExpr *left,
                      const SqlExpr *right)
 {
     if (left->kind == SQL_EXPR_ROW && right->kind == SQL_EXPR_ROW && left->arg_count == right->arg_count) {
+        SqlOp leading = op == SQL_OP_LT ? SQL_OP_LE : op == SQL_OP_GT ? SQL_OP_GE : op;
         for (size_t i = 0; i < left->arg_count; i++)
-            add_link(relaxer, atom, left->args[i], i + 1 < left->arg_count ? SQL_OP_EQ : op, right->args[i]);
+            add_link(relaxer, atom, left->args[i], i + 1 < left->arg_count ? leading : op, right->args[i]);
         return;
     }
     Link link = {atom, left, right, op, relaxer->in_having};
@@ -259,6 +260,7 @@ static void spend(Relaxer *relaxer, const Link *link)
         return;
     origin.is_pattern = link->atom->kind == SQL_EXPR_MATCH && link->atom->match <= SQL_MATCH_ILIKE && !left &&
                         side->kind == SQL_EXPR_PARAMETER;
+    origin.takes_null = link->atom->kind == SQL_EXPR_IS;
     relaxer->bound[origin.parameter] = true;
     sql_rewrite_bind(relaxer->rewrite, origin.parameter, origin.text);
     g_ptr_array_add(relaxer->result.origins, arena_copy(arena, &origin, sizeof origin));

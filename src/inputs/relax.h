@@ -9,6 +9,7 @@ typedef struct {
     const char *text; /* an expression over the query's rows */
     SqlOp op;         /* a row passes if `text op parameter` */
     bool in_having;
+    bool takes_null; /* else a NULL comes from an outer join, and decides nothing */
     bool is_pattern; /* the parameter is a whole LIKE pattern */
 } Origin;
 

@@ -347,7 +347,10 @@ static bool draw_row(Row *row, const Wish *wish, SqlValue *values)
         return false;
     bool is_ordinary = !wish->check && !wish->key && !wish->orphan && !wish->column && row->attempt == 0;
     for (size_t i = 0; i < row->table->column_count; i++) {
-        if (row->parameters[i] < 0)
+        /* One parameter may go into several columns. */
+        bool yields = wish->column && (size_t)wish->column->index != i &&
+                      row->parameters[i] == row->parameters[wish->column->index];
+        if (row->parameters[i] < 0 || yields)
             continue;
         bool computes =
             row->stores[i]->kind == SQL_EXPR_BINARY && row->finder->statement->kind == SQL_STATEMENT_UPDATE;
@@ -366,6 +369,7 @@ SqlValue *stored_draw(Finder *finder, const Wish *wish, const SqlValue *base, si
     const DbTable *table = finder->target->table;
     size_t width = table->column_count;
     SqlValue *values = finder_copy(finder, base);
+    bool *chosen = arena_new(arena, bool, finder->count); /* by parameter: in an earlier row */
     for (size_t round = 0;; round++) {
         uint64_t seed = random_stream(finder->bench->settings->seed, "inputs");
         Row row = {finder,
@@ -383,6 +387,8 @@ SqlValue *stored_draw(Finder *finder, const Wish *wish, const SqlValue *base, si
         for (size_t i = 0; i < width; i++) {
             row.stores[i] = nth_store(finder, (int)i, round);
             row.parameters[i] = free_parameter(finder, row.stores[i]);
+            if (row.parameters[i] >= 0 && chosen[row.parameters[i]])
+                row.parameters[i] = -1;
             stores |= row.stores[i] != NULL;
             chooses |= row.parameters[i] >= 0;
         }
@@ -390,5 +396,8 @@ SqlValue *stored_draw(Finder *finder, const Wish *wish, const SqlValue *base, si
             return values;
         if (chooses && !draw_row(&row, round ? &(Wish){0} : wish, values))
             return NULL;
+        for (size_t i = 0; i < width; i++)
+            if (row.parameters[i] >= 0)
+                chosen[row.parameters[i]] = true;
     }
 }

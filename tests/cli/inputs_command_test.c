@@ -39,6 +39,8 @@ static const struct {
      "amount is at the lower limit=accepted|amount is past the lower limit=refused"},
     {"UPDATE loans SET amount = amount - :paid WHERE id = :id",
      "succeeds=1|breaks positive=refused|no rows=0"},
+    {"SELECT id FROM loans WHERE (amount, id) > (:amount, :id) ORDER BY amount, id", "one row=1|no rows=0"},
+    {"SELECT id FROM people WHERE zip = :zip UNION SELECT id FROM loans WHERE kind = :kind", "one row=1"},
     {"DELETE FROM people WHERE name = :name", "succeeds=1|no rows=0"},
 };
 
