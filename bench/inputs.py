@@ -13,7 +13,8 @@ CREATE INDEX orders_customer ON orders (customer_id);
 """
 STATEMENTS = {
     "a key": "SELECT * FROM orders WHERE id = ?",
-    "a join": "SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer_id WHERE c.email = ? AND o.status = ?",
+    "a join": "SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer_id "
+              "WHERE c.email = ? AND o.status = ?",
     "a range with no index": "SELECT id FROM orders WHERE total BETWEEN ? AND ?",
     "EXISTS": "SELECT id FROM customers c WHERE city = ? AND EXISTS "
               "(SELECT 1 FROM orders WHERE customer_id = c.id AND total > ?)",

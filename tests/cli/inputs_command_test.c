@@ -106,6 +106,10 @@ static void check_command(const char *url)
     assert_int_equal(count_refusals(sets, "unique|duplicate"), 1);
     json_decref(sets);
 
+    cli_write(cli, "queries.sql",
+              "SELECT name, born FROM people WHERE born >= ?;"
+              "INSERT INTO loans (id, person, kind, amount) VALUES (9, ?, 'car', 1); DELETE FROM people "
+              "WHERE id = ?");
     cli_run(cli, 0, "inputs queries.sql -o cases.yaml -j1 --db '%s'", url);
     cli_run(cli, 0, "test cases.yaml -j1 --db '%s'", url);
     assert_query_at(url, "SELECT count(*), max(id) FROM loans", "5|5");
