@@ -34,8 +34,8 @@ static bool involve(Fill *fill, GError **error)
     return true;
 }
 
-bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
-                    GString *script, GError **error)
+bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
+                         size_t count, GivenCopies copies, GError **error)
 {
     Settings own = settings_within(settings);
     own.heuristics = 0;
@@ -58,13 +58,20 @@ bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const Gi
         if (!involve(fill, error))
             return false;
     }
-    if (!survey(run, error) || !trial_load(run, run->order->len, false, error))
+    if (!survey(run, error) || !trial_load(run, run->order->len, copies.rehearsal, error))
         return false;
     FOR_EACH(const Fill, fill, run->order)
         if (fill->cycle && fill->reason)
             return error_set(error, ERROR_INPUT, "%s: %s", fill->table->label, fill->reason);
+    return (!copies.statements || replay_statements(run, copies.statements, error)) &&
+           (!copies.tables || replay_tables(run, copies.tables, error));
+}
+
+bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
+                    GString *script, GError **error)
+{
     g_autoptr(DbLoad) text = script ? db_load_to_text(schema->dialect, script) : NULL;
-    return !text || replay_statements(run, text, error);
+    return generate_given_with(db, schema, settings, rows, count, (GivenCopies){.statements = text}, error);
 }
 
 bool generate_state(Db *db, const Settings *settings, GError **error)

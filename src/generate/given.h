@@ -3,7 +3,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "db/db.h"
+#include "db/load.h"
 
 typedef struct {
     const char *origin; /* for messages */
@@ -17,6 +17,15 @@ typedef struct {
  * rolls back. If `script` is not NULL, it gets the statements that add the same rows to the same state. */
 bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
                     GString *script, GError **error);
+
+/* Loads that get copies of the rows, as replay_statements and replay_tables give them. Either may be NULL. */
+typedef struct {
+    DbLoad *statements, *tables;
+    bool rehearsal; /* as in DbLoadSpec */
+} GivenCopies;
+
+bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
+                         size_t count, GivenCopies copies, GError **error);
 
 /* Fills the empty tables of `db` as `generate` would, and commits. Tables that cannot be filled stay empty.
  */

@@ -86,15 +86,6 @@ Origin derive_origin(Deriver *deriver, const Situation *situation, const DbSourc
     return (Origin){++deriver->places, situation->on_groups ? "a group" : derive_noun(deriver, source)};
 }
 
-static const char *sources_text(Subject *subject, const SqlFrom *from)
-{
-    if (!from || !from->count)
-        return "";
-    const char *start = from->sources[0].span.start;
-    return sql_rewrite_text(subject->rewrite,
-                            (SqlSpan){start, (size_t)(from->span.start + from->span.length - start)});
-}
-
 static const char *list_text(Subject *subject, const Block *block, const SqlItemList *list)
 {
     const char *text = "";
@@ -110,11 +101,8 @@ static const char *list_text(Subject *subject, const Block *block, const SqlItem
 Situation derive_all_rows(Deriver *deriver, const Block *block)
 {
     Subject *subject = deriver->subject;
-    const char *target = sources_text(subject, block->target),
-               *from = sources_text(subject, &block->query->from);
     Situation all = {.block = block,
-                     .from =
-                         arena_printf(&subject->arena, "%s%s%s", target, *target && *from ? ", " : "", from),
+                     .from = block_from_text(subject, block),
                      .group = list_text(subject, block, &block->query->group)};
     if (block_is_correlated(subject, block)) {
         all.outer = g_hash_table_lookup(deriver->contexts, block->holder);

@@ -107,14 +107,8 @@ uint64_t situation_hash(const Situation *situation, size_t *size)
 
 const char *situation_commons(Subject *subject, const Situation *situation)
 {
-    const Block *block = situation->block;
-    if (!block->commons->len || (situation->outer && situation->outer->block->commons == block->commons))
-        return "";
-    g_autoptr(GString) out = g_string_new(block->recursive ? "WITH RECURSIVE " : "WITH ");
-    FOR_EACH(const SqlCommonTable, common, block->commons)
-        g_string_append_printf(out, "%s%s ", common_at ? ", " : "",
-                               sql_rewrite_text(subject->rewrite, common->span));
-    return arena_strdup(&subject->arena, out->str);
+    bool inherits = situation->outer && situation->outer->block->commons == situation->block->commons;
+    return inherits ? "" : block_with_text(subject, situation->block);
 }
 
 static int by_position(const void *a, const void *b)

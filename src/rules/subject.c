@@ -313,3 +313,31 @@ SqlExpr *subject_equate(Subject *subject, const DbSource *left, const DbSource *
     return expr_pair(&subject->arena, SQL_EXPR_COMPARE, made_up_column(subject, left, name),
                      made_up_column(subject, right, name));
 }
+
+static const char *sources_text(Subject *subject, const SqlFrom *from)
+{
+    if (!from || !from->count)
+        return "";
+    const char *start = from->sources[0].span.start;
+    return sql_rewrite_text(subject->rewrite,
+                            (SqlSpan){start, (size_t)(from->span.start + from->span.length - start)});
+}
+
+const char *block_from_text(Subject *subject, const Block *block)
+{
+    const char *target = sources_text(subject, block->target),
+               *from = sources_text(subject, &block->query->from);
+    return arena_printf(&subject->arena, "%s%s%s", target, *target && *from ? ", " : "", from);
+}
+
+const char *block_with_text(Subject *subject, const Block *block)
+{
+    const char *text = "";
+    FOR_EACH(const SqlCommonTable, common, block->commons)
+        text = arena_printf(&subject->arena, "%s%s%s ", text,
+                            *text              ? ", "
+                            : block->recursive ? "WITH RECURSIVE "
+                                               : "WITH ",
+                            sql_rewrite_text(subject->rewrite, common->span));
+    return text;
+}

@@ -51,6 +51,10 @@ DerivedSql subject_derive(Subject *subject, const char *text);
 /* The FROM item that a column of `block` names, also where no schema tells; or NULL. */
 const DbSource *block_source_of(const Subject *subject, const Block *block, const SqlExpr *column);
 
+/* Its sources, without the keyword; and "WITH ... " for all that it can see. Either may be empty. */
+const char *block_from_text(Subject *subject, const Block *block);
+const char *block_with_text(Subject *subject, const Block *block);
+
 /* Whether it may read a column of a block around it. */
 bool block_is_correlated(const Subject *subject, const Block *block);
 
