@@ -20,15 +20,21 @@ typedef struct {
     const char *letters;
 } Grammar;
 
+/* As in --cover [QUERIES.sql]. */
+static bool may_have_value(const Option *option)
+{
+    return option && option->argument && g_str_has_suffix(option->argument, "]");
+}
+
 static Grammar describe(const Command *command, Arena *arena)
 {
     GPtrArray *known = arena_own(arena, command_options(command), (GDestroyNotify)g_ptr_array_unref);
     Grammar grammar = {command, known, arena_new(arena, struct option, known->len + 1), "-:"};
     for (guint i = 0; i < known->len; i++) {
         const Option *option = known->pdata[i];
-        grammar.long_options[i] =
-            (struct option){option->name, option->argument ? required_argument : optional_argument, NULL,
-                            FIRST_OPTION + (int)i};
+        grammar.long_options[i] = (struct option){
+            option->name, option->argument && !may_have_value(option) ? required_argument : optional_argument,
+            NULL, FIRST_OPTION + (int)i};
         if (option->letter)
             grammar.letters =
                 arena_printf(arena, "%s%c%s", grammar.letters, option->letter, option->argument ? ":" : "");
@@ -68,6 +74,9 @@ static bool split(const Grammar *grammar, int argc, char **argv, GArray *argumen
         if (code == -1)
             break;
         Argument argument = {option_for(grammar, code == ':' ? optopt : code), optarg ? optarg : "true"};
+        if (may_have_value(argument.option) && !optarg && optind < argc &&
+            (*argv[optind] != '-' || !argv[optind][1]))
+            argument.value = argv[optind++];
         if (!argument.option && code != OPERAND)
             return fail_unknown(grammar, typed, error);
         if (argument.option &&

@@ -34,10 +34,26 @@ static ExitStatus run_invalid(const Settings *settings, GError **error)
     return EXIT_CLEAN;
 }
 
+static ExitStatus run_cover(const Settings *settings, GError **error)
+{
+    g_autoptr(GTimer) timer = g_timer_new();
+    g_autoptr(CoverReport) report = cover_state(settings, &(GenerateHooks){.confirm = confirm}, error);
+    if (!report)
+        return EXIT_TROUBLE;
+    if (settings->json)
+        cover_summary_print_json(rows_take_stdout(settings) ? stderr : stdout, report, settings->dry_run);
+    else
+        cover_summary_print(settings->dry_run ? stdout : stderr, report, settings->dry_run,
+                            g_timer_elapsed(timer, NULL));
+    return report->skipped ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
 static ExitStatus run(const Settings *settings, GError **error)
 {
     if (settings->invalid)
         return run_invalid(settings, error);
+    if (settings->cover)
+        return run_cover(settings, error);
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(GenerateReport) report = generate(settings, &(GenerateHooks){.confirm = confirm}, error);
     if (!report)
@@ -54,6 +70,7 @@ static const char *const examples[] = {
     "--db postgresql://localhost/shop --rows 1000",
     "schema.sql --db demo.db",
     "migrations/ --engine postgres --rows orders=50k > seed.sql",
+    "schema.sql --cover queries.sql --db test.db",
     "schema.sql --format csv -o data/",
     NULL,
 };

@@ -142,14 +142,61 @@ static json_t *json_table(const TableReport *table, bool dry_run)
     return object;
 }
 
-void generate_summary_print_json(FILE *out, const GenerateReport *report, bool dry_run)
+static json_t *json_report(const GenerateReport *report, bool dry_run)
 {
     json_t *tables = json_array();
     for (guint i = 0; i < report->tables->len; i++)
         json_array_append_new(tables, json_table(report->tables->pdata[i], dry_run));
-    json_auto_t *root = json_pack("{s:o, s:b, s:I, s:o, s:o}", "destination", json_text(report->destination),
-                                  "dry_run", dry_run, "added", (json_int_t)total_of(report, ADDED), "tables",
-                                  tables, "notes", json_texts(report->notes));
+    return json_pack("{s:o, s:b, s:I, s:o, s:o}", "destination", json_text(report->destination), "dry_run",
+                     dry_run, "added", (json_int_t)total_of(report, ADDED), "tables", tables, "notes",
+                     json_texts(report->notes));
+}
+
+static void print_json(FILE *out, json_t *root)
+{
     g_autofree char *text = json_dumps(root, 0);
     fprintf(out, "%s\n", text);
+    json_decref(root);
+}
+
+void generate_summary_print_json(FILE *out, const GenerateReport *report, bool dry_run)
+{
+    print_json(out, json_report(report, dry_run));
+}
+
+void cover_summary_print_json(FILE *out, const CoverReport *report, bool dry_run)
+{
+    json_t *root = json_report(report->state, dry_run), *rules = json_array();
+    FOR_EACH(const CoverGoal, goal, report->goals)
+        json_array_append_new(rules, json_pack("{s:o, s:s, s:s, s:o, s:b, s:o, s:o}", "statement",
+                                               json_text(goal->statement), "key", goal->key, "kind",
+                                               goal->kind, "needs", json_text(goal->needs), "covered",
+                                               goal->covered, "parameters", json_text(goal->parameters),
+                                               "query", json_text(goal->query)));
+    json_object_set_new(root, "rules", rules);
+    json_object_set_new(root, "search_seconds", json_real(report->seconds));
+    print_json(out, root);
+}
+
+void cover_summary_print(FILE *out, const CoverReport *report, bool dry_run, double seconds)
+{
+    g_auto(Arena) arena = {0};
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+    generate_summary_print(out, report->state, dry_run, seconds);
+    uint64_t covered = 0;
+    FOR_EACH(const CoverGoal, goal, report->goals) {
+        char *line = goal->parameters
+                         ? arena_printf(&arena, "%s: run it with %s", goal->statement, goal->parameters)
+                         : NULL;
+        if (goal->covered && line && g_hash_table_add(shown, line))
+            fprintf(out, "%s\n", line);
+        covered += goal->covered;
+    }
+    fprintf(out, "Covered %s of %s.\n", terminal_number(covered, &arena),
+            counted(report->goals->len, "rule", &arena));
+    if (covered < report->goals->len)
+        fputs("These may be impossible, or need a state of their own:\n", out);
+    FOR_EACH(const CoverGoal, goal, report->goals)
+        if (!goal->covered)
+            terminal_print(out, STYLE_WARNING, "  %s: %s\n", goal->statement, goal->needs);
 }

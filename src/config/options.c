@@ -67,6 +67,15 @@ static bool apply_text(const Option *option, Settings *settings, const char *val
     return *value || error_set(error, ERROR_INPUT, "the value is empty");
 }
 
+static bool apply_cover(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                        G_GNUC_UNUSED const char *origin, GError **error)
+{
+    bool is_switch = option_parse_switch(value, &settings->cover, NULL);
+    settings->cover |= !is_switch;
+    settings->cover_file = is_switch ? NULL : arena_strdup(&settings->arena, value);
+    return *value || error_set(error, ERROR_INPUT, "the value is empty");
+}
+
 static bool apply_format(const Option *option, Settings *settings, const char *value, const char *origin,
                          GError **error)
 {
@@ -218,7 +227,10 @@ const Option options[] = {
      FIELD(now)},
 
     {"invalid", NULL, "Write rows that each break one constraint, as a test script", apply_switch,
-     .set = OPTIONS_GENERATE, FIELD(invalid)},
+     .set = OPTIONS_GENERATE, FIELD(invalid), .rival = "cover"},
+    {"cover", "[QUERIES.sql]",
+     "Make only the rows that cover these queries' rules, or the recorded run's gaps", apply_cover,
+     .set = OPTIONS_GENERATE, FIELD(cover), .rival = "invalid"},
     {"format", "NAME", "sql (the default), csv or jsonl", apply_format, .set = OPTIONS_GENERATE,
      FIELD(format)},
     {"output", "PATH", "The SQL file, or the folder for CSV and JSON Lines", apply_text,

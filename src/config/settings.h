@@ -99,6 +99,8 @@ typedef struct {
     const char *now;             /* as typed, or NULL */
     const char *format, *output; /* or NULL */
     bool append, replace, dry_run, keep_going, no_triggers, invalid;
+    bool cover;
+    const char *cover_file; /* NULL: the recorded run */
     bool yes; /* --replace need not ask */
     unsigned heuristics;
     GPtrArray *only;        /* names of the tables to fill, with the parents that they need; empty: all */

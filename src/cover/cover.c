@@ -355,7 +355,7 @@ static bool search_rows(Search *search, Subject *subject, const char *proof, int
     return false;
 }
 
-static bool survey_tables(Cover *cover, GError **error)
+bool cover_survey(Cover *cover, GError **error)
 {
     if (cover->run)
         return true;
@@ -395,7 +395,7 @@ CoverOutcome cover_search(Cover *cover, const char *select, const char *proof, b
     search.proposed = arena_list(&search.arena);
     Subject subject;
     subject_init(&subject, cover->schema->dialect, select);
-    const char *text = survey_tables(cover, &search.failure)
+    const char *text = cover_survey(cover, &search.failure)
                            ? without_views(cover, select, &search.arena, &search.failure)
                            : NULL;
     bool found = text && subject_parse(&subject, cover->schema, text, &search.failure);

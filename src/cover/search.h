@@ -63,3 +63,6 @@ CoverOutcome cover_search(Cover *cover, const char *select, const char *proof, b
 
 /* Sets a flag for each SELECT that returns a row. Whatever they write is undone. */
 bool cover_test(Cover *cover, const char *const *selects, size_t count, bool *covered, GError **error);
+
+/* Sets `run`, unless that is done. */
+bool cover_survey(Cover *cover, GError **error);
