@@ -23,7 +23,7 @@ CHANGES = {"changes": {"t": {"inserted": 1, "updated": 2, "deleted": 1}}}
 def per_case(home: pathlib.Path, database: str, cases: list[dict[str, object]]) -> float:
     """The seconds that one more case adds to a run. They include the case's own command."""
     def suite(count: int) -> common.Cost:
-        named = [{"name": f"case {i}", **cases[i % len(cases)]} for i in range(count)]
+        named = [dict(cases[i % len(cases)], name=f"case {i}") for i in range(count)]
         (home / "cases.yaml").write_text(json.dumps({"cases": named}))
         return common.run([common.DBASSAY, "test", "cases.yaml", "--db", database, "--jobs", "1"], cwd=home)
 

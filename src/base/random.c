@@ -1,9 +1,8 @@
 #include "base/random.h"
 
-#include <sys/random.h>
-
 #include <glib.h>
 #include <string.h>
+#include <sys/random.h>
 
 uint64_t random_threshold(double probability)
 {

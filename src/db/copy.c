@@ -146,11 +146,12 @@ const DbTable *db_find_namesake(const DbSchema *schema, const char *label)
 
 bool db_changes_in_full(DbChanges *changes, const DbTable *table, Db *before, Db *after, GError **error)
 {
-    if (!changes->before && (changes->before = db_read_schema(before, error)))
-        changes->after = db_read_schema(after, error);
-    return changes->after && db_diff_table(before, db_find_namesake(changes->before, table->label), after,
-                                           db_find_namesake(changes->after, table->label), relay_change,
-                                           &(Relay){changes, table}, error);
+    if ((!changes->before && !(changes->before = db_read_schema(before, error))) ||
+        (!changes->after && !(changes->after = db_read_schema(after, error))))
+        return false;
+    return db_diff_table(before, db_find_namesake(changes->before, table->label), after,
+                         db_find_namesake(changes->after, table->label), relay_change,
+                         &(Relay){changes, table}, error);
 }
 
 bool db_changes_of_all(DbChanges *changes, const DbSchema *schema, Db *before, Db *after, GError **error)

@@ -264,11 +264,8 @@ static bool compare_altered(Copy *copy, const Drift *drift, Db *after, DbChanges
     g_autoptr(MyDb) marked = original && copy->before ? mydb_connect(&copy->before->login, error) : NULL;
     if (!original || (copy->before && !marked))
         return false;
-    g_autoptr(DbSchema) old =
-        db_read_schema(copy->marked_definitions ? &marked->base : &original->base, error);
-    if (!old || !(changes->after = db_read_schema(after, error)))
+    if (!(changes->before = db_read_schema(copy->marked_definitions ? (Db *)marked : (Db *)original, error)))
         return false;
-    changes->before = g_steal_pointer(&old);
     for (guint i = 0; i < copy->base.schema->tables->len; i++)
         if (drift->written[i] &&
             !db_changes_in_full(changes, copy->base.schema->tables->pdata[i],

@@ -254,16 +254,8 @@ static bool transfer(PGconn *from, const DbTable *table, const char *rows, PGcon
         " FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped",
         literal);
     g_autoptr(PGresult) columns = pg_fetch(from, sql, error);
-    if (!columns || !pg_runf(to, error, "CREATE TEMP TABLE %s (%s); COPY %s FROM STDIN", name,
-                             PQgetvalue(columns, 0, 0), name))
-        return false;
-    bool done = pg_runf(from, error, "COPY (%s) TO STDOUT", rows);
-    char *line = NULL;
-    for (int size; (size = PQgetCopyData(from, &line, 0)) > 0; PQfreemem(line))
-        done = done && pg_copy_put(to, line, (size_t)size, error);
-    for (PGresult *result; (result = PQgetResult(from)); PQclear(result))
-        done = done && pg_check(from, result, error);
-    return pg_copy_end(to, done, done ? error : NULL) && done;
+    return columns && pg_runf(to, error, "CREATE TEMP TABLE %s (%s)", name, PQgetvalue(columns, 0, 0)) &&
+           pg_copy_across(from, rows, to, name, error);
 }
 
 static char *table_before(DbCopy *base, const DbTable *table, GError **error)

@@ -160,6 +160,19 @@ bool pg_copy_end(PGconn *link, bool complete, GError **error)
     return done;
 }
 
+bool pg_copy_across(PGconn *from, const char *select, PGconn *to, const char *table, GError **error)
+{
+    if (!pg_runf(to, error, "COPY %s FROM STDIN", table))
+        return false;
+    bool done = pg_runf(from, error, "COPY (%s) TO STDOUT", select);
+    char *line = NULL;
+    for (int size; (size = PQgetCopyData(from, &line, 0)) > 0; PQfreemem(line))
+        done = done && pg_copy_put(to, line, (size_t)size, error);
+    for (PGresult *result; (result = PQgetResult(from)); PQclear(result))
+        done = done && pg_check(from, result, error);
+    return pg_copy_end(to, done, done ? error : NULL) && done;
+}
+
 char *pg_name(const char *name)
 {
     GString *out = g_string_new(NULL);

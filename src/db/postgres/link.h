@@ -37,6 +37,9 @@ bool pg_runf(PGconn *link, GError **error, const char *format, ...) G_GNUC_PRINT
 bool pg_copy_put(PGconn *link, const char *bytes, size_t size, GError **error);
 bool pg_copy_end(PGconn *link, bool complete, GError **error);
 
+/* Adds the rows of a SELECT on one connection to a table on another. */
+bool pg_copy_across(PGconn *from, const char *select, PGconn *to, const char *table, GError **error);
+
 /* Quoted forms, which the caller frees. The literal, which may be NULL, suits any
  * standard_conforming_strings. */
 char *pg_name(const char *name);

@@ -158,6 +158,42 @@ DbPristine *pg_pristine_of_scratch(Db *scratch, GError **error)
     return adopt(db, settings, NULL, error);
 }
 
+/* Blanks those statements, and lists the quoted names of their views. */
+static void take_out_refreshes(char *dump, GPtrArray *views)
+{
+    static const char start[] = "REFRESH MATERIALIZED VIEW ";
+    g_autoptr(GArray) statements = sql_split_script(SQL_POSTGRES, dump, strlen(dump));
+    for (guint i = 0; i < statements->len; i++) {
+        const SqlScriptStatement *statement = &g_array_index(statements, SqlScriptStatement, i);
+        if (strncmp(statement->text, start, strlen(start)) != 0)
+            continue;
+        g_ptr_array_add(views, g_strndup(statement->text + strlen(start), statement->length - strlen(start)));
+        memset(dump + (statement->text - dump), ' ', statement->length);
+    }
+}
+
+/* A materialised view may be stale, and a refresh may even fail. To take its rows, it passes for a table. */
+static bool copy_views(PGconn *from, PgDb *to, const GPtrArray *views, GError **error)
+{
+    if (!views->len)
+        return true;
+    g_autoptr(PgAddress) inside = pg_address_with(to->scratch->admin, "dbname", to->scratch->name);
+    g_autoptr(PGconn) admin = pg_connect(inside, error);
+    g_autoptr(GString) settings = g_string_new(NULL);
+    pg_append_settings(settings, false, NULL);
+    bool done = admin && pg_run(from, settings->str, error);
+    for (guint i = 0; done && i < views->len; i++) {
+        g_autofree char *name = pg_literal(views->pdata[i]),
+                        *rows = g_strconcat("TABLE ", views->pdata[i], NULL);
+        done = pg_runf(admin, error,
+                       "UPDATE pg_class SET relkind = 'r', relispopulated = true WHERE oid = %s::regclass",
+                       name) &&
+               pg_copy_across(from, rows, to->link, views->pdata[i], error) &&
+               pg_runf(admin, error, "UPDATE pg_class SET relkind = 'm' WHERE oid = %s::regclass", name);
+    }
+    return done;
+}
+
 DbPristine *pg_pristine_of_url(const DbUrl *url, const DbUrl *scratch, GError **error)
 {
     g_autoptr(PgAddress) address = pg_address_new(url);
@@ -166,7 +202,11 @@ DbPristine *pg_pristine_of_url(const DbUrl *url, const DbUrl *scratch, GError **
     g_autoptr(GPtrArray) locales = settings ? fetch_list(link, locales_query, error) : NULL;
     g_autofree char *dump = locales ? pg_dump(address, error) : NULL;
     g_autoptr(Db) db = dump ? pg_open_scratch(scratch, locales, error) : NULL;
-    if (!db || !pg_run_script(db, &(DbScript){"the dump of the database", dump}, error))
+    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
+    if (db && !scratch)
+        take_out_refreshes(dump, stored);
+    if (!db || !pg_run_script(db, &(DbScript){"the dump of the database", dump}, error) ||
+        !copy_views(link, (PgDb *)db, stored, error))
         return NULL;
     return adopt((PgDb *)g_steal_pointer(&db), settings, g_hash_table_lookup(url->options, "schema"), error);
 }
