@@ -94,10 +94,13 @@ SqlDialect db_guess_files(const GPtrArray *paths)
 
 DbSchema *db_schema_of_definitions(SqlDialect dialect, const char *const *statements)
 {
-    g_autoptr(Db) db = db_engine_for(dialect)->open_scratch(dialect, NULL, NULL);
-    for (; db && *statements; statements++) {
-        g_autoptr(GError) ignored = NULL;
-        db->engine->run_script(db, &(DbScript){"", *statements}, &ignored);
-    }
+    /* Each script has a cost that grows with the schema, so first try them as one. */
+    g_autofree char *all = g_strjoinv("\n;\n", (char **)statements);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Db) db = run_scripts(&(DbScript){"", all}, 1, dialect, NULL, &failure);
+    if (failure)
+        db = db_engine_for(dialect)->open_scratch(dialect, NULL, NULL);
+    for (; failure && db && *statements; statements++)
+        db->engine->run_script(db, &(DbScript){"", *statements}, NULL);
     return db ? db_read_schema(db, NULL) : NULL;
 }

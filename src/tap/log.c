@@ -4,7 +4,7 @@
 #include "db/resolve.h"
 #include "tap/locate.h"
 
-enum { MOST_CACHED_TEXTS = 2000, MOST_SCHEMAS = 200 };
+enum { MOST_CACHED_TEXTS = 2000, MOST_SCHEMAS = 200, MOST_PROBE_BYTES = 40000 };
 
 static void text_clear(void *data)
 {
@@ -213,6 +213,21 @@ static Goal *mutant_goal(TapLog *log, Text *text, const SqlMutant *mutant)
     return goal;
 }
 
+/* An engine cannot be stopped while it plans a probe, so of a huge statement only the first rules are
+ * measured. */
+static void limit_probe(Text *text)
+{
+    g_autofree bool *wanted = g_new(bool, text->goals->len);
+    for (guint count = text->goals->len;; count /= 2) {
+        FOR_EACH(Goal, goal, text->goals) {
+            wanted[goal_at] = goal_at < count;
+            goal->was_refused |= text->refused[goal_at] = goal_at >= count;
+        }
+        if (!count || strlen(rules_probe(text->rules, wanted, PROBE_SCAN)->sql.text) <= MOST_PROBE_BYTES)
+            return;
+    }
+}
+
 void log_add_goals(TapLog *log, Text *text)
 {
     if (text->goals)
@@ -226,6 +241,8 @@ void log_add_goals(TapLog *log, Text *text)
     for (size_t i = 0; mutants && i < mutants_count(mutants); i++)
         g_ptr_array_add(text->goals, mutant_goal(log, text, mutants_at(mutants, i)));
     text->refused = g_new0(bool, text->goals->len);
+    if (text->rules)
+        limit_probe(text);
 }
 
 Visit *log_visit(TapLog *log, Statement *statement, const char *test)

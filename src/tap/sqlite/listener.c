@@ -76,9 +76,10 @@ static DbSchema *read_definitions(void *definitions)
 static const DbSchema *schema(TapLink *link, uint64_t generation)
 {
     static const char definitions[] =
-        "SELECT group_concat(sql, '" SEPARATOR "') FROM (SELECT sql FROM main.sqlite_master"
-        " WHERE type <> 'trigger' AND (type <> 'index' OR sql LIKE 'CREATE UNIQUE%')"
-        " UNION ALL SELECT sql FROM temp.sqlite_master WHERE type IN ('table', 'view'))";
+        "SELECT group_concat(sql, '" SEPARATOR
+        "') FROM (SELECT sql FROM (SELECT type, name, sql FROM main.sqlite_master"
+        " UNION ALL SELECT type, name, sql FROM temp.sqlite_master) WHERE name NOT GLOB 'sqlite_*'"
+        " AND (type IN ('table', 'view') OR sql GLOB 'CREATE UNIQUE*') ORDER BY type DESC, name)";
     Client *client = (Client *)link;
     if (client->schema && client->schema_connection == client->connection &&
         client->schema_generation == generation)
