@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -118,6 +119,8 @@ static inline int wire_receive(int socket, WireMessage *message)
     while (message->size < header.size) {
         if (!wire_reserve(message, header.size))
             return -1;
+        /* A waiting recv is also woken, at some cost, when the other side reads. */
+        poll(&(struct pollfd){socket, POLLIN, 0}, 1, -1);
         ssize_t count = recv(socket, message->bytes + message->size, header.size - message->size, 0);
         if (count == 0 || (count < 0 && errno != EINTR))
             return -1;

@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 4 };
+enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 10 };
 
 typedef struct {
     uid_t user; /* 0: stay as we are */

@@ -4,7 +4,7 @@
 #include "db/resolve.h"
 #include "tap/locate.h"
 
-enum { MOST_CACHED_TEXTS = 2000, MOST_SCHEMAS = 200, MOST_PROBE_BYTES = 40000 };
+enum { MOST_CACHED_TEXTS = 2000, MOST_SCHEMA_TABLES = 100000, MOST_PROBE_BYTES = 40000 };
 
 static void text_clear(void *data)
 {
@@ -62,7 +62,7 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
     void *kept = NULL;
     g_mutex_lock(&log->lock);
     bool is_settled = g_hash_table_lookup_extended(log->schemas, key, NULL, &kept) ||
-                      g_hash_table_size(log->schemas) >= MOST_SCHEMAS;
+                      log->schema_tables >= MOST_SCHEMA_TABLES;
     g_mutex_unlock(&log->lock);
     if (is_settled)
         return kept;
@@ -72,6 +72,7 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
         free_schema(schema);
         return kept;
     }
+    log->schema_tables += schema ? schema->tables->len : 0;
     g_hash_table_insert(log->schemas, g_strdup(key), schema);
     return schema;
 }

@@ -55,6 +55,7 @@ struct TapLog {
     GHashTable *texts, *schemas;
     GHashTable *statements_by_key;
     GPtrArray *statements;
+    size_t schema_tables; /* in all that are kept */
     uint64_t generations;
 };
 

@@ -3,6 +3,7 @@
 
 #include "../runtime/sqlite/wire.h"
 #include "base/runtime.h"
+#include "tap/sqlite/definitions.h"
 #include "tap/sqlite/redirect.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,6 @@
 #include <sys/inotify.h>
 
 #define SONAME "libsqlite3.so.0"
-#define SEPARATOR "\x1e"
 
 typedef struct {
     TapListener base;
@@ -32,10 +32,11 @@ typedef struct {
     Listener *listener;
     int socket, process;
     WireMessage request, in, out;
-    int64_t connection; /* the current one, and what follows is the last whose schema was read */
-    int64_t schema_connection;
-    uint64_t schema_generation;
-    const DbSchema *schema;
+    int64_t connection; /* of the statement at hand */
+    const char *text;
+    Definitions *definitions; /* as last read, or NULL */
+    int64_t defined_for;      /* a connection */
+    uint64_t generation;
 } Client;
 
 /* SQLite's result code. The row is then in client->in. */
@@ -67,28 +68,21 @@ static enum TapProbeResult probe(TapLink *link, const DerivedSql *sql, uint8_t *
                                                               : TAP_PROBE_FAILED;
 }
 
-static DbSchema *read_definitions(void *definitions)
-{
-    g_auto(GStrv) statements = g_strsplit(definitions, SEPARATOR, -1);
-    return db_schema_of_definitions(SQL_SQLITE, (const char *const *)statements);
-}
-
 static const DbSchema *schema(TapLink *link, uint64_t generation)
 {
-    static const char definitions[] =
-        "SELECT group_concat(sql, '" SEPARATOR
-        "') FROM (SELECT sql FROM (SELECT type, name, sql FROM main.sqlite_master"
-        " UNION ALL SELECT type, name, sql FROM temp.sqlite_master) WHERE name NOT GLOB 'sqlite_*'"
-        " AND (type IN ('table', 'view') OR sql GLOB 'CREATE UNIQUE*') ORDER BY type DESC, name)";
     Client *client = (Client *)link;
-    if (client->schema && client->schema_connection == client->connection &&
-        client->schema_generation == generation)
-        return client->schema;
-    const char *text =
-        query(client, &(DerivedSql){.text = definitions}) == SQLITE_ROW ? wire_take_text(&client->in) : NULL;
-    client->schema_connection = client->connection;
-    client->schema_generation = generation;
-    return client->schema = text ? tap_schema(link->tap, text, read_definitions, (void *)text) : NULL;
+    if (!client->definitions || client->defined_for != client->connection ||
+        client->generation != generation) {
+        g_clear_pointer(&client->definitions, definitions_free);
+        if (query(client, &(DerivedSql){.text = definitions_query}) != SQLITE_ROW)
+            return NULL;
+        const char *listing = wire_take_text(&client->in);
+        client->definitions = definitions_new(listing ? listing : "");
+        client->defined_for = client->connection;
+        client->generation = generation;
+    }
+    g_autofree char *part = definitions_for(client->definitions, client->text);
+    return tap_schema(link->tap, part, definitions_read, part);
 }
 
 static int process(TapLink *link)
@@ -108,7 +102,7 @@ static SqlValue parameter_of(WireValue value)
 static void answer_run(Client *client)
 {
     client->connection = wire_take(&client->request).integer;
-    const char *text = wire_take_text(&client->request);
+    const char *text = client->text = wire_take_text(&client->request);
     g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(SqlValue));
     while (wire_has_more(&client->request)) {
         SqlValue value = parameter_of(wire_take(&client->request));
@@ -150,6 +144,7 @@ static void *serve(void *data)
         if (!wire_send(client->socket, &client->out, WIRE_DONE))
             break;
     }
+    g_clear_pointer(&client->definitions, definitions_free);
     free(client->request.bytes);
     free(client->in.bytes);
     free(client->out.bytes);
