@@ -55,7 +55,8 @@ static char *file_url(const DbUrl *address, const char *given)
     if (!length)
         return g_strdup(address->path);
     GString *out = g_string_new_len(given, (gssize)length);
-    /* After sqlite:/// some libraries read a relative path and some an absolute one. All take four slashes. */
+    /* After sqlite:/// some libraries read a relative path and some an absolute one. All take four slashes.
+     */
     size_t slashes = strspn(given + length, "/");
     bool is_file = g_ascii_strncasecmp(given, "file:", length) == 0;
     append_escaped(out, slashes < 2 ? "" : slashes == 2 || is_file ? "//" : "///", address->path);
@@ -98,13 +99,15 @@ static char *server_url(const DbUrl *address, const char *given)
 
 /* Mappings of the engines' own variables. A bare name removes one. */
 static const char *const postgres_variables[] = {
-    "PGHOST={host}", "PGPORT={port}", "PGUSER={user}", "PGPASSWORD={password}", "PGDATABASE={database}",
-    "PGHOSTADDR",    "PGSERVICE",     "PGSSLMODE",     "PGREQUIRESSL",          "PGSSLROOTCERT",
-    "PGGSSENCMODE",  "PGREQUIREAUTH", "PGCHANNELBINDING", "PGTARGETSESSIONATTRS", "PGSSLNEGOTIATION", NULL};
-static const char *const mysql_variables[] = {
-    "MYSQL_HOST={host}", "MYSQL_TCP_PORT={port}", "MYSQL_PWD={password}", "MYSQL_UNIX_PORT",
-    "MARIADB_HOST={host}", "MYSQL_PORT={port}", "MYSQL_USER={user}", "MYSQL_PASSWORD={password}",
-    "MYSQL_DATABASE={database}", NULL};
+    "PGHOST={host}",         "PGPORT={port}",        "PGUSER={user}",    "PGPASSWORD={password}",
+    "PGDATABASE={database}", "PGHOSTADDR",           "PGSERVICE",        "PGSSLMODE",
+    "PGREQUIRESSL",          "PGSSLROOTCERT",        "PGGSSENCMODE",     "PGREQUIREAUTH",
+    "PGCHANNELBINDING",      "PGTARGETSESSIONATTRS", "PGSSLNEGOTIATION", NULL};
+static const char *const mysql_variables[] = {"MYSQL_HOST={host}",         "MYSQL_TCP_PORT={port}",
+                                              "MYSQL_PWD={password}",      "MYSQL_UNIX_PORT",
+                                              "MARIADB_HOST={host}",       "MYSQL_PORT={port}",
+                                              "MYSQL_USER={user}",         "MYSQL_PASSWORD={password}",
+                                              "MYSQL_DATABASE={database}", NULL};
 static const char *const sqlite_variables[] = {NULL};
 
 static bool add_mapping(GStrvBuilder *out, const char *mapping, const DbUrl *address, const char *url,
@@ -130,10 +133,11 @@ static bool add_mapping(GStrvBuilder *out, const char *mapping, const DbUrl *add
         while (field < G_N_ELEMENTS(fields) && !g_str_has_prefix(at, fields[field].name))
             field++;
         if (field == G_N_ELEMENTS(fields))
-            return error_set(error, ERROR_INPUT,
-                             "%.*s in the variable %.*s is unknown; use {url}, {path}, {host}, {port}, {user}, "
-                             "{password} or {database}",
-                             (int)word + 2, at, (int)strcspn(mapping, "="), mapping);
+            return error_set(
+                error, ERROR_INPUT,
+                "%.*s in the variable %.*s is unknown; use {url}, {path}, {host}, {port}, {user}, "
+                "{password} or {database}",
+                (int)word + 2, at, (int)strcspn(mapping, "="), mapping);
         g_string_append(text, fields[field].value ? fields[field].value : "");
         at += word + 2;
     }

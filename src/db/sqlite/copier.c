@@ -38,7 +38,8 @@ static bool read_tree(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **erro
     Copy *copy = data;
     const DbTable *table = db_find_namesake(copy->base.schema, sqlite_text(row, 0));
     if (table)
-        copy->trees[table->index] = (Tree){(uint32_t)sqlite3_column_int64(row, 1), !sqlite3_column_int(row, 2)};
+        copy->trees[table->index] =
+            (Tree){(uint32_t)sqlite3_column_int64(row, 1), !sqlite3_column_int(row, 2)};
     return true;
 }
 
@@ -56,10 +57,11 @@ static bool open_copy(DbCopy *base, DbPristine *pristine, GError **error)
     base->address->path = g_strdup(copy->watch.file.path);
     base->address->display = g_strdup(copy->watch.file.path);
     copy->trees = g_new0(Tree, base->schema->tables->len);
-    return sqlite_each_row((Sqlite *)copy->original,
-                           "SELECT name, rootpage, wr FROM pragma_table_list JOIN sqlite_schema s USING (name)"
-                           " WHERE schema = 'main' AND s.type = 'table'",
-                           NULL, read_tree, copy, error);
+    return sqlite_each_row(
+        (Sqlite *)copy->original,
+        "SELECT name, rootpage, wr FROM pragma_table_list JOIN sqlite_schema s USING (name)"
+        " WHERE schema = 'main' AND s.type = 'table'",
+        NULL, read_tree, copy, error);
 }
 
 static void close_copy(DbCopy *base)

@@ -24,10 +24,11 @@ static DbPristine *start(const char *path, GError **error)
     if (!folder)
         return NULL;
     SqlitePristine *pristine = g_new(SqlitePristine, 1);
-    *pristine = (SqlitePristine){.base = {&db_sqlite_copier, SQL_SQLITE},
-                                 .folder = folder,
-                                 .name = g_path_get_basename(path),
-                                 .file = {-1, g_build_filename(temp_folder_path(folder), "pristine", NULL), 0}};
+    *pristine =
+        (SqlitePristine){.base = {&db_sqlite_copier, SQL_SQLITE},
+                         .folder = folder,
+                         .name = g_path_get_basename(path),
+                         .file = {-1, g_build_filename(temp_folder_path(folder), "pristine", NULL), 0}};
     g_mutex_init(&pristine->lock);
     return &pristine->base;
 }
@@ -98,6 +99,7 @@ DbPristine *sqlite_pristine_of_scratch(Db *scratch, GError **error)
     g_autoptr(Db) source = scratch;
     sqlite3_exec(((Sqlite *)source)->handle, "ROLLBACK", NULL, NULL, NULL);
     g_autoptr(DbPristine) pristine = start("database.db", error);
-    return pristine && back_up(&((SqlitePristine *)pristine)->file, source, error) ? g_steal_pointer(&pristine)
-                                                                                   : NULL;
+    return pristine && back_up(&((SqlitePristine *)pristine)->file, source, error)
+               ? g_steal_pointer(&pristine)
+               : NULL;
 }
