@@ -9,6 +9,7 @@
 enum {
     ATTEMPTS = 8,
     CASUAL_ATTEMPTS = 2,
+    MOST_SPOILERS = 3,
     WIDEST = 130,            /* rows in a group */
     MODELS_A_CONTEXT = 200,  /* Z3 keeps all formulas until their context goes */
     SOLVER_EFFORT = 2000000, /* in Z3's units, which unlike time are the same on every run */
@@ -83,24 +84,30 @@ static void keep_row(DbCursor *cursor, void *data)
     g_ptr_array_add(answer->rows, row);
 }
 
-static bool undo_to(Db *db, const char *savepoint, GError **error)
+bool cover_settle(Cover *cover, const char *savepoint, bool keeps, GError *failure, GError **error)
 {
     g_autofree char *sql =
-        g_strdup_printf("ROLLBACK TO SAVEPOINT %s; RELEASE SAVEPOINT %s", savepoint, savepoint);
-    return db_execute(db, sql, error);
+        keeps ? g_strdup_printf("RELEASE SAVEPOINT %s", savepoint)
+              : g_strdup_printf("ROLLBACK TO SAVEPOINT %s; RELEASE SAVEPOINT %s", savepoint, savepoint);
+    if (!error_is(failure, ERROR_FAILURE) && !error_is(failure, ERROR_TIMEOUT) &&
+        !db_execute(cover->db, sql, error)) {
+        g_clear_error(&failure);
+        if (error) /* we no longer know what the transaction holds */
+            (*error)->code = ERROR_FAILURE;
+        return false;
+    }
+    return error_pass(error, failure);
 }
 
 /* The user's functions may write, and a refusal would end PostgreSQL's transaction. */
-static GPtrArray *query_and_undo(Db *db, const char *sql, Arena *arena, GError **error)
+static GPtrArray *query_and_undo(Cover *cover, const char *sql, Arena *arena, GError **error)
 {
     Answer answer = {arena_list(arena), arena};
-    g_autoptr(GError) failure = NULL;
-    if (!db_execute(db, "SAVEPOINT dbassay_question", error))
+    GError *failure = NULL;
+    if (!db_execute(cover->db, "SAVEPOINT dbassay_question", error))
         return NULL;
-    db_call(db, sql, QUERY_SECONDS, keep_row, &answer, &failure);
-    if ((!failure || error_is(failure, ERROR_REJECTED)) && !undo_to(db, "dbassay_question", error))
-        return NULL;
-    return error_pass(error, g_steal_pointer(&failure)) ? answer.rows : NULL;
+    db_call(cover->db, sql, QUERY_SECONDS, keep_row, &answer, &failure);
+    return cover_settle(cover, "dbassay_question", false, failure, error) ? answer.rows : NULL;
 }
 
 /* Keeps any failure but a refusal. */
@@ -122,7 +129,7 @@ const GPtrArray *search_ask(Search *search, const char *format, ...)
     if (search->failure || g_hash_table_lookup_extended(search->answers, sql, NULL, &rows))
         return rows;
     GError *failure = NULL;
-    rows = query_and_undo(search->cover->db, sql, &search->arena, &failure);
+    rows = query_and_undo(search->cover, sql, &search->arena, &failure);
     note_failure(search, failure);
     g_hash_table_insert(search->answers, arena_strdup(&search->arena, sql), rows);
     return rows;
@@ -157,7 +164,7 @@ bool cover_test(Cover *cover, const char *const *selects, size_t count, bool *co
         g_autoptr(GString) sql = g_string_new("SELECT 0");
         for (size_t i = start; i < end; i++)
             g_string_append_printf(sql, ", CASE WHEN EXISTS (%s) THEN 1 ELSE 0 END", selects[i]);
-        const GPtrArray *rows = query_and_undo(cover->db, sql->str, &arena, error);
+        const GPtrArray *rows = query_and_undo(cover, sql->str, &arena, error);
         if (!rows)
             return false;
         for (size_t i = start; i < end; i++)
@@ -288,7 +295,9 @@ static bool is_proven(Search *search, const char *proof, GError **error)
         !cover_test(cover, (const char *const *)cover->kept->pdata, cover->kept->len, covered, error))
         return false;
     bool breaks = memchr(covered, false, cover->kept->len);
-    search->isolates ^= breaks;
+    search->isolates |= breaks;
+    search->spoilers += breaks;
+    cover->spoilers += breaks;
     return !breaks;
 }
 
@@ -308,15 +317,10 @@ static bool try_rows(Search *search, const GArray *given, const char *proof, GSt
     bool holds = generate_given_with(cover->db, cover->schema, &settings,
                                      (const GivenRow *)(void *)given->data, given->len, copies, &failure) &&
                  !touches_closed_table(cover, statements) && is_proven(search, proof, &failure);
-    note_failure(search, failure);
-    if (search->failure)
-        return false;
-    if (!holds) {
-        undo_to(cover->db, "dbassay_cover", &search->failure);
-        return false;
-    }
-    if (!db_execute(cover->db, "RELEASE SAVEPOINT dbassay_cover", &search->failure) ||
-        (text && !recording_replay(statements, text, &search->failure)))
+    GError *trouble = NULL;
+    bool is_kept = cover_settle(cover, "dbassay_cover", holds, failure, &trouble) && holds;
+    note_failure(search, trouble);
+    if (!is_kept || (text && !recording_replay(statements, text, &search->failure)))
         return false;
     if (cover->history) {
         Addition addition = {
@@ -335,7 +339,9 @@ static bool search_rows(Search *search, Subject *subject, const char *proof, int
     bool has_groups = false;
     FOR_EACH(const Block, block, subject->blocks)
         has_groups |= block->aggregated;
-    for (int rounds = 0; search->attempt < attempts && rounds < 3 * attempts && !search->failure; rounds++) {
+    for (int rounds = 0; search->attempt < attempts && rounds < 3 * attempts &&
+                         search->spoilers < MOST_SPOILERS && !search->failure;
+         rounds++) {
         bool is_stale;
         g_autoptr(GArray) given = propose(search, subject, width, &is_stale);
         if (is_stale)

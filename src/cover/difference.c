@@ -50,14 +50,10 @@ CoverOutcome cover_difference(Cover *cover, const char *original, const char *mu
     g_autoptr(GString) together = g_string_new(NULL);
     if (!db_execute(cover->db, "SAVEPOINT dbassay_difference", error))
         return COVER_FAILED;
-    g_autoptr(GError) failure = NULL;
+    GError *failure = NULL;
     outcome = accumulate(cover, queries, difference, together, &failure);
     if (outcome == COVER_ADDED && script)
         g_string_append(script, together->str);
-    const char *ending =
-        outcome == COVER_ADDED
-            ? "RELEASE SAVEPOINT dbassay_difference"
-            : "ROLLBACK TO SAVEPOINT dbassay_difference; RELEASE SAVEPOINT dbassay_difference";
-    db_execute(cover->db, ending, failure ? NULL : &failure);
-    return error_pass(error, g_steal_pointer(&failure)) ? outcome : COVER_FAILED;
+    return cover_settle(cover, "dbassay_difference", outcome == COVER_ADDED, failure, error) ? outcome
+                                                                                             : COVER_FAILED;
 }

@@ -25,6 +25,7 @@ struct Cover {
     bool *missed;       /* by table: it was closed, and a search needed it */
     bool rehearsal;     /* as in DbLoadSpec */
     GPtrArray *kept;    /* SELECTs that must go on returning a row */
+    int spoilers;       /* solutions that were dropped for the sake of those */
     GPtrArray *history; /* unless NULL, gets an Addition for each success */
 };
 
@@ -47,7 +48,8 @@ typedef struct {
     GHashTable *drawers;           /* a column and its conditions to a Drawer, or to NULL */
     GPtrArray **stored;            /* by table: some of its rows, each an array of SqlValue */
     GPtrArray *refuted, *proposed; /* Refuted: so far, and those of the last solution */
-    bool isolates;                 /* rows get parents of their own */
+    int spoilers;
+    bool isolates; /* rows get parents of their own */
 } Search;
 
 /* The rows, each an array of SqlValue, in the state before the search; NULL if the engine refuses. */
@@ -63,6 +65,10 @@ CoverOutcome cover_search(Cover *cover, const char *select, const char *proof, b
 
 /* Sets a flag for each SELECT that returns a row. Whatever they write is undone. */
 bool cover_test(Cover *cover, const char *const *selects, size_t count, bool *covered, GError **error);
+
+/* Ends a savepoint, whose work stays if it `keeps`. Passes on the `failure` of that work, which may be NULL.
+ */
+bool cover_settle(Cover *cover, const char *savepoint, bool keeps, GError *failure, GError **error);
 
 /* Sets `run`, unless that is done. */
 bool cover_survey(Cover *cover, GError **error);

@@ -75,11 +75,48 @@ static bool unless_refused(GError *failure, const Goal *goal, GError **error)
     return true;
 }
 
+/* Rows that spoil kept rules are worth having if further rows cover those again. */
+static CoverOutcome add_and_repair(Cover *cover, const char *query, GError **error)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_copy(cover->kept, NULL, NULL);
+    g_autofree bool *covered = g_new(bool, kept->len);
+    guint additions = cover->history->len;
+    if (!db_execute(cover->db, "SAVEPOINT dbassay_repair", error))
+        return COVER_FAILED;
+    g_ptr_array_set_size(cover->kept, 0);
+    g_autoptr(GError) failure = NULL;
+    CoverOutcome outcome = cover_select(cover, query, NULL, &failure);
+    if (outcome == COVER_ADDED &&
+        !cover_test(cover, (const char *const *)kept->pdata, kept->len, covered, &failure))
+        outcome = COVER_FAILED;
+    g_ptr_array_add(cover->kept, (void *)query);
+    FOR_EACH(char, other, kept)
+        if (outcome == COVER_ADDED && covered[other_at])
+            g_ptr_array_add(cover->kept, other);
+    FOR_EACH(char, other, kept) {
+        if (outcome < COVER_ALREADY || covered[other_at])
+            continue;
+        outcome = cover_select(cover, other, NULL, &failure);
+        g_ptr_array_add(cover->kept, other);
+    }
+    g_ptr_array_set_size(cover->kept, 0);
+    g_ptr_array_extend(cover->kept, kept, NULL, NULL);
+    if (outcome < COVER_ALREADY)
+        g_ptr_array_set_size(cover->history, (int)additions);
+    return cover_settle(cover, "dbassay_repair", outcome >= COVER_ALREADY, g_steal_pointer(&failure), error)
+               ? outcome
+               : COVER_FAILED;
+}
+
 static bool pursue(Cover *cover, Goal *goal, GError **error)
 {
     GError *failure = NULL;
     for (int i = 0; i < BINDINGS && goal->queries[i] && !goal->goal.covered && !failure; i++) {
-        goal->goal.covered = cover_select(cover, goal->queries[i], NULL, &failure) >= COVER_ALREADY;
+        cover->spoilers = 0;
+        CoverOutcome outcome = cover_select(cover, goal->queries[i], NULL, &failure);
+        if (outcome == COVER_NOT_FOUND && cover->spoilers)
+            outcome = add_and_repair(cover, goal->queries[i], &failure);
+        goal->goal.covered = outcome >= COVER_ALREADY;
         if (goal->goal.covered) {
             goal->goal.query = goal->queries[i];
             goal->goal.parameters = goal->parameters[i];

@@ -235,8 +235,7 @@ static void derive_aggregate(Deriver *deriver, Situation situation, const SqlExp
                    situation_with_text(subject, groups, arena_printf(arena, "count(DISTINCT %s) > 1", text),
                                        SQL_TRUE, NULL),
                    origin, "aggregate-values", 0, "several different values for %s", name);
-    if (sql_is_call(call, "count sum avg total") && compares &&
-        !proof_unique(subject, groups.block, true, &(SqlItem){.expr = value}, 1))
+    if (sql_is_call(call, "count sum avg total") && compares && !proof_distinct(subject, groups.block, value))
         derive_add(deriver,
                    situation_with_text(subject, groups,
                                        arena_printf(arena, "count(%s) > count(DISTINCT %s)", text, text),

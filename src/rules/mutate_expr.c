@@ -202,8 +202,7 @@ static void mutate_aggregate(Mutator *mutator, int place, const SqlExpr *call)
             !(is_extreme && proof_determined(subject, block, value)))
             replace(mutator, "aggregate", place, 0, call, "%s%.*s", swaps[i][1],
                     (int)(call->length - call->keyword.length), call->start + call->keyword.length);
-    if (sql_is_call(call, "count sum avg total") &&
-        !proof_unique(subject, block, true, &(SqlItem){.expr = value}, 1)) {
+    if (sql_is_call(call, "count sum avg total") && !proof_distinct(subject, block, value)) {
         const char *distinct = arena_printf(&mutator->subject->arena, "DISTINCT %s",
                                             mutator_text(mutator, sql_expr_span(value)));
         if (is_distinct)

@@ -77,24 +77,26 @@ static void follow_equality(const Subject *subject, const Block *block, GHashTab
     }
 }
 
-static void add_key(const Subject *subject, GHashTable *known, const SqlExpr *expr)
+static void add_key(const Subject *subject, GHashTable *known, const SqlExpr *expr, bool may_be_null)
 {
     const DbField *field = own_field(subject, expr);
+    may_be_null &= subject_field(subject, expr)->nullable;
     if (field)
-        g_hash_table_insert(known, (void *)field,
-                            subject_field(subject, expr)->nullable ? (void *)field : NULL);
+        g_hash_table_insert(known, (void *)field, may_be_null ? (void *)field : NULL);
 }
 
 static GHashTable *find_known(const Subject *subject, const Block *block, bool grouped, const SqlItem *more,
-                              size_t count)
+                              size_t count, const SqlExpr *value)
 {
     GHashTable *known = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) conditions = conditions_of(block, true, true);
     const SqlItemList *group = &block->query->group;
     for (size_t i = 0; grouped && i < group->count; i++)
-        add_key(subject, known, block_group_key(subject, block, group->items[i].expr));
+        add_key(subject, known, block_group_key(subject, block, group->items[i].expr), true);
     for (size_t i = 0; i < count; i++)
-        add_key(subject, known, more[i].expr);
+        add_key(subject, known, more[i].expr, true);
+    if (value)
+        add_key(subject, known, value, false);
     for (guint size = G_MAXUINT; size != g_hash_table_size(known);) {
         size = g_hash_table_size(known);
         FOR_EACH(const SqlExpr, condition, conditions)
@@ -106,51 +108,79 @@ static GHashTable *find_known(const Subject *subject, const Block *block, bool g
     return known;
 }
 
-bool proof_unique(const Subject *subject, const Block *block, bool grouped, const SqlItem *more, size_t count)
+static bool knows_all(const Block *block, GHashTable *known)
 {
-    g_autoptr(GHashTable) known = find_known(subject, block, grouped, more, count);
     FOR_EACH(const DbSource, source, block->sources)
         if (!g_hash_table_contains(known, source))
             return false;
     return true;
 }
 
+bool proof_unique(const Subject *subject, const Block *block, bool grouped, const SqlItem *more, size_t count)
+{
+    g_autoptr(GHashTable) known = find_known(subject, block, grouped, more, count, NULL);
+    return knows_all(block, known);
+}
+
+bool proof_distinct(const Subject *subject, const Block *block, const SqlExpr *value)
+{
+    g_autoptr(GHashTable) known = find_known(subject, block, true, NULL, 0, value);
+    return knows_all(block, known);
+}
+
 bool proof_determined(const Subject *subject, const Block *block, const SqlExpr *value)
 {
-    g_autoptr(GHashTable) known = find_known(subject, block, true, NULL, 0);
+    g_autoptr(GHashTable) known = find_known(subject, block, true, NULL, 0, NULL);
     return is_known(subject, block, known, value);
 }
 
-/* The column of `key` that `condition` equates with its parent's, or -1. */
-static int matched_part(const Subject *subject, const SqlExpr *condition, const DbForeignKey *key,
-                        const DbSource *child, const DbSource *parent)
+enum { MOST_JOINED_COLUMNS = 8, LONGEST_CHAIN = 4 };
+
+/* Whether the table's `columns` lead to the `wanted` ones of `parent`, by foreign keys that cannot be NULL.
+ */
+static bool refers_to(const DbTable *table, const int *columns, const DbTable *parent, const int *wanted,
+                      size_t count, int depth)
 {
-    for (int side = 0; condition->kind == SQL_EXPR_COMPARE && condition->op == SQL_OP_EQ && side < 2; side++)
-        for (size_t i = 0; i < key->columns.count; i++)
-            if (own_field(subject, condition->args[side]) == child->fields->pdata[key->columns.at[i]] &&
-                own_field(subject, condition->args[!side]) ==
-                    parent->fields->pdata[key->parent_columns.at[i]] &&
-                !subject_field(subject, condition->args[side])->nullable)
-                return (int)i;
-    return -1;
+    if (table == parent && memcmp(columns, wanted, count * sizeof *columns) == 0)
+        return true;
+    FOR_EACH(const DbForeignKey, key, table->foreign_keys) {
+        int next[MOST_JOINED_COLUMNS];
+        size_t found = 0;
+        bool binds = key->parent && !key->mismatched && !key->assumed && depth < LONGEST_CHAIN;
+        for (size_t k = 0; binds && k < key->columns.count; k++) {
+            binds = table->columns[key->columns.at[k]].not_null;
+            for (size_t i = 0; i < count; i++) {
+                if (columns[i] == key->columns.at[k]) {
+                    next[i] = key->parent_columns.at[k];
+                    found++;
+                }
+            }
+        }
+        if (binds && found == count && refers_to(key->parent, next, parent, wanted, count, depth + 1))
+            return true;
+    }
+    return false;
 }
 
 bool proof_always_joins(const Subject *subject, const GPtrArray *conditions, const DbSource *parent)
 {
-    FOR_EACH(const DbSource, child, subject->resolved->sources) {
-        for (guint k = 0; child->table && child != parent && k < child->table->foreign_keys->len; k++) {
-            const DbForeignKey *key = child->table->foreign_keys->pdata[k];
-            bool all = parent->table && key->parent == parent->table && !key->mismatched && !key->assumed &&
-                       conditions->len > 0;
-            for (size_t i = 0; i < key->columns.count; i++)
-                all &= child->table->columns[key->columns.at[i]].not_null;
-            FOR_EACH(const SqlExpr, condition, conditions)
-                all = all && matched_part(subject, condition, key, child, parent) >= 0;
-            if (all)
-                return true;
-        }
+    int columns[MOST_JOINED_COLUMNS], wanted[MOST_JOINED_COLUMNS];
+    const DbSource *child = NULL;
+    FOR_EACH(const SqlExpr, condition, conditions) {
+        if (condition->kind != SQL_EXPR_COMPARE || condition->op != SQL_OP_EQ ||
+            condition_at == MOST_JOINED_COLUMNS)
+            return false;
+        bool side = subject_field(subject, condition->args[0])->source == parent;
+        const DbField *from = own_field(subject, condition->args[side]),
+                      *to = own_field(subject, condition->args[!side]);
+        if (!from || !to || to->source != parent || from->source == parent ||
+            (child && from->source != child) || subject_field(subject, condition->args[side])->nullable)
+            return false;
+        child = from->source;
+        columns[condition_at] = from->column->index;
+        wanted[condition_at] = to->column->index;
     }
-    return false;
+    return child && refers_to(child->table, columns, parent->table, wanted, conditions->len, 0);
 }
 
 /* Impossibility: the values that the conditions leave to one column or count. */

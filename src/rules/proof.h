@@ -13,8 +13,12 @@ bool proof_impossible(Subject *subject, const Situation *situation);
 bool proof_unique(const Subject *subject, const Block *block, bool grouped, const SqlItem *more,
                   size_t count);
 
+/* No group has the same `value` twice, NULL aside. */
+bool proof_distinct(const Subject *subject, const Block *block, const SqlExpr *value);
+
 /* All rows of one group agree on `value`. */
 bool proof_determined(const Subject *subject, const Block *block, const SqlExpr *value);
 
-/* The `conditions` (SqlExpr) say no more than a foreign key to `parent` that cannot be NULL. */
+/* The `conditions` (SqlExpr) only equate columns that cannot be NULL with those of `parent` that they
+ * refer to, or are. */
 bool proof_always_joins(const Subject *subject, const GPtrArray *conditions, const DbSource *parent);

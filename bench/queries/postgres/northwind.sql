@@ -1,0 +1,12 @@
+SELECT product_name FROM products WHERE units_in_stock + units_on_order <= reorder_level AND discontinued = 0;
+SELECT order_id FROM orders WHERE shipped_date > required_date OR shipped_date IS NULL;
+SELECT c.company_name FROM customers c LEFT JOIN orders o ON o.customer_id = c.customer_id AND o.employee_id = 4 WHERE o.order_id IS NULL;
+SELECT ship_country, avg(freight) FROM orders WHERE extract(year FROM order_date) = 1997 GROUP BY ship_country HAVING avg(freight) > 100;
+SELECT o.order_id FROM orders o JOIN order_details d USING (order_id) GROUP BY o.order_id HAVING sum(d.unit_price * d.quantity) >= 10000;
+SELECT first_name FROM employees WHERE title ILIKE '%manager%' AND hire_date - birth_date < 11000;
+SELECT product_name FROM products p WHERE unit_price > ALL (SELECT unit_price FROM products o WHERE o.category_id = p.category_id AND o.product_id <> p.product_id);
+SELECT s.company_name FROM suppliers s WHERE EXISTS (SELECT 1 FROM products p WHERE p.supplier_id = s.supplier_id AND p.unit_price < 20);
+SELECT employee_id, count(*) FILTER (WHERE shipped_date >= required_date) FROM orders GROUP BY employee_id;
+SELECT country FROM customers WHERE region IS NULL INTERSECT SELECT country FROM suppliers WHERE fax ~ '^[0-9]+$';
+SELECT DISTINCT c.category_name FROM categories c JOIN products p ON p.category_id = c.category_id WHERE p.quantity_per_unit LIKE '%bottles';
+UPDATE products p SET discontinued = 1 FROM suppliers s WHERE s.supplier_id = p.supplier_id AND s.country = $1 AND p.units_in_stock < $2;

@@ -1,0 +1,18 @@
+SELECT FirstName, LastName FROM Customer WHERE Country <> 'USA' AND Company IS NOT NULL;
+SELECT Name FROM Track WHERE Milliseconds BETWEEN 180000 AND 240000 AND (Composer LIKE '%Mercury%' OR UnitPrice > 0.99);
+SELECT DISTINCT BillingCountry FROM Invoice WHERE Total >= 10;
+SELECT c.LastName, i.Total FROM Customer c JOIN Invoice i ON i.CustomerId = c.CustomerId WHERE c.Country = 'Brazil';
+SELECT ar.Name FROM Artist ar LEFT JOIN Album al ON al.ArtistId = ar.ArtistId WHERE al.AlbumId IS NULL;
+SELECT e.LastName, m.LastName FROM Employee e LEFT JOIN Employee m ON m.EmployeeId = e.ReportsTo WHERE e.Title IN ('Sales Manager', 'IT Staff');
+SELECT BillingCountry, sum(Total), count(*) FROM Invoice GROUP BY BillingCountry HAVING sum(Total) > 100 ORDER BY 2 DESC;
+SELECT g.Name, avg(t.Milliseconds) FROM Genre g JOIN Track t ON t.GenreId = g.GenreId GROUP BY g.GenreId HAVING count(*) >= 5;
+SELECT count(*), sum(Total) FROM Invoice WHERE strftime('%Y', InvoiceDate) = '2011';
+SELECT Name FROM Track WHERE Milliseconds > (SELECT avg(Milliseconds) FROM Track);
+SELECT Name FROM Track t WHERE NOT EXISTS (SELECT 1 FROM InvoiceLine l WHERE l.TrackId = t.TrackId);
+SELECT p.Name, count(pt.TrackId) FROM Playlist p LEFT JOIN PlaylistTrack pt ON pt.PlaylistId = p.PlaylistId GROUP BY p.PlaylistId HAVING count(pt.TrackId) < 3;
+SELECT e.LastName, sum(l.UnitPrice * l.Quantity) FROM Employee e JOIN Customer c ON c.SupportRepId = e.EmployeeId JOIN Invoice i ON i.CustomerId = c.CustomerId JOIN InvoiceLine l ON l.InvoiceId = i.InvoiceId GROUP BY e.EmployeeId HAVING sum(l.UnitPrice * l.Quantity) > 500;
+SELECT Name, CASE WHEN Milliseconds < 60000 THEN 'short' WHEN Milliseconds < 300000 THEN 'medium' ELSE 'long' END FROM Track WHERE Bytes > 0;
+SELECT Title FROM Album WHERE AlbumId IN (SELECT AlbumId FROM Track WHERE GenreId IN (SELECT GenreId FROM Genre WHERE Name = 'Jazz'));
+SELECT LastName FROM Customer c WHERE (SELECT max(Total) FROM Invoice i WHERE i.CustomerId = c.CustomerId) >= 20;
+UPDATE Track SET UnitPrice = 1.29 WHERE MediaTypeId = 3 AND length(Name) > 30;
+SELECT Email FROM Customer WHERE lower(Email) LIKE ? AND SupportRepId = ?;

@@ -1,0 +1,13 @@
+SELECT title FROM film WHERE rating = 'PG-13' AND length >= 120 AND rental_rate < 3;
+SELECT a.last_name, count(*) FROM actor a JOIN film_actor fa ON fa.actor_id = a.actor_id GROUP BY a.actor_id HAVING count(*) > 10;
+SELECT last_name FROM actor GROUP BY last_name HAVING count(DISTINCT first_name) > 1;
+SELECT c.email FROM customer c JOIN address a ON a.address_id = c.address_id JOIN city ci ON ci.city_id = a.city_id JOIN country co ON co.country_id = ci.country_id WHERE co.country = 'Canada';
+SELECT r.rental_id FROM rental r JOIN inventory i ON i.inventory_id = r.inventory_id JOIN film f ON f.film_id = i.film_id WHERE r.return_date IS NULL AND f.rental_duration <= 5;
+SELECT title FROM film WHERE film_id NOT IN (SELECT film_id FROM inventory);
+SELECT customer_id, sum(amount) FROM payment WHERE payment_date >= '2005-08-01 00:00:00' GROUP BY customer_id HAVING avg(amount) > 5;
+SELECT rental_id FROM rental WHERE julianday(return_date) - julianday(rental_date) > 7;
+SELECT title FROM film WHERE (title LIKE 'K%' OR title LIKE 'Q%') AND language_id = (SELECT language_id FROM language WHERE name = 'English');
+SELECT c.name, max(f.length) FROM category c JOIN film_category fc USING (category_id) JOIN film f USING (film_id) GROUP BY c.name HAVING min(f.length) < 60;
+WITH spent AS (SELECT customer_id, sum(amount) AS total FROM payment GROUP BY customer_id) SELECT c.last_name FROM customer c JOIN spent s ON s.customer_id = c.customer_id WHERE s.total > 150;
+DELETE FROM payment WHERE amount = 0 OR rental_id IS NULL;
+SELECT f.title FROM film f WHERE f.replacement_cost > ? AND EXISTS (SELECT 1 FROM film_actor fa WHERE fa.film_id = f.film_id);
