@@ -1,6 +1,8 @@
-"""Marks the tests of unittest, and so of Django, and is a plugin of pytest."""
+"""Marks the tests of unittest, and so of Django, and is a plugin of pytest. Marks where ORMs
+are called."""
 
 import os
+import sys
 import time
 import traceback
 from typing import Any, Callable, Dict, Iterator, List, Optional
@@ -8,6 +10,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional
 MARKS = os.environ.get("DBASSAY_MARKS", os.devnull)
 CHOSEN = os.environ.get("DBASSAY_TESTS")
 FOLDER = os.getcwd() + os.sep
+HERE = os.path.dirname(__file__) + os.sep
 
 # Tests replace these functions, and freezegun looks for them among every module's names.
 SYSTEM: Any = (os.open, os.write, os.close, os.getpid, time.perf_counter)
@@ -92,7 +95,7 @@ def listen(result: Any, test: Test) -> Dict[str, Any]:
         "addSkip": lambda *_: test.skip(),
         "addUnexpectedSuccess": lambda *_: test.fail("it was expected to fail"),
     }
-    return {name: around(getattr(result, name), note) for name, note in notes.items() if hasattr(result, name)}
+    return {name: around(getattr(result, name), notes[name]) for name in notes if hasattr(result, name)}
 
 
 def hook_unittest(unittest: Any) -> None:
@@ -123,6 +126,38 @@ def hook_unittest(unittest: Any) -> None:
         return run_suite(suite, result, *rest, **named)
 
     unittest.TestCase.run, unittest.TestSuite.run = run_marked, run_chosen
+
+
+def tell_callers(module: Any, owner: Any, method: str, position: int) -> None:
+    """Before an ORM first runs a text, marks the line of the project that asked it to."""
+    execute = getattr(owner, method)
+    library = module.__file__.rsplit(os.sep, module.__name__.count("."))[0] + os.sep
+    seen = set()
+
+    def is_ours(file: str) -> bool:
+        return file.startswith(FOLDER) and not file.startswith((library, HERE)) and "-packages" not in file
+
+    def execute_marked(*arguments: Any, **named: Any) -> Any:
+        key = hash(str(arguments[position])) if len(arguments) > position else 0
+        if key not in seen:
+            seen.add(key)
+            frame: Any = sys._getframe(1)
+            while frame and not is_ours(frame.f_code.co_filename):
+                frame = frame.f_back
+            mark("from", f"{frame.f_lineno} {frame.f_code.co_filename[len(FOLDER):]}" if frame else "")
+        return execute(*arguments, **named)
+
+    setattr(owner, method, execute_marked)
+
+
+def hook_django(module: Any) -> None:
+    for method in "execute", "executemany":
+        tell_callers(module, module.CursorWrapper, method, 1)
+
+
+def hook_sqlalchemy(module: Any) -> None:
+    for method in "do_execute", "do_executemany":
+        tell_callers(module, module.DefaultDialect, method, 2)
 
 
 def hook_pytest(config: Any) -> None:

@@ -1,5 +1,5 @@
-"""Python loads this at its start. It hooks unittest and pytest when they are imported, and then gives way to the
-sitecustomize that it hides."""
+"""Python loads this at its start. It hooks test runners and ORMs when they are imported, and gives way
+to the sitecustomize that it hides."""
 
 import os
 import sys
@@ -10,12 +10,17 @@ if TYPE_CHECKING:
 
 
 class Finder:
-    """Finds nothing itself, but follows the import of each runner."""
+    """Finds nothing itself, but follows the import of each."""
 
-    waiting = {"unittest": "hook_unittest", "_pytest.config": "hook_pytest"}
+    waiting = {
+        "unittest": "hook_unittest",
+        "_pytest.config": "hook_pytest",
+        "django.db.backends.utils": "hook_django",
+        "sqlalchemy.engine.default": "hook_sqlalchemy",
+    }
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        hook = self.waiting.pop(name, None)
+        hook = self.waiting.pop(name, "")
         if not hook:
             return None
         import importlib.util

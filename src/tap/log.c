@@ -371,7 +371,7 @@ void tap_log_save(TapLog *log, Store *store)
     g_ptr_array_sort(log->statements, by_key);
     GPtrArray *records = arena_list(&saving.arena);
     FOR_EACH(Statement, statement, log->statements)
-        if (shape_is_scored(&statement->shape))
+        if (shape_is_scored(&statement->shape) && !statement->record.file)
             g_ptr_array_add(records, &statement->record);
     locate_statements(records, &log->arena);
     FOR_EACH(Statement, statement, log->statements)

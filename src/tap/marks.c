@@ -27,6 +27,7 @@ void marks_reset(Marks *marks)
     marks->open = arena_list(arena);
     marks->by_name =
         arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    marks->callers = arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     marks->processes = arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
 }
 
@@ -71,6 +72,12 @@ static void end_test(Marks *marks, Span *span, const char *rest)
     close_span(marks, span, seconds ? g_ascii_strtod(seconds, NULL) : -1);
 }
 
+static Place read_place(Marks *marks, char *text)
+{
+    int line = (int)strtol(text, &text, 10);
+    return (Place){*g_strchug(text) ? arena_strdup(&marks->arena, text) : NULL, line};
+}
+
 static void add_line(Marks *marks, char *line)
 {
     char *rest = strchr(g_strchomp(g_strdelimit(line, "\t", ' ')), ' ');
@@ -92,8 +99,14 @@ static void add_line(Marks *marks, char *line)
     } else if (g_str_equal(line, "end")) {
         g_hash_table_insert(marks->processes, GINT_TO_POINTER(process), NULL);
     } else if (g_str_equal(line, "at") && span) {
-        record->line = (int)strtol(rest, &rest, 10);
-        record->file = arena_strdup(&marks->arena, g_strchug(rest));
+        Place place = read_place(marks, rest);
+        record->file = place.file;
+        record->line = place.line;
+    } else if (g_str_equal(line, "from")) {
+        Place place = read_place(marks, rest);
+        marks->last_caller = process;
+        g_hash_table_insert(marks->callers, GINT_TO_POINTER(process),
+                            arena_copy(&marks->arena, &place, sizeof place));
     } else if (g_str_equal(line, "say") && span) {
         if (!record->message)
             record->message = arena_printf(&marks->arena, "%s", rest);
@@ -125,6 +138,14 @@ void marks_finish(Marks *marks)
 bool marks_need_process(const Marks *marks)
 {
     return marks->open->len && g_hash_table_size(marks->processes) > 1;
+}
+
+Place marks_take_caller(Marks *marks, int process)
+{
+    void *place = NULL;
+    g_hash_table_steal_extended(marks->callers, GINT_TO_POINTER(process ? process : marks->last_caller), NULL,
+                                &place);
+    return place ? *(Place *)place : (Place){0};
 }
 
 static int parent_of(int process)

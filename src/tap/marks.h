@@ -3,12 +3,19 @@
 
 #include "tap/tap.h"
 
+typedef struct {
+    const char *file; /* or NULL */
+    int line;
+} Place;
+
 /* Start with a zeroed one. */
 typedef struct {
     Arena arena;
     GPtrArray *tests;      /* TapTest */
     GHashTable *by_name;   /* TapTest */
     GHashTable *processes; /* each that has marked, to its open span or NULL */
+    GHashTable *callers;   /* a process to the Place that it gave for its next statement */
+    int last_caller;
     GPtrArray *spans, *open;
     int64_t position; /* of the next line */
     bool has_failure;
@@ -26,6 +33,9 @@ void marks_finish(Marks *marks);
 
 /* Whether it matters to marks_test_at which process asks. */
 bool marks_need_process(const Marks *marks);
+
+/* Where the process said that its next statement comes from; 0 stands for the last that said so. */
+Place marks_take_caller(Marks *marks, int process);
 
 /* NULL if it was in none. */
 const char *marks_test_at(const Marks *marks, int process, int64_t position);

@@ -152,7 +152,8 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
 {
     TapLog *log = tap_log(link->tap);
     SqlDialect dialect = tap_dialect(link->tap);
-    const char *test = tap_count_statement(link);
+    Place caller;
+    const char *test = tap_count_statement(link, &caller);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
     g_autoptr(Text) known = log_text(log, dialect, text);
     bool defines = may_define(known), is_transaction = known->shape.kind == SHAPE_TRANSACTION;
@@ -165,10 +166,14 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
     if (log->spec.mode == TAP_NOTHING || !is_kept(known, dialect))
         return quiet;
     find_statement(link, known, parameters, count);
+    StoreStatement *record = &known->statement->record;
+    if (!record->file && caller.file) {
+        record->file = arena_strdup(&log->arena, caller.file);
+        record->line = caller.line;
+    }
     Execution run = {log, link, known, log_visit(log, known->statement, test)};
-    bool has_goals = log->spec.mode == TAP_MUTANTS
-                         ? known->statement->record.scored || is_transaction
-                         : known->statement->record.scored && log->spec.mode == TAP_RULES;
+    bool has_goals = log->spec.mode == TAP_MUTANTS ? record->scored || is_transaction
+                                                   : record->scored && log->spec.mode == TAP_RULES;
     if (!has_goals || mutant)
         return quiet;
     return pursue_goals(&run);

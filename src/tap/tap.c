@@ -182,7 +182,7 @@ const char *tap_test_at(Tap *tap, int process, int64_t position)
     return test ? test : tap->test;
 }
 
-const char *tap_count_statement(TapLink *link)
+const char *tap_count_statement(TapLink *link, Place *caller)
 {
     Tap *tap = link->tap;
     g_mutex_lock(&tap->lock);
@@ -191,7 +191,11 @@ const char *tap_count_statement(TapLink *link)
     bool needs_process = link->process && marks_need_process(&tap->marks);
     int64_t position = tap->marks.position;
     g_mutex_unlock(&tap->lock);
-    return tap_test_at(tap, needs_process ? link->process(link) : 0, position);
+    int process = needs_process ? link->process(link) : 0;
+    g_mutex_lock(&tap->lock);
+    *caller = marks_take_caller(&tap->marks, process);
+    g_mutex_unlock(&tap->lock);
+    return tap_test_at(tap, process, position);
 }
 
 void tap_set_mutant(Tap *tap, const char *id)

@@ -130,6 +130,23 @@ static void python_suites_are_told_test_by_test(void **state)
     }
 }
 
+static void an_orm_statement_has_its_caller(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(
+        cli, "shop.py",
+        "import django, django.conf, django.db.models\n"
+        "django.conf.settings.configure(DATABASES={'default': {'ENGINE': 'django.db.backends.sqlite3',\n"
+        "                                                      'NAME': 'app.db'}})\n"
+        "django.setup()\n"
+        "class Order(django.db.models.Model):\n"
+        "    total = django.db.models.IntegerField()\n"
+        "    class Meta: app_label, db_table = 'shop', 'orders'\n"
+        "print(Order.objects.filter(total__gt=10).count())\n");
+    cli_run(cli, 0, "test -- " PYTHON " shop.py");
+    assert_matches(cli_run(cli, 0, "report")->out->str, "^shop.py:8: SELECT COUNT");
+}
+
 static void commands_can_be_tests(void **state)
 {
     g_autoptr(Cli) cli = project();
@@ -258,6 +275,7 @@ int main(void)
         cmocka_unit_test(an_application_cannot_tell_and_its_files_stay),
         cmocka_unit_test(files_that_the_suite_makes_are_its_own),
         cmocka_unit_test(python_suites_are_told_test_by_test),
+        cmocka_unit_test(an_orm_statement_has_its_caller),
         cmocka_unit_test(commands_can_be_tests),
         cmocka_unit_test(what_goes_wrong_is_said),
         cmocka_unit_test(cases_are_scored_and_gates_hold),
