@@ -31,6 +31,27 @@ static int by_finish(const void *a, const void *b)
     return (*(Node *const *)a)->finished - (*(Node *const *)b)->finished;
 }
 
+static bool is_required(const Fill *fill, const Link *link)
+{
+    const Fill *parent = link_parent(link);
+    /* A parent that holds rows already can serve at any time. */
+    return parent && parent != fill && fill->wanted && parent->wanted && !parent->blocked &&
+           parent->initial == 0 && (link->nullable.count == 0 || link == fill->per_parent_link);
+}
+
+/* Ranks a component's tables by the keys that the engine enforces, so that where it can, a cycle is closed by
+ * one that it does not. */
+static void rank_members(Graph *graph, Node *node, const Node *leader)
+{
+    if (node->leader != leader || node->finished)
+        return;
+    node->finished = -1;
+    FOR_EACH(const Link, link, node->fill->links)
+        if (is_required(node->fill, link) && !link->assumed)
+            rank_members(graph, node_of(graph, link_parent(link)), leader);
+    node->finished = ++graph->clock;
+}
+
 /* Tarjan's algorithm. */
 static void connect_from(Graph *graph, Node *node)
 {
@@ -43,7 +64,6 @@ static void connect_from(Graph *graph, Node *node)
         if (next->stacked)
             node->lowest = MIN(node->lowest, next->lowest);
     }
-    node->finished = ++graph->clock;
     if (node->lowest != node->number)
         return;
     node->members = arena_list(&graph->run->arena);
@@ -53,6 +73,8 @@ static void connect_from(Graph *graph, Node *node)
         member->leader = node;
         g_ptr_array_add(node->members, member);
     }
+    for (guint i = node->members->len; i-- > 0;)
+        rank_members(graph, node->members->pdata[i], node);
     g_ptr_array_sort(node->members, by_finish);
 }
 
@@ -81,14 +103,6 @@ static bool try_ordering(Graph *graph, const Fill *earlier, const Fill *later)
         return first->leader == second->leader && first->finished < second->finished;
     g_ptr_array_add(second->needs, first);
     return true;
-}
-
-static bool is_required(const Fill *fill, const Link *link)
-{
-    const Fill *parent = link_parent(link);
-    /* A parent that holds rows already can serve at any time. */
-    return parent && parent != fill && fill->wanted && parent->wanted && !parent->blocked &&
-           parent->initial == 0 && (link->nullable.count == 0 || link == fill->per_parent_link);
 }
 
 static void order_link(Graph *graph, const Fill *fill, Link *link)

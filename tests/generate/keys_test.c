@@ -14,6 +14,14 @@
     "INSERT INTO users VALUES (7, 'a@example.com'), (900, 'b@example.com');"
 
 static const Scenario scenarios[] = {
+    {"a cycle that a key of the configuration closes",
+     "CREATE TABLE s (id INT PRIMARY KEY, boss INT NOT NULL);"
+     "CREATE TABLE p (id INT PRIMARY KEY, s INT NOT NULL, FOREIGN KEY (s) REFERENCES s (id));"
+     "CREATE TABLE z (id INT PRIMARY KEY, p INT NOT NULL); CREATE TABLE q (id INT PRIMARY KEY, z INT NOT "
+     "NULL,"
+     " FOREIGN KEY (z) REFERENCES z (id));",
+     "tables: {s: {references: {boss: p}}, z: {references: {p: q}}}", NULL,
+     "SELECT count(*) FROM s JOIN p ON p.id = s.boss", "100"},
     {"every pair of a junction", CLUBS, NULL, "--rows 10 --rows memberships=100",
      "SELECT count(*) FROM memberships", "100"},
     {"one pair too many", CLUBS, NULL, "--rows 10 --rows memberships=101", "SELECT count(*) FROM members",
