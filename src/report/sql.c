@@ -17,7 +17,7 @@ typedef struct {
     Arena arena;
     GPtrArray *tests, *requirements, *statements;
     GPtrArray *gaps; /* worst first */
-    size_t rules, covered, scored, unparsed;
+    size_t rules, covered, scored, unparsed, unmeasured;
 } Coverage;
 
 static void coverage_clear(Coverage *coverage)
@@ -59,6 +59,7 @@ static void coverage_read(Coverage *coverage, Store *store)
             g_ptr_array_add(coverage->gaps, arena_copy(arena, &gap, sizeof gap));
         coverage->rules += statement->rules->len;
         coverage->covered += statement->rules->len - gap.uncovered->len;
+        coverage->unmeasured += (size_t)statement->unmeasured;
         coverage->scored += statement->scored;
         coverage->unparsed += statement->unparsed != NULL;
     }
@@ -128,6 +129,9 @@ static void append_total(GString *out, const Coverage *coverage)
         g_string_append_printf(out, "; %zu ignored", ignored);
     if (coverage->unparsed)
         g_string_append_printf(out, "; %zu could not be parsed", coverage->unparsed);
+    if (coverage->unmeasured)
+        g_string_append_printf(out, "; %zu more rule%s could not be measured", coverage->unmeasured,
+                               coverage->unmeasured == 1 ? "" : "s");
     g_string_append_c(out, '\n');
 }
 

@@ -1,17 +1,16 @@
 #include "store/statements.h"
 
 static const char tables[] =
-    "CREATE TABLE IF NOT EXISTS statement (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT "
-    "NULL,"
-    "  normal TEXT NOT NULL, text TEXT NOT NULL, file TEXT, line INTEGER, scored INTEGER NOT NULL, unparsed "
-    "TEXT);"
+    "CREATE TABLE IF NOT EXISTS statement (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE,"
+    "  kind TEXT NOT NULL, normal TEXT NOT NULL, text TEXT NOT NULL, file TEXT, line INTEGER,"
+    "  scored INTEGER NOT NULL, unparsed TEXT, unmeasured INTEGER NOT NULL);"
     "CREATE TABLE IF NOT EXISTS statement_parameter (statement INTEGER REFERENCES statement, number INTEGER,"
     "  value, PRIMARY KEY (statement, number)) WITHOUT ROWID;"
     "CREATE TABLE IF NOT EXISTS statement_test (statement INTEGER REFERENCES statement,"
     "  test INTEGER REFERENCES test, PRIMARY KEY (statement, test)) WITHOUT ROWID;"
     "CREATE TABLE IF NOT EXISTS statement_column (statement INTEGER REFERENCES statement, table_name TEXT,"
-    "  column_name TEXT, writes INTEGER, PRIMARY KEY (statement, table_name, column_name, writes)) WITHOUT "
-    "ROWID;"
+    "  column_name TEXT, writes INTEGER, PRIMARY KEY (statement, table_name, column_name, writes))"
+    "  WITHOUT ROWID;"
     "CREATE TABLE IF NOT EXISTS statement_rule (requirement INTEGER PRIMARY KEY REFERENCES requirement,"
     "  statement INTEGER NOT NULL REFERENCES statement, kind TEXT NOT NULL, weight INTEGER NOT NULL);";
 
@@ -26,11 +25,12 @@ uint32_t store_add_statement(Store *store, const StoreStatement *statement)
         store_execute(store, tables);
     SqlValue id = sql_int(store_write(
         store,
-        "INSERT INTO statement VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING RETURNING "
-        "id",
+        "INSERT INTO statement VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (key) DO NOTHING RETURNING id",
         STORE_VALUES(sql_text(statement->key), sql_text(statement->kind), sql_text(statement->normal),
                      sql_text(statement->text), store_text(statement->file), sql_int(statement->line),
-                     sql_int(statement->scored), store_text(statement->unparsed))));
+                     sql_int(statement->scored), store_text(statement->unparsed),
+                     sql_int(statement->unmeasured))));
     for (guint i = 0; id.integer && i < length(statement->parameters); i++)
         store_write(store, "INSERT INTO statement_parameter VALUES (?, ?, ?)",
                     STORE_VALUES(id, sql_int(i + 1), *(SqlValue *)statement->parameters->pdata[i]));
@@ -76,6 +76,7 @@ static void read_statement(const SqlValue *row, void *data)
                                 .line = (int)row[6].integer,
                                 .scored = row[7].integer,
                                 .unparsed = text_at(reading, &row[8]),
+                                .unmeasured = (int)row[9].integer,
                                 .parameters = arena_list(reading->arena),
                                 .tests = arena_list(reading->arena),
                                 .columns = arena_list(reading->arena),
@@ -116,7 +117,10 @@ GPtrArray *store_statements(Store *store, Arena *arena)
     Reading reading = {arena, arena_list(arena)};
     if (!store_has_table(store, "statement"))
         return reading.statements;
-    store_read(store, "SELECT * FROM statement ORDER BY id", NULL, 0, read_statement, &reading);
+    store_read(store,
+               "SELECT id, key, kind, normal, text, file, line, scored, unparsed, unmeasured FROM statement"
+               " ORDER BY id",
+               NULL, 0, read_statement, &reading);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         store_read(store, parts[i], NULL, 0, read_part, &reading);
     return reading.statements;

@@ -29,6 +29,7 @@ typedef struct {
     GPtrArray *tests;     /* ids, as GUINT_TO_POINTER, ascending */
     GPtrArray *columns;   /* StoreColumnUse */
     GPtrArray *rules;     /* StoreRule */
+    int unmeasured;       /* its rules that are left out, as the engine could not be asked */
 } StoreStatement;
 
 /* For a key that is there already, it adds the tests, columns and rules. Returns the id. */

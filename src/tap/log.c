@@ -327,7 +327,9 @@ static uint32_t test_id(Saving *saving, const char *name)
 /* A rule whose query the engine refuses can never be seen covered, and is left out. */
 static uint32_t save_rule(Saving *saving, StoreStatement *record, const Goal *goal)
 {
-    if (!goal->rule.key || (goal->was_refused && !goal->was_reached))
+    bool is_unmeasured = goal->was_refused && !goal->was_reached;
+    record->unmeasured += is_unmeasured;
+    if (!goal->rule.key || is_unmeasured)
         return 0;
     StoreRequirement requirement = {0, goal->key, "sql", goal->description, record->file, record->line};
     StoreRule rule = {store_add_requirement(saving->store, &requirement), goal->rule.kind, goal->rule.weight};
@@ -371,7 +373,7 @@ void tap_log_save(TapLog *log, Store *store)
     g_ptr_array_sort(log->statements, by_key);
     GPtrArray *records = arena_list(&saving.arena);
     FOR_EACH(Statement, statement, log->statements)
-        if (shape_is_scored(&statement->shape) && !statement->record.file)
+        if (shape_is_scored(&statement->shape) && !statement->has_caller)
             g_ptr_array_add(records, &statement->record);
     locate_statements(records, &log->arena);
     FOR_EACH(Statement, statement, log->statements)

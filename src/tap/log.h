@@ -34,6 +34,7 @@ typedef struct {
     GHashTable *goals_by_key;
     GHashTable *visits; /* by the log's copy of a test's name */
     int slow_probes;
+    bool has_caller; /* the application said where it comes from */
 } Statement;
 
 /* One text of a shape. It is counted, as the cache may drop it while a probe runs. */

@@ -75,7 +75,7 @@ static void end_test(Marks *marks, Span *span, const char *rest)
 static Place read_place(Marks *marks, char *text)
 {
     int line = (int)strtol(text, &text, 10);
-    return (Place){*g_strchug(text) ? arena_strdup(&marks->arena, text) : NULL, line};
+    return (Place){*g_strchug(text) ? arena_strdup(&marks->arena, text) : NULL, line, true};
 }
 
 static void add_line(Marks *marks, char *line)

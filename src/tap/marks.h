@@ -6,6 +6,7 @@
 typedef struct {
     const char *file; /* or NULL */
     int line;
+    bool is_given; /* if so, without a file it is outside the project */
 } Place;
 
 /* Start with a zeroed one. */

@@ -167,6 +167,7 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
         return quiet;
     find_statement(link, known, parameters, count);
     StoreStatement *record = &known->statement->record;
+    known->statement->has_caller |= caller.is_given;
     if (!record->file && caller.file) {
         record->file = arena_strdup(&log->arena, caller.file);
         record->line = caller.line;
