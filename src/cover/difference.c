@@ -1,6 +1,7 @@
 /* Rows that tell a mutant from its original. Rules are made to show such faults, so their rows are tried. */
 #include "cover/search.h"
 
+#include "db/resolve.h"
 #include "rules/rules.h"
 
 enum { MOST_TRIED_RULES = 40 };
@@ -33,8 +34,8 @@ static CoverOutcome accumulate(Cover *cover, const GPtrArray *queries, const cha
     return COVER_NOT_FOUND;
 }
 
-CoverOutcome cover_difference(Cover *cover, const char *original, const char *mutant, const char *difference,
-                              GString *script, GError **error)
+static CoverOutcome find_difference(Cover *cover, const char *original, const char *mutant,
+                                    const char *difference, GString *script, GError **error)
 {
     g_autoptr(GPtrArray) queries = g_ptr_array_new_with_free_func(g_free);
     bool differs;
@@ -56,4 +57,17 @@ CoverOutcome cover_difference(Cover *cover, const char *original, const char *mu
         g_string_append(script, together->str);
     return cover_settle(cover, "dbassay_difference", outcome == COVER_ADDED, failure, error) ? outcome
                                                                                              : COVER_FAILED;
+}
+
+CoverOutcome cover_difference(Cover *cover, const char *original, const char *mutant, const char *difference,
+                              GString *script, GError **error)
+{
+    g_auto(Arena) arena = {0};
+    const SqlStatement *both = sql_parse_statement(cover->schema->dialect, difference, &arena, error);
+    if (!both)
+        return COVER_FAILED;
+    cover->shown = db_resolve(cover->schema, both, &arena)->reads;
+    CoverOutcome outcome = find_difference(cover, original, mutant, difference, script, error);
+    cover->shown = NULL;
+    return outcome;
 }

@@ -376,6 +376,15 @@ static void give_own_parents(Model *model, Row *row)
                 row_value(model, row, key->columns.at[i]);
 }
 
+/* The generator would leave them NULL or at their defaults, which hides a mutant's effect. */
+static void give_shown_columns(Model *model, Row *row)
+{
+    FOR_EACH(const DbTableUse, use, model->search->cover->shown)
+        for (int i = 0; use->table == row->table && (size_t)i < row->table->column_count; i++)
+            if (use->columns[i] && !fill_in_link(fill_of(model, row->table), i))
+                row_value(model, row, i);
+}
+
 static void each_row(Model *model, void (*visit)(Model *, Row *))
 {
     FOR_EACH(const DbTable, table, model->search->cover->schema->tables)
@@ -395,6 +404,8 @@ void rows_finish(Model *model)
 {
     if (model->search->isolates)
         each_row(model, give_own_parents);
+    if (model->search->cover->shown)
+        each_row(model, give_shown_columns);
     model->is_finishing = true;
     each_row(model, add_checks);
     each_cell(model, spread_cell);

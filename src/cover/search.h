@@ -21,12 +21,13 @@ struct Cover {
     GHashTable
         *drawers; /* a DbColumn to its Drawer, and a foreign key's SqlDomain to that within its parent's */
 
-    bool *closed;       /* by table: it must get no rows */
-    bool *missed;       /* by table: it was closed, and a search needed it */
-    bool rehearsal;     /* as in DbLoadSpec */
-    GPtrArray *kept;    /* SELECTs that must go on returning a row */
-    int spoilers;       /* solutions that were dropped for the sake of those */
-    GPtrArray *history; /* unless NULL, gets an Addition for each success */
+    bool *closed;           /* by table: it must get no rows */
+    bool *missed;           /* by table: it was closed, and a search needed it */
+    bool rehearsal;         /* as in DbLoadSpec */
+    const GPtrArray *shown; /* DbTableUse, or NULL: columns that get values, though no condition reads them */
+    GPtrArray *kept;        /* SELECTs that must go on returning a row */
+    int spoilers;           /* solutions that were dropped for the sake of those */
+    GPtrArray *history;     /* unless NULL, gets an Addition for each success */
 };
 
 typedef struct {

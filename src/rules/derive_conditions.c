@@ -57,6 +57,8 @@ static void derive_nulls(Deriver *deriver, Situation situation, int place, const
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     add_strict_operands(operands, atom);
     FOR_EACH(const SqlExpr, value, operands) {
+        if (situation.on_groups)
+            value = block_having_name(deriver->subject, situation.block, value);
         const DbSource *source = block_source_of(deriver->subject, situation.block, value);
         bool is_outer = source && !g_ptr_array_find(situation.block->sources, source, NULL);
         bool has_rows = value->kind == SQL_EXPR_CALL && value->arg_count &&
