@@ -7,3 +7,6 @@
 /* Tracing: a Variant of each function, which is instrumented once its variables are registers. */
 GPtrArray *trace_pass_copy(Unit *unit);
 void trace_pass_instrument(Unit *unit, const GPtrArray *copies);
+
+/* Structural coverage and mutants. It changes the functions in place. */
+void coverage_pass(Unit *unit);

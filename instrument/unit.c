@@ -20,6 +20,11 @@ void unit_remove_attribute(LLVMValueRef function, const char *name)
         LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
 }
 
+void unit_set_metadata(Unit *unit, LLVMValueRef instruction, const char *kind, LLVMValueRef node)
+{
+    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(unit->context, kind, (unsigned)strlen(kind)), node);
+}
+
 Unit *unit_new(LLVMModuleRef module)
 {
 #if LLVM_VERSION_MAJOR >= 19

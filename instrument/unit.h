@@ -55,3 +55,4 @@ void unit_at_start(Unit *unit);
 
 void unit_add_attribute(Unit *unit, LLVMValueRef function, const char *name);
 void unit_remove_attribute(LLVMValueRef function, const char *name);
+void unit_set_metadata(Unit *unit, LLVMValueRef instruction, const char *kind, LLVMValueRef node);

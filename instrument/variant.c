@@ -138,11 +138,6 @@ Variant *variant_new(Unit *unit, LLVMValueRef function, const char *suffix, LLVM
     return variant;
 }
 
-static void set_metadata(Unit *unit, LLVMValueRef instruction, const char *kind, LLVMValueRef node)
-{
-    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(unit->context, kind, (unsigned)strlen(kind)), node);
-}
-
 /* A new function has no debug information of its own, so its instructions may not point to the original's. */
 static void forget_places(Unit *unit, LLVMValueRef function)
 {
@@ -150,7 +145,7 @@ static void forget_places(Unit *unit, LLVMValueRef function)
     FOR_INSTRUCTIONS(instruction, block)
     {
         LLVMInstructionSetDebugLoc(instruction, NULL);
-        set_metadata(unit, instruction, "llvm.loop", NULL);
+        unit_set_metadata(unit, instruction, "llvm.loop", NULL);
     }
 }
 
@@ -185,12 +180,12 @@ static void connect(Unit *unit, const Variant *variant)
     }
     LLVMPositionBuilderAtEnd(builder, entry);
     LLVMValueRef on = LLVMBuildLoad2(builder, unit->i8, variant->on, "");
-    set_metadata(unit, on, "invariant.load", LLVMMDNodeInContext(unit->context, NULL, 0));
+    unit_set_metadata(unit, on, "invariant.load", LLVMMDNodeInContext(unit->context, NULL, 0));
     LLVMValueRef odds[] = {
         LLVMMDStringInContext(unit->context, "branch_weights", sizeof "branch_weights" - 1),
         LLVMConstInt(unit->i32, 1, false), LLVMConstInt(unit->i32, UNLIKELY_ODDS, false)};
-    set_metadata(unit, LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, on, ""), other, normal), "prof",
-                 LLVMMDNodeInContext(unit->context, odds, G_N_ELEMENTS(odds)));
+    unit_set_metadata(unit, LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, on, ""), other, normal),
+                      "prof", LLVMMDNodeInContext(unit->context, odds, G_N_ELEMENTS(odds)));
 }
 
 void variants_connect(Unit *unit)

@@ -7,11 +7,9 @@ static const struct {
     size_t path; /* an offset within Settings */
     void (*write)(Store *store, GString *out);
 } formats[] = {
-    {offsetof(Settings, junit), report_junit},
-    {offsetof(Settings, uncovered), report_uncovered},
-    {offsetof(Settings, tables_used), report_tables},
-    {offsetof(Settings, matrix), report_matrix},
-    {offsetof(Settings, save_baseline), report_baseline},
+    {offsetof(Settings, junit), report_junit},         {offsetof(Settings, lcov), report_lcov},
+    {offsetof(Settings, uncovered), report_uncovered}, {offsetof(Settings, tables_used), report_tables},
+    {offsetof(Settings, matrix), report_matrix},       {offsetof(Settings, save_baseline), report_baseline},
 };
 
 static bool report(const Settings *settings, Store *store, GError **error)
@@ -24,6 +22,9 @@ static bool report(const Settings *settings, Store *store, GError **error)
             continue;
         summarises &= !g_str_equal(path, "-");
         formats[i].write(store, g_string_truncate(text, 0));
+        if (formats[i].write == report_lcov && !text->len && store_check(store, NULL))
+            return error_set(error, ERROR_INPUT,
+                             "--lcov: the run has no C coverage; build with CC=dbassay-cc, and test again");
         if (!store_check(store, error) || !text_write_file(path, text->str, error))
             return false;
     }

@@ -22,6 +22,7 @@ typedef struct {
     Slot *slots;
     Store *store;
     SuiteTaps *taps;
+    CCoverage *code;
     Progress *progress;
     GMutex lock; /* for what follows, and for each slot's `done` */
     size_t recorded, accepted;
@@ -94,12 +95,14 @@ static bool run_case(Worker *worker, size_t index, void *data, GError **error)
     TestRun *run = data;
     const Settings *settings = run->settings;
     Slot *slot = &run->slots[index];
-    CaseHooks hooks = {.observe = settings->accept, .keeps_met = true};
     Tap *tap = suite_tap(run->taps, worker, error);
+    g_auto(GStrv) environment = tap ? c_coverage_environment(run->code, tap) : NULL;
+    CaseHooks hooks = {(const char *const *)environment, .observe = settings->accept, .keeps_met = true};
     const TapResult *seen;
     if (!tap ||
         !suite_run_case(worker, tap, run->cases->pdata[index], NULL, &hooks, &slot->result, &seen, error))
         return false;
+    c_coverage_collect(run->code, tap);
     bool fails = outcome_is_failure(slot->result.outcome) && !(settings->accept && can_accept(&slot->result));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
     slot->done = true;
@@ -162,6 +165,7 @@ static void print_summary(TestRun *run, double seconds)
     terminal_print(stdout, tally_failures(&run->tally) ? STYLE_BAD : STYLE_PLAIN, "%s (%.2f s)\n", text->str,
                    seconds);
     report_sql_total(run->store, g_string_truncate(text, 0));
+    report_c_total(run->store, text);
     fputs(text->str, stdout);
 }
 
@@ -175,6 +179,7 @@ static bool run_cases(TestRun *run, GError **error)
     g_autoptr(SuiteTaps) taps = run->taps = session ? test_taps_new(settings, session, error) : NULL;
     if (!taps || !(run->store = store_create(path, error)))
         return false;
+    g_autoptr(CCoverage) code = run->code = c_coverage_new(!settings->no_paths);
     run->slots = arena_new(&run->arena, Slot, run->cases->len + 1);
     run->progress = progress_new(run->cases->len);
     bool ran = session_each(session, run->cases->len, run_case, run, error);
@@ -183,7 +188,7 @@ static bool run_cases(TestRun *run, GError **error)
         return false;
     double seconds = g_timer_elapsed(timer, NULL);
     test_warn_of_bypass(run->bypass);
-    if (!test_save(settings, session, taps, seconds, run->store, error))
+    if (!test_save(settings, session, taps, code, seconds, run->store, error))
         return false;
     print_summary(run, seconds);
     return true;

@@ -12,11 +12,12 @@ SuiteTaps *test_taps_new(const Settings *settings, Session *session, GError **er
     return suite_taps_new(session, settings, &log, error);
 }
 
-bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, double seconds, Store *store,
-               GError **error)
+bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCoverage *code, double seconds,
+               Store *store, GError **error)
 {
     g_autofree char *folder = g_get_current_dir();
     tap_log_save(suite_taps_log(taps), store);
+    c_coverage_save(code, store);
     store_set_run(store, &(StoreRun){folder, settings->arguments, db_dialect_name(session_dialect(session)),
                                      settings->shard, settings->shard_count, seconds});
     return store_commit(store, error);
@@ -82,6 +83,7 @@ static void print_summary(const Settings *settings, Store *store, const SuiteRes
     tally_append(text, &tally);
     g_string_append_printf(text, " (%.2f s)\n", result->seconds);
     report_sql_total(store, text);
+    report_c_total(store, text);
     fputs(text->str, stdout);
 }
 
@@ -112,18 +114,22 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
     Worker *worker = taps ? session_worker(session, 0, error) : NULL;
     Tap *tap = worker ? suite_tap(taps, worker, error) : NULL;
     g_auto(SuiteResult) result = {0};
+    g_autoptr(CCoverage) code = c_coverage_new(!settings->no_paths);
+    g_auto(GStrv) environment = tap ? c_coverage_environment(code, tap) : NULL;
+    spec.environment = (const char *const *)environment;
     if (!tap || !suite_run(worker, tap, &spec, &result, error))
         return EXIT_TROUBLE;
+    bool has_c = c_coverage_collect(code, tap);
     test_warn_of_bypass(result.seen->bypass);
     if ((spec.tests && result.passed && !check_order(spec.tests, &result, error)) ||
-        (!result.seen->statements && !fail_silent(&result, error)))
+        (!result.seen->statements && !has_c && !fail_silent(&result, error)))
         return EXIT_TROUBLE;
     g_autoptr(Store) store = store_create(path, error);
     if (!store)
         return EXIT_TROUBLE;
     FOR_EACH(const StoreTest, test, result.tests)
         store_add_test(store, test);
-    if (!test_save(settings, session, taps, result.seconds, store, error))
+    if (!test_save(settings, session, taps, code, result.seconds, store, error))
         return EXIT_TROUBLE;
     print_summary(settings, store, &result);
     ExitStatus status = gates_check(settings, store, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "run/c_coverage.h"
 #include "run/suite.h"
 
 ExitStatus test_suite_run(const Settings *settings, GError **error);
@@ -10,7 +11,7 @@ ExitStatus test_suite_run(const Settings *settings, GError **error);
 SuiteTaps *test_taps_new(const Settings *settings, Session *session, GError **error);
 
 /* Adds the SQL and the run itself to a store that has the tests, and commits it. */
-bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, double seconds, Store *store,
-               GError **error);
+bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCoverage *code, double seconds,
+               Store *store, GError **error);
 
 void test_warn_of_bypass(const char *bypass); /* NULL is allowed */

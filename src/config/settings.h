@@ -101,7 +101,7 @@ typedef struct {
     bool append, replace, dry_run, keep_going, no_triggers, invalid;
     bool cover;
     const char *cover_file; /* NULL: the recorded run */
-    bool yes; /* --replace need not ask */
+    bool yes;               /* --replace need not ask */
     unsigned heuristics;
     GPtrArray *only;        /* names of the tables to fill, with the parents that they need; empty: all */
     GPtrArray *tables;      /* TableSettings; several may name one table, and the later one wins */
@@ -121,10 +121,10 @@ typedef struct {
     GPtrArray *each;   /* patterns of files, for each of which the command is a test */
     GPtrArray *ignore; /* patterns of statements that are not scored */
     const char *order;
-    bool no_rules;
+    bool no_rules, no_paths;
     double min; /* percent, or 0 */
     const char *baseline;
-    const char *junit, *uncovered, *tables_used, *matrix, *save_baseline;
+    const char *junit, *lcov, *uncovered, *tables_used, *matrix, *save_baseline;
     GPtrArray *invariants; /* Invariant */
 
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */

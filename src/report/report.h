@@ -16,6 +16,13 @@ void report_sql_total(Store *store, GString *out);
 void report_uncovered(Store *store, GString *out);
 bool report_sql_percent(Store *store, double *percent); /* false if there are no rules */
 
+/* C coverage, likewise. They append nothing if no program of the run was built by dbassay-cc. */
+void report_c(Store *store, GString *out);
+void report_c_json(Store *store, GString *out);
+void report_c_total(Store *store, GString *out);
+void report_c_uncovered(Store *store, GString *out);
+void report_lcov(Store *store, GString *out);
+
 void report_tables(Store *store, GString *out); /* a line for each table that a test reads or writes */
 void report_matrix(Store *store, GString *out);
 void report_baseline(Store *store, GString *out);

@@ -181,6 +181,7 @@ void report_uncovered(Store *store, GString *out)
         row_diff_append_name(g_string_append(out, "  not parsed: "), statement->unparsed);
         g_string_append_c(out, '\n');
     }
+    report_c_uncovered(store, out);
 }
 
 static void append_gap_json(GString *out, const Coverage *coverage, const Gap *gap)

@@ -9,6 +9,7 @@ static const struct {
 } sections[] = {
     {report_tests, report_tests_json},
     {report_sql, report_sql_json},
+    {report_c, report_c_json},
 };
 
 void report_summary(Store *store, GString *out)
