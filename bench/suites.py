@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """What watching adds to Django's own suite. DJANGO names its sources: `apt-get source python-django`."""
 import json
 import os
@@ -16,6 +15,7 @@ def main() -> None:
         return
     sources = pathlib.Path(os.environ["DJANGO"]).resolve()
     os.environ["PYTHONPATH"] = str(sources)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # compiling would pad the plain run
     tests = sources / "tests"
     suite = ["/usr/bin/python3", "runtests.py", "--parallel", "1", *APPS]
     plain, recorded, scored = common.best(

@@ -1,6 +1,7 @@
 """Marks the tests of unittest, and so of Django, and is a plugin of pytest. Marks where ORMs
 are called."""
 
+import functools
 import os
 import sys
 import time
@@ -22,7 +23,8 @@ def mark(verb: str, text: str = "") -> None:
         file = open_file(MARKS, os.O_WRONLY | os.O_APPEND)
     except OSError:
         return
-    write(file, "".join(f"{verb} {process()} {line}\n" for line in text.split("\n")).encode(errors="replace"))
+    start = f"{verb} {process()} "
+    write(file, (start + text.replace("\n", "\n" + start) + "\n").encode(errors="replace"))
     close(file)
 
 
@@ -134,6 +136,7 @@ def tell_callers(module: Any, owner: Any, method: str, position: int) -> None:
     library = module.__file__.rsplit(os.sep, module.__name__.count("."))[0] + os.sep
     seen = set()
 
+    @functools.lru_cache(maxsize=None)
     def is_ours(file: str) -> bool:
         return file.startswith(FOLDER) and not file.startswith((library, HERE)) and "-packages" not in file
 

@@ -34,7 +34,7 @@ static int keep(int status, sqlite3_stmt *handle, int number, Binding binding)
         statement->bindings = calloc((size_t)count, sizeof(Binding));
         statement->count = statement->bindings ? count : 0;
     }
-    if (!statement || number > statement->count)
+    if (!statement || !statement->bindings || number > statement->count)
         return status;
     if (binding.is_copy) {
         char *copy = malloc((size_t)binding.value.length + 1);

@@ -99,7 +99,7 @@ static int64_t report(Channel *channel, sqlite3_stmt *handle, const char *text)
 /* They are frequent, and have neither rules nor mutants. */
 static bool is_dull(const char *text)
 {
-    static const char *const verbs[] = {"SAVEPOINT", "RELEASE", "BEGIN", "PRAGMA", "EXPLAIN"};
+    static const char *const verbs[] = {"SAVEPOINT", "RELEASE", "ROLLBACK TO", "BEGIN", "PRAGMA", "EXPLAIN"};
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strncasecmp(text, verbs[i], strlen(verbs[i])) == 0)
             return true;
