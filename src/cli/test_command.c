@@ -198,6 +198,10 @@ static ExitStatus run_test(const Settings *settings, GError **error)
 {
     if (settings->command)
         return test_suite_run(settings, error);
+    if (test_was_typed(settings, "--each")) {
+        error_set(error, ERROR_INPUT, "--each needs a command after --, such as: -- sh {}");
+        return EXIT_USAGE;
+    }
     g_auto(TestRun) run = {.settings = settings};
     g_mutex_init(&run.lock);
     ExitStatus status = run_cases(&run, error) ? gates_check(settings, run.store, error) : EXIT_TROUBLE;

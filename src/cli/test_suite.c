@@ -30,8 +30,7 @@ void test_warn_of_bypass(const char *bypass)
                        bypass);
 }
 
-/* In the configuration, these are meant for cases. */
-static bool was_typed(const Settings *settings, const char *option)
+bool test_was_typed(const Settings *settings, const char *option)
 {
     FOR_EACH(const char, typed, settings->typed_options)
         if (g_str_has_prefix(typed, option))
@@ -43,7 +42,7 @@ static bool check_usage(const Settings *settings, GError **error)
 {
     static const char *const for_cases[] = {"--filter", "--accept", "--cases", "--mask"};
     for (size_t i = 0; i < G_N_ELEMENTS(for_cases); i++)
-        if (was_typed(settings, for_cases[i]))
+        if (test_was_typed(settings, for_cases[i]))
             return error_set(error, ERROR_INPUT, "%s is for case files, not for a command after --",
                              for_cases[i]);
     return !settings->operands->len ||
@@ -104,7 +103,7 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
     g_auto(Arena) arena = {0};
     SuiteSpec spec = {settings->command, settings->each, .stops_at_failure = settings->fail_fast,
                       .shows_output = true,
-                      .time_limit = was_typed(settings, "--timeout") ? settings->timeout : 0};
+                      .time_limit = test_was_typed(settings, "--timeout") ? settings->timeout : 0};
     if (!check_usage(settings, error) ||
         (settings->order && !(spec.tests = test_read_order(settings, &arena, error))))
         return EXIT_USAGE;

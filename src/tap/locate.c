@@ -7,7 +7,8 @@ enum {
     MOST_BYTES = 16 << 20,
     MOST_FILE_BYTES = 1 << 20,
     MOST_SKIPPED_WORDS = 4, /* in a source, between two of a statement's: quotes' prefixes, %s, variables */
-    LEAST_PERCENT = 80,
+    WORDS_PER_MISS = 12,
+    WORDS_PER_HOLE = 2,
 };
 
 typedef struct {
@@ -47,33 +48,45 @@ static bool is_same(Word a, Word b)
     return a.length == b.length && g_ascii_strncasecmp(a.start, b.start, a.length) == 0;
 }
 
-static void *opening_of(Word first)
+/* Of its first one or two words. */
+static void *opening_of(Word first, size_t count)
 {
     guint hash = 1;
     const Word words[] = {first, word_after(first)};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+    for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < words[i].length; j++)
             hash = hash * 33 + (guint)g_ascii_tolower(words[i].start[j]);
     return GUINT_TO_POINTER(hash);
 }
 
+/* A format's %s, or a variable that is joined or put into a string. */
+static bool has_hole(const char *from, const char *to)
+{
+    while (from < to && !strchr("%{$+", *from))
+        from++;
+    return from < to;
+}
+
 /* 0 if too few words match. Each that does counts far more than one that was skipped. */
 static size_t score_at(const GArray *words, Word source)
 {
-    size_t missing = 0, skipped = 0, most_missing = words->len * (100 - LEAST_PERCENT) / 100;
+    size_t missing = 0, filled = 0, skipped = 0;
+    const char *matched = source.start;
     for (guint i = 0; i < words->len; i++) {
         Word ahead = source;
         size_t steps = 0;
         for (; steps <= MOST_SKIPPED_WORDS && !is_same(ahead, g_array_index(words, Word, i)); steps++)
             ahead = word_after(ahead);
         if (steps <= MOST_SKIPPED_WORDS) {
+            matched = ahead.start;
             source = word_after(ahead);
             skipped += steps;
-        } else if (++missing > most_missing) {
+        } else if (has_hole(matched, source.start) ? ++filled > words->len / WORDS_PER_HOLE
+                                                   : ++missing > words->len / WORDS_PER_MISS) {
             return 0;
         }
     }
-    return (words->len - missing) * 1000 - MIN(skipped, 999);
+    return (words->len - missing - filled) * 1000 - MIN(skipped, 999);
 }
 
 static void search_file(Search *search, const char *path, const char *text)
@@ -85,8 +98,10 @@ static void search_file(Search *search, const char *path, const char *text)
         bool is_verb = false;
         for (size_t i = 0; i < G_N_ELEMENTS(verbs) && (word.length == 4 || word.length / 2 == 3); i++)
             is_verb |= (*word.start | ' ') == *verbs[i] && is_same(word, (Word){verbs[i], strlen(verbs[i])});
-        const GPtrArray *candidates =
-            is_verb ? g_hash_table_lookup(search->by_opening, opening_of(word)) : NULL;
+        if (!is_verb)
+            continue;
+        size_t known = has_hole(word.start, word_after(word).start) ? 1 : 2;
+        const GPtrArray *candidates = g_hash_table_lookup(search->by_opening, opening_of(word, known));
         for (guint i = 0; candidates && i < candidates->len; i++) {
             Sought *sought = candidates->pdata[i];
             size_t score = score_at(sought->words, word);
@@ -161,10 +176,12 @@ void locate_statements(const GPtrArray *statements, Arena *arena)
             arena_own(&scratch, g_array_new(FALSE, FALSE, sizeof(Word)), (GDestroyNotify)g_array_unref);
         for (Word word = next_word(statement->normal); word.length; word = word_after(word))
             g_array_append_val(sought->words, word);
-        void *opening = opening_of(next_word(statement->normal));
-        if (!g_hash_table_contains(by_opening, opening))
-            g_hash_table_insert(by_opening, opening, arena_list(&scratch));
-        g_ptr_array_add(g_hash_table_lookup(by_opening, opening), sought);
+        for (size_t count = 1; count <= 2; count++) {
+            void *opening = opening_of(next_word(statement->normal), count);
+            if (!g_hash_table_contains(by_opening, opening))
+                g_hash_table_insert(by_opening, opening, arena_list(&scratch));
+            g_ptr_array_add(g_hash_table_lookup(by_opening, opening), sought);
+        }
     }
     if (statements->len)
         search_tree(&(Search){arena, by_opening});
