@@ -17,6 +17,14 @@ set_target_properties(stand-in PROPERTIES OUTPUT_NAME sqlite3 SUFFIX .so.0 LIBRA
                                           SKIP_BUILD_RPATH ON INTERPROCEDURAL_OPTIMIZATION OFF)
 add_dependencies(dbassay stand-in)
 
+add_library(redirect MODULE redirect/connect.c)
+target_compile_definitions(redirect PRIVATE _DEFAULT_SOURCE)
+target_compile_options(redirect PRIVATE ${WARNINGS} -O2 -fno-sanitize=all)
+target_link_options(redirect PRIVATE -fno-sanitize=all)
+target_link_libraries(redirect PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(redirect PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${FOLDER})
+add_dependencies(dbassay redirect)
+
 file(GLOB HOOKS CONFIGURE_DEPENDS LIST_DIRECTORIES false runners/*)
 file(MAKE_DIRECTORY ${FOLDER}/runners)
 foreach(hook ${HOOKS})
@@ -24,5 +32,6 @@ foreach(hook ${HOOKS})
 endforeach()
 
 install(TARGETS stand-in DESTINATION lib/dbassay/sqlite)
+install(TARGETS redirect DESTINATION lib/dbassay)
 install(FILES ${HOOKS} DESTINATION lib/dbassay/runners)
 install(FILES dbassay.h TYPE INCLUDE)

@@ -21,7 +21,8 @@ typedef struct {
     void (*close)(TapListener *listener);
 } TapEngine;
 
-extern const TapEngine tap_sqlite_engine; /* tap/tap.c picks one by dialect */
+/* tap/tap.c picks one by dialect. */
+extern const TapEngine tap_sqlite_engine, tap_postgres_engine, tap_mysql_engine;
 
 /* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
  * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */

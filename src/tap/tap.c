@@ -27,33 +27,11 @@ struct Tap {
     TapResult result;
 };
 
-/* Where an engine has no listener, applications reach the copy directly, and only SQL cases are seen. */
-static TapListener *open_nothing(Tap *tap, G_GNUC_UNUSED const DbUrl *original, G_GNUC_UNUSED GError **error)
-{
-    return g_memdup2(&(TapListener){tap}, sizeof(TapListener));
-}
-
-static const DbUrl *begin_directly(G_GNUC_UNUSED TapListener *listener, const DbUrl *copy,
-                                   G_GNUC_UNUSED GPtrArray *environment, G_GNUC_UNUSED GError **error)
-{
-    return copy;
-}
-
-static void end_unseen(G_GNUC_UNUSED TapListener *listener, TapResult *result, G_GNUC_UNUSED Arena *arena)
-{
-    result->silence = "dbassay cannot watch applications on this engine";
-}
-
-static void close_nothing(TapListener *listener)
-{
-    g_free(listener);
-}
-
-static const TapEngine no_listener = {open_nothing, begin_directly, end_unseen, close_nothing};
-
 static const TapEngine *engine_for(SqlDialect dialect)
 {
-    return dialect == SQL_SQLITE ? &tap_sqlite_engine : &no_listener;
+    return dialect == SQL_SQLITE     ? &tap_sqlite_engine
+           : dialect == SQL_POSTGRES ? &tap_postgres_engine
+                                     : &tap_mysql_engine;
 }
 
 static char *marks_path(const Tap *tap)
