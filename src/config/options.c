@@ -190,6 +190,14 @@ static bool apply_diff_format(G_GNUC_UNUSED const Option *option, Settings *sett
     return index >= 0;
 }
 
+static bool apply_choice(const Option *option, Settings *settings, const char *value,
+                         G_GNUC_UNUSED const char *origin, GError **error)
+{
+    int index = option_parse_choice(value, option->choices, error);
+    G_STRUCT_MEMBER(int, settings, option->field) = MAX(index, 0);
+    return index >= 0;
+}
+
 static bool apply_count(const Option *option, Settings *settings, const char *value,
                         G_GNUC_UNUSED const char *origin, GError **error)
 {
@@ -303,6 +311,31 @@ const Option options[] = {
      .set = OPTIONS_INIT, FIELD(init_output), .letter = 'o'},
     {"output", "FILE", "Save the sets as test cases, in place of printing them", apply_text,
      .set = OPTIONS_INPUTS, FIELD(cases_output), .letter = 'o'},
+
+    {"lcov", "PATH", "Read tracefiles: one for each test, or a TN for each; repeatable", apply_item,
+     .set = OPTIONS_MATRIX, FIELD(lcov_inputs), .is_path = true, .is_list = true},
+    {"junit", "PATH", "With --lcov: read the tests' names and times; repeatable", apply_item,
+     .set = OPTIONS_MATRIX, FIELD(junit_inputs), .is_path = true, .is_list = true},
+    {"requirements", "KINDS", "Count only these, such as sql,edge,mutant (default: all)", apply_names,
+     .set = OPTIONS_MATRIX, FIELD(requirements), .is_list = true},
+    {"faults", "FILE", "A matrix of the faults that each test finds, to judge by", apply_text,
+     .set = OPTIONS_MATRIX, FIELD(faults), .is_path = true},
+    {"since", "REVISION", "Only tests that run C lines changed since this git revision", apply_text,
+     .set = OPTIONS_CHOOSE, FIELD(since)},
+    {"migration", "FILE", "Only tests that use the tables and columns it changes; repeatable", apply_item,
+     .set = OPTIONS_CHOOSE, FIELD(migrations), .is_path = true, .is_list = true},
+    {"budget", "SECONDS", "Only the tests that cover most in this time", apply_seconds, FIELD(budget)},
+    {"time", "SECONDS", "Search no longer than this (default 10)", apply_seconds, .set = OPTIONS_CHOOSE,
+     FIELD(time)},
+    {"method", "NAME", "best (the default), greedy, 2-optimal, hgs or delayed-greedy", apply_choice,
+     .set = OPTIONS_CHOOSE, FIELD(method),
+     .choices = (const char *const[]){"best", "greedy", "2-optimal", "hgs", "delayed-greedy", NULL}},
+    {"by", "NAME", "What a classic method compares: ratio (the default), coverage or cost", apply_choice,
+     .set = OPTIONS_CHOOSE, FIELD(metric),
+     .choices = (const char *const[]){"ratio", "coverage", "cost", NULL}},
+    {"format", "NAME", "Names as they are (plain, the default), or for pytest, unittest or ctest",
+     apply_choice, .set = OPTIONS_CHOOSE, FIELD(name_format),
+     .choices = (const char *const[]){"plain", "pytest", "unittest", "ctest", NULL}},
 
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},

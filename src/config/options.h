@@ -16,6 +16,8 @@ typedef enum {
     OPTIONS_INIT = 1 << 9,
     OPTIONS_INPUTS = 1 << 10,
     OPTIONS_GATE = 1 << 20,
+    OPTIONS_MATRIX = 1 << 21, /* of reduce, prioritize and score */
+    OPTIONS_CHOOSE = 1 << 22, /* of the first two */
 } OptionSet;
 
 typedef struct Option Option;
@@ -26,8 +28,9 @@ struct Option {
     /* A message names neither the option nor its origin: the caller adds them. */
     bool (*apply)(const Option *option, Settings *settings, const char *value, const char *origin,
                   GError **error);
-    size_t field;      /* for an `apply` that several options share: an offset within Settings */
-    const char *rival; /* a switch that cannot be on as well, or NULL */
+    size_t field;               /* for an `apply` that several options share: an offset within Settings */
+    const char *rival;          /* a switch that cannot be on as well, or NULL */
+    const char *const *choices; /* for a field that is an index among these words; ends with NULL */
     OptionSet set;
     char letter; /* or 0 */
     bool is_path, is_list;

@@ -13,6 +13,10 @@ Settings *settings_new(void)
     settings->only = arena_list(&settings->arena);
     settings->tables = arena_list(&settings->arena);
     settings->group_files = arena_list(&settings->arena);
+    settings->lcov_inputs = arena_list(&settings->arena);
+    settings->junit_inputs = arena_list(&settings->arena);
+    settings->migrations = arena_list(&settings->arena);
+    settings->requirements = arena_list(&settings->arena);
     settings->limit = 50;
     settings->examined = arena_list(&settings->arena);
     settings->invariants = arena_list(&settings->arena);

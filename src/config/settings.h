@@ -127,6 +127,12 @@ typedef struct {
     const char *junit, *lcov, *uncovered, *tables_used, *matrix, *save_baseline;
     GPtrArray *invariants; /* Invariant */
 
+    GPtrArray *lcov_inputs, *junit_inputs, *migrations; /* paths */
+    GPtrArray *requirements;                            /* their kinds; empty: all */
+    const char *faults, *since;                         /* or NULL */
+    double time, budget;                                /* seconds, or 0 if not given */
+    int method, metric, name_format;                    /* as regress/ numbers them */
+
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */
     int64_t limit;       /* of the rows that they show */
     DiffFormat diff_format;

@@ -1,0 +1,237 @@
+#include "base/process.h"
+#include "regress/changes.h"
+#include "regress/problem.h"
+#include "store/c_code.h"
+#include "store/statements.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BEFORE, AFTER };
+
+/* A line that a node runs. */
+typedef struct {
+    int64_t line;
+    uint32_t node, entry; /* requirements: the node, and the one that enters its function */
+} Site;
+
+typedef struct {
+    Arena arena;
+    const char *revision, *top, *here;
+    GHashTable *sites; /* from a file's whole path to its array of Site */
+    GPtrArray *mutants;
+    uint32_t entry;
+    GHashTable *nodes; /* the changed ones */
+    GError **error;
+} Changes;
+
+static void changes_clear(Changes *changes)
+{
+    g_hash_table_unref(changes->sites);
+    g_hash_table_unref(changes->nodes);
+    arena_clear(&changes->arena);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Changes, changes_clear)
+
+static char *whole_path(Changes *changes, const char *file, const char *folder)
+{
+    return arena_own(&changes->arena, g_canonicalize_filename(file, folder), g_free);
+}
+
+/* Its output, which may hold NULs. */
+static char *git(Changes *changes, const char *const *argv, GError **error)
+{
+    g_auto(ProcessResult) result = {0};
+    ProcessSpec spec = {argv, (const char *[]){"GIT_LITERAL_PATHSPECS=1", "GIT_DIFF_OPTS", NULL},
+                        .folder = changes->top};
+    if (!process_run(&spec, &result, error))
+        return NULL;
+    if (result.status == 0)
+        return arena_copy(&changes->arena, result.out->str, result.out->len + 1);
+    error_set(error, ERROR_INPUT, "--since: git says: %.*s", (int)strcspn(result.err->str, "\n"),
+              result.err->str);
+    return NULL;
+}
+
+static void read_node(const SqlValue *row, void *data)
+{
+    Changes *changes = data;
+    uint32_t node = (uint32_t)row[0].integer;
+    changes->entry = row[3].integer ? node : changes->entry;
+    g_autofree char *path = g_canonicalize_filename(row[1].bytes, changes->here);
+    if (!g_hash_table_contains(changes->sites, path))
+        g_hash_table_insert(changes->sites, arena_strdup(&changes->arena, path),
+                            g_array_new(FALSE, FALSE, sizeof(Site)));
+    GArray *sites = g_hash_table_lookup(changes->sites, path);
+    char *rest = (char *)row[2].bytes;
+    for (int64_t line; (line = strtoll(rest, &rest, 10)) > 0;)
+        g_array_append_vals(sites, &(Site){line, node, changes->entry}, 1);
+}
+
+static void mark(Changes *changes, uint32_t node)
+{
+    g_hash_table_add(changes->nodes, GUINT_TO_POINTER(node));
+}
+
+static void mark_file(Changes *changes, const GArray *sites)
+{
+    for (guint i = 0; i < sites->len; i++)
+        mark(changes, g_array_index(sites, Site, i).node);
+}
+
+/* A line that no node runs, such as a declaration, stands for its function; outside any, for its file. So
+ * does the gap after a line, where new code may be reached without either neighbour. */
+static void mark_line(Changes *changes, const GArray *sites, int64_t line, bool is_gap)
+{
+    const Site *before = NULL, *after = NULL;
+    bool is_run = false;
+    for (guint i = 0; i < sites->len; i++) {
+        const Site *site = &g_array_index(sites, Site, i);
+        if (site->line == line && !is_gap) {
+            mark(changes, site->node);
+            is_run = true;
+        } else if (site->line <= line) {
+            before = !before || site->line > before->line ? site : before;
+        } else {
+            after = !after || site->line < after->line ? site : after;
+        }
+    }
+    if (!is_run && before && after && before->entry == after->entry)
+        mark(changes, before->entry);
+    else if (!is_run)
+        mark_file(changes, sites);
+}
+
+/* Whether the run was recorded from this text, as far as the lines that it keeps for its mutants tell. */
+static bool was_recorded_from(Changes *changes, const char *path, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    int count = (int)g_strv_length(lines);
+    FOR_EACH(const StoreCMutant, mutant, changes->mutants) {
+        g_autofree char *file = g_canonicalize_filename(mutant->file, changes->here);
+        if (!g_str_equal(file, path))
+            continue;
+        g_autofree char *first = g_strndup(mutant->source, strcspn(mutant->source, "\n"));
+        if (mutant->line < 1 || mutant->line > count ||
+            !g_str_equal(g_strstrip(first), g_strstrip(lines[mutant->line - 1])))
+            return false;
+    }
+    return count > 0;
+}
+
+/* Reads one side of "@@ -12,3 +12,4 @@", and returns what follows. */
+static char *mark_range(Changes *changes, const GArray *sites, char *at, bool counts)
+{
+    int64_t first = strtoll(at + 2, &at, 10), count = *at == ',' ? strtoll(at + 1, &at, 10) : 1;
+    for (int64_t i = 0; counts && i < MAX(count, 1); i++)
+        mark_line(changes, sites, first + i, count == 0);
+    return at;
+}
+
+static bool mark_source(Changes *changes, const char *file, const char *path, const GArray *sites)
+{
+    g_autofree char *now = NULL;
+    g_file_get_contents(path, &now, NULL, NULL);
+    const char *blob = arena_printf(&changes->arena, "%s:%s", changes->revision, file);
+    const char *then = git(changes, (const char *[]){"git", "cat-file", "blob", blob, NULL}, NULL);
+    bool sides[] = {was_recorded_from(changes, path, then), was_recorded_from(changes, path, now)};
+    if (!sides[BEFORE] && !sides[AFTER])
+        mark_file(changes, sites);
+    char *at = git(changes,
+                   (const char *[]){"git", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--text",
+                                    "-U0", "--inter-hunk-context=0", changes->revision, "--", file, NULL},
+                   changes->error);
+    for (char *hunk = at; hunk && (hunk = strstr(hunk, "\n@@ -"));)
+        hunk = mark_range(changes, sites, mark_range(changes, sites, hunk + 3, sides[BEFORE]), sides[AFTER]);
+    return at != NULL;
+}
+
+/* Flags the tests that are written in the file, or issue SQL that is. False if there are none. */
+static bool flag_own_tests(Changes *changes, const char *path, const GPtrArray *tests,
+                           const GPtrArray *statements, bool *touched)
+{
+    bool found = false;
+    FOR_EACH(const StoreTest, test, tests)
+        if (test->file && g_str_equal(whole_path(changes, test->file, changes->here), path))
+            found = touched[test_at + 1] = true;
+    FOR_EACH(const StoreStatement, statement, statements)
+        if (statement->file && g_str_equal(whole_path(changes, statement->file, changes->here), path))
+            FOR_EACH(const void, test, statement->tests)
+                found = touched[MIN(GPOINTER_TO_UINT(test), tests->len)] = true;
+    return found;
+}
+
+static void flag_runners(Changes *changes, Store *store, const GPtrArray *tests, bool *touched)
+{
+    bool is_shared = false; /* the changed code runs outside any test, and so before them */
+    FOR_EACH(const StoreTest, test, tests) {
+        g_autoptr(GArray) ids = store_coverage(store, test->id);
+        for (guint i = 0; i < ids->len; i++) {
+            if (g_hash_table_contains(changes->nodes, GUINT_TO_POINTER(list_at(ids, i)))) {
+                touched[test_at + 1] = true;
+                is_shared |= test->is_fixture;
+            }
+        }
+    }
+    if (is_shared)
+        memset(touched, true, tests->len + 1);
+}
+
+static char *list_files(Changes *changes, const char *revision)
+{
+    const char *commit = arena_printf(&changes->arena, "%s^{commit}", revision);
+    char *top = git(changes, (const char *[]){"git", "rev-parse", "--show-toplevel", NULL}, changes->error);
+    if (!top)
+        return NULL;
+    char *hash = git(
+        changes, (const char *[]){"git", "rev-parse", "--verify", "--end-of-options", commit, NULL}, NULL);
+    if (!hash) {
+        error_set(changes->error, ERROR_INPUT, "--since: git knows no revision \"%s\"", revision);
+        return NULL;
+    }
+    changes->top = g_strchomp(top);
+    changes->revision = g_strchomp(hash);
+    return git(changes,
+               (const char *[]){"git", "diff", "--name-only", "--no-renames", "-z", hash, "--", NULL},
+               changes->error);
+}
+
+bool changes_since(Store *store, const char *revision, bool *touched, GString *notes, GError **error)
+{
+    g_auto(Changes) changes = {
+        .sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
+        .nodes = g_hash_table_new(NULL, NULL),
+        .error = error};
+    Arena *arena = &changes.arena;
+    const char *file = list_files(&changes, revision), *unknown = NULL;
+    if (!file)
+        return false;
+    changes.here = arena_own(arena, realpath(".", NULL), free);
+    changes.mutants = store_c_mutants(store, arena);
+    if (store_has_table(store, "c_node"))
+        store_read(store,
+                   "SELECT r.id, r.file, n.lines, n.function IS NOT NULL FROM requirement r"
+                   " JOIN c_node n USING (key) WHERE r.file IS NOT NULL ORDER BY r.id",
+                   NULL, 0, read_node, &changes);
+    const GPtrArray *tests = store_tests(store, arena), *statements = store_statements(store, arena);
+    size_t unknown_count = 0;
+    for (; *file; file += strlen(file) + 1) {
+        const char *path = whole_path(&changes, file, changes.top);
+        const GArray *sites = g_hash_table_lookup(changes.sites, path);
+        if (sites && !mark_source(&changes, file, path, sites))
+            return false;
+        if (g_str_has_suffix(file, ".h") && !sites && g_hash_table_size(changes.sites)) {
+            g_string_append_printf(notes, "%s is a header, so it selects every test\n", file);
+            memset(touched, true, tests->len + 1);
+        } else if (!sites && !flag_own_tests(&changes, path, tests, statements, touched) &&
+                   !unknown_count++) {
+            unknown = file;
+        }
+    }
+    flag_runners(&changes, store, tests, touched);
+    if (unknown)
+        g_string_append_printf(
+            notes, "changed files that the run knows nothing of, and that select no test: %zu, such as %s\n",
+            unknown_count, unknown);
+    return true;
+}

@@ -1,0 +1,92 @@
+/* A test's value only falls, so an old one is a bound. Each sweep puts the tests that are still near the best
+ * in a heap, which so stays small, and reads the others in the order of memory or not at all. */
+#include "regress/search.h"
+
+#define NEAR_BEST 0.75
+
+typedef struct {
+    double value;
+    uint32_t at; /* in the pool */
+} Entry;
+
+typedef struct {
+    const Problem *problem;
+    const uint32_t *pool;
+    Metric metric;
+    uint64_t *covered;
+    double *values;
+    Entry *heap;
+    size_t size;
+} Greedy;
+
+static double value_of(const Greedy *greedy, uint32_t at)
+{
+    uint32_t test = greedy->pool[at], gain = sets_size(&greedy->problem->covers, test);
+    SET_EACH(requirement, &greedy->problem->covers, test)
+        gain -= greedy->covered[*requirement / 64] >> *requirement % 64 & 1;
+    return metric_value(greedy->metric, gain, greedy->problem->costs[test]);
+}
+
+static bool precedes(Entry a, Entry b)
+{
+    return a.value > b.value || (a.value == b.value && a.at < b.at);
+}
+
+static void sink(Greedy *greedy, size_t from)
+{
+    Entry *heap = greedy->heap, entry = heap[from];
+    for (size_t child; (child = 2 * from + 1) < greedy->size; from = child) {
+        child += child + 1 < greedy->size && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], entry))
+            break;
+        heap[from] = heap[child];
+    }
+    heap[from] = entry;
+}
+
+static void drain(Greedy *greedy, double floor, GArray *chosen)
+{
+    for (size_t i = greedy->size / 2; i-- > 0;)
+        sink(greedy, i);
+    for (Entry *top = greedy->heap; greedy->size; sink(greedy, 0)) {
+        double value = value_of(greedy, top->at);
+        if (value >= top->value) {
+            list_add(chosen, greedy->pool[top->at]);
+            SET_EACH(requirement, &greedy->problem->covers, greedy->pool[top->at])
+                greedy->covered[*requirement / 64] |= UINT64_C(1) << *requirement % 64;
+            value = 0;
+        }
+        greedy->values[top->at] = top->value = value;
+        if (value < floor)
+            *top = greedy->heap[--greedy->size];
+    }
+}
+
+void greedy_cover(const Problem *problem, const uint32_t *pool, uint32_t count, Metric metric,
+                  uint64_t *covered, GArray *chosen)
+{
+    g_autofree uint64_t *own = covered ? NULL : g_new0(uint64_t, problem->coverers.count / 64 + 1);
+    g_autofree double *values = g_new(double, count + 1);
+    g_autofree Entry *heap = g_new0(Entry, count + 1);
+    Greedy greedy = {problem, pool, metric, covered ? covered : own, values, heap, 0};
+    guint first = chosen->len;
+    for (uint32_t at = 0; at < count; at++)
+        values[at] = metric_value(metric, sets_size(&problem->covers, pool[at]), problem->costs[pool[at]]);
+    for (;;) {
+        double floor = 0;
+        for (uint32_t at = 0; at < count; at++)
+            floor = MAX(floor, values[at] * NEAR_BEST);
+        if (floor == 0)
+            break;
+        for (uint32_t at = 0; at < count; at++) {
+            if (values[at] >= floor && chosen->len > first)
+                values[at] = value_of(&greedy, at);
+            if (values[at] >= floor)
+                heap[greedy.size++] = (Entry){values[at], at};
+        }
+        drain(&greedy, floor, chosen);
+    }
+    for (guint i = first; covered && i < chosen->len; i++)
+        SET_EACH(requirement, &problem->covers, list_at(chosen, i))
+            covered[*requirement / 64] = 0;
+}
