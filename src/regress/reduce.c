@@ -33,8 +33,11 @@ static bool is_proven(const Piece *piece)
     return piece->bound > highest_useful_bound(piece->cost);
 }
 
-static void offer(Piece *piece, GArray *cover)
+/* `cover` is of `node`, and continues the path. */
+static void offer(Piece *piece, const Problem *node, GArray *cover)
 {
+    problem_to_ids(node, cover);
+    g_array_append_vals(cover, piece->path.tests->data, piece->path.tests->len);
     problem_prune(piece->problem, cover);
     double cost = problem_cost(piece->problem, cover);
     if (cost < piece->cost) {
@@ -53,9 +56,17 @@ static void complete(Piece *piece, const Problem *node, const double *share)
     discounted.costs = costs;
     g_autoptr(GArray) cover = list_new(), all = list_up_to(node->covers.count);
     greedy_cover(&discounted, (const uint32_t *)all->data, all->len, METRIC_RATIO, NULL, cover);
-    problem_to_ids(node, cover);
-    offer(piece, g_array_append_vals(cover, piece->path.tests->data, piece->path.tests->len));
+    offer(piece, node, cover);
     piece->effort.steps -= 10.0 * (double)sets_total(&node->covers) + 20.0 * cover->len;
+}
+
+static bool try_all(Piece *piece, const Problem *node)
+{
+    g_autoptr(GArray) cover = list_new();
+    bool tried = enumerate_covers(node, piece->cost - piece->path.cost, cover, &piece->effort);
+    if (cover->len)
+        offer(piece, node, cover);
+    return tried;
 }
 
 /* Gives a fate to the tests whose other fate would exceed `slack`, and counts them. */
@@ -105,7 +116,7 @@ static bool branch(Piece *piece, Problem *first, int depth, double items)
         if (path->cost + relaxation.bound <= highest_useful_bound(piece->cost))
             complete(piece, node, relaxation.share);
         double slack = highest_useful_bound(piece->cost) - path->cost - relaxation.bound;
-        if (slack < 0)
+        if (slack < 0 || try_all(piece, node))
             break;
         g_autofree uint8_t *fates = g_malloc(node->covers.count);
         if (fix_tests(node, &relaxation, slack, fates) <= node->covers.count / 8) {
@@ -156,8 +167,7 @@ static void take_turn(Piece *piece, int turn, uint64_t seed)
     problem_from_ids(core, cover);
     piece->effort.steps = MIN(steps, steps / 2e4 * (double)sets_total(&core->covers));
     exchange_for_cost(core, cover, piece->bound, seed + (uint64_t)turn, &piece->effort);
-    problem_to_ids(core, cover);
-    offer(piece, cover);
+    offer(piece, core, cover);
     piece->effort.steps = steps;
     if (!is_proven(piece) && branch(piece, problem_part(piece->problem, NULL, NULL, NULL), 0, 0))
         piece->bound = piece->cost;

@@ -53,6 +53,9 @@ void relaxation_start_prices(Problem *problem);
 /* Improves the prices in `weights`. `upper` is the cost to beat; more `patience` gives a closer bound. */
 Relaxation relaxation_solve(Problem *problem, double upper, int patience, Effort *effort);
 
+/* False if there are too many covers cheaper than `upper` to try. Else `best` gets the cheapest, if any. */
+bool enumerate_covers(const Problem *problem, double upper, GArray *best, Effort *effort);
+
 /* Each replaces `tests` by any better ones that it finds: a cheaper cover, which need not be below `floor`; a
  * set within the budget that covers more weight; a cover in an order that reaches the weight sooner. */
 void exchange_for_cost(const Problem *problem, GArray *tests, double floor, uint64_t seed, Effort *effort);
