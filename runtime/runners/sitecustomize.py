@@ -57,4 +57,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
 if "DBASSAY_MARKS" in os.environ and "DBASSAY_TEST" not in os.environ:
     sys.meta_path.insert(0, Finder())
+    if "DBASSAY_FORKS" in os.environ:
+        load("dbassay_marks", [HERE])
+        load("dbassay_fork", [HERE])
 load("sitecustomize", sys.path)

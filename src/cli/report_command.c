@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "cli/gates.h"
+#include "report/mutants.h"
 #include "report/report.h"
+#include "store/mutants.h"
 
 /* Each is written to the file that its option names. */
 static const struct {
@@ -9,6 +11,7 @@ static const struct {
 } formats[] = {
     {offsetof(Settings, junit), report_junit},         {offsetof(Settings, lcov), report_lcov},
     {offsetof(Settings, uncovered), report_uncovered}, {offsetof(Settings, tables_used), report_tables},
+    {offsetof(Settings, stryker), report_stryker},     {offsetof(Settings, survivors), report_survivors},
     {offsetof(Settings, matrix), report_matrix},       {offsetof(Settings, save_baseline), report_baseline},
 };
 
@@ -16,6 +19,8 @@ static bool report(const Settings *settings, Store *store, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     bool summarises = true;
+    if ((settings->stryker || settings->survivors) && !store_was_mutated(store))
+        return error_set(error, ERROR_INPUT, "the recorded run has no mutants; run \"dbassay mutate\" first");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const char *path = G_STRUCT_MEMBER(const char *, settings, formats[i].path);
         if (!path)

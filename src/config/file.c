@@ -108,13 +108,29 @@ static bool read_invariants(ConfigReader *reader, const YamlNode *node)
     return true;
 }
 
+/* A map from mutants' ids to reasons. */
+static bool read_dismissals(ConfigReader *reader, const YamlNode *node)
+{
+    if (!yaml_expect_map(node, reader->error))
+        return false;
+    for (size_t i = 0; i < node->count; i++) {
+        Dismissal *dismissal = arena_new(reader->arena, Dismissal, 1);
+        if (!config_text(reader, node->keys[i], &dismissal->id) ||
+            !config_text(reader, node->items[i], &dismissal->reason))
+            return false;
+        g_ptr_array_add(reader->settings->dismissals, dismissal);
+    }
+    return true;
+}
+
 /* The keys that are not options, or that take more than their option does. */
 static const struct {
     const char *key;
     bool (*read)(ConfigReader *reader, const YamlNode *node);
 } sections[] = {
-    {"schema", read_schema}, {"db", read_db},     {"rows", read_rows}, {"groups", read_groups},
-    {"tables", read_tables}, {"skip", read_skip}, {"keep", read_keep}, {"invariants", read_invariants},
+    {"schema", read_schema},      {"db", read_db},     {"rows", read_rows}, {"groups", read_groups},
+    {"tables", read_tables},      {"skip", read_skip}, {"keep", read_keep}, {"invariants", read_invariants},
+    {"dismiss", read_dismissals},
 };
 
 static bool fail_unknown(ConfigReader *reader, const YamlNode *key)

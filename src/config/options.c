@@ -156,6 +156,22 @@ static bool apply_heuristics(G_GNUC_UNUSED const Option *option, Settings *setti
     return true;
 }
 
+static bool apply_kinds(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+                        G_GNUC_UNUSED const char *origin, GError **error)
+{
+    settings->kinds = settings->chose_kinds ? settings->kinds : 0;
+    settings->chose_kinds = true;
+    g_auto(GStrv) names = g_strsplit(*value ? value : " ", ",", -1);
+    for (char **name = names; *name; name++) {
+        int index =
+            option_parse_choice(g_strstrip(*name), (const char *[]){"sql", "schema", "c", NULL}, error);
+        if (index < 0)
+            return false;
+        settings->kinds |= 1U << index;
+    }
+    return true;
+}
+
 static bool apply_item(const Option *option, Settings *settings, const char *value,
                        G_GNUC_UNUSED const char *origin, GError **error)
 {
@@ -294,6 +310,10 @@ const Option options[] = {
      .set = OPTIONS_REPORT, FIELD(tables_used), .is_path = true},
     {"matrix", "FILE", "Write each test's cost and what it covers", apply_text, .set = OPTIONS_REPORT,
      FIELD(matrix), .is_path = true},
+    {"survivors", "FILE", "Write every mutant that the tests did not notice", apply_text,
+     .set = OPTIONS_REPORT, FIELD(survivors), .is_path = true},
+    {"stryker", "FILE", "Write the mutants in Stryker's JSON format", apply_text, .set = OPTIONS_REPORT,
+     FIELD(stryker), .is_path = true},
     {"save-baseline", "FILE", "Write the findings, for --baseline", apply_text, .set = OPTIONS_REPORT,
      FIELD(save_baseline), .is_path = true},
 
@@ -336,6 +356,22 @@ const Option options[] = {
     {"format", "NAME", "Names as they are (plain, the default), or for pytest, unittest or ctest",
      apply_choice, .set = OPTIONS_CHOOSE, FIELD(name_format),
      .choices = (const char *const[]){"plain", "pytest", "unittest", "ctest", NULL}},
+
+    {"kinds", "LIST", "Which mutants: any of sql, schema and c (default: all)", apply_kinds,
+     .set = OPTIONS_MUTATE, .is_list = true},
+    {"operators", "LIST", "Operators or families to use, such as all, or default,null", apply_names,
+     .set = OPTIONS_MUTATE, FIELD(operators), .is_list = true},
+    {"filter", "PATTERN", "Only mutants whose id, file, table or statement holds this", apply_item,
+     .set = OPTIONS_MUTATE, FIELD(mutant_filter), .letter = 'f', .is_list = true},
+    {"sample", "N", "Only so many mutants, drawn by --seed", apply_count, .set = OPTIONS_MUTATE,
+     FIELD(sample)},
+    {"show", "N", "Survivors to show, and to find rows for (default 20)", apply_count, .set = OPTIONS_MUTATE,
+     FIELD(explained)},
+    {"all-killers", NULL, "Go on after the first kill, for the full matrix", apply_switch,
+     .set = OPTIONS_MUTATE, FIELD(all_killers)},
+    {"exhaustive", NULL, "Take no shortcut: run the whole suite afresh for each mutant", apply_switch,
+     .set = OPTIONS_MUTATE, FIELD(exhaustive)},
+    {"fresh", NULL, "Reuse no earlier verdict", apply_switch, .set = OPTIONS_MUTATE, FIELD(fresh)},
 
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},

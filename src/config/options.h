@@ -15,6 +15,7 @@ typedef enum {
     OPTIONS_DIFF = 1 << 8,
     OPTIONS_INIT = 1 << 9,
     OPTIONS_INPUTS = 1 << 10,
+    OPTIONS_MUTATE = 1 << 17,
     OPTIONS_GATE = 1 << 20,
     OPTIONS_MATRIX = 1 << 21, /* of reduce, prioritize and score */
     OPTIONS_CHOOSE = 1 << 22, /* of the first two */

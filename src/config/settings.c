@@ -28,6 +28,11 @@ Settings *settings_new(void)
     settings->each = arena_list(&settings->arena);
     settings->ignore = arena_list(&settings->arena);
     settings->filter = arena_list(&settings->arena);
+    settings->kinds = MUTATE_SQL | MUTATE_SCHEMA | MUTATE_C;
+    settings->operators = arena_list(&settings->arena);
+    settings->mutant_filter = arena_list(&settings->arena);
+    settings->dismissals = arena_list(&settings->arena);
+    settings->explained = 20;
     return settings;
 }
 

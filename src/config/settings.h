@@ -84,6 +84,14 @@ typedef struct {
     const char *sql;
 } Invariant;
 
+typedef enum { MUTATE_SQL = 1, MUTATE_SCHEMA = 2, MUTATE_C = 4 } MutantKind;
+
+/* A mutant that does not count. */
+typedef struct {
+    const char *id; /* * is any text */
+    const char *reason;
+} Dismissal;
+
 typedef struct {
     Arena arena;
     GPtrArray *schema; /* paths */
@@ -132,6 +140,14 @@ typedef struct {
     const char *faults, *since;                         /* or NULL */
     double time, budget;                                /* seconds, or 0 if not given */
     int method, metric, name_format;                    /* as regress/ numbers them */
+
+    unsigned kinds; /* MutantKind bits */
+    GPtrArray *operators, *mutant_filter;
+    GPtrArray *dismissals; /* Dismissal */
+    int64_t sample;        /* 0: all */
+    int64_t explained;     /* how many survivors are shown */
+    bool chose_kinds, all_killers, exhaustive, fresh;
+    const char *stryker, *survivors;
 
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */
     int64_t limit;       /* of the rows that they show */

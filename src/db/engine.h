@@ -1,6 +1,7 @@
 /* What each engine provides. Only db/ includes this. */
 #pragma once
 
+#include "db/alter.h"
 #include "db/cursor.h"
 #include "db/load.h"
 
@@ -31,6 +32,9 @@ struct DbEngine {
     bool (*begin)(Db *db, GError **error);
     bool (*commit)(Db *db, GError **error);
     bool (*copy_database)(Db *db, Db *scratch, GError **error);
+
+    /* Appends the statements that make the alteration, but for its new key. */
+    bool (*alter)(Db *db, const DbAlteration *alteration, GString *out, GError **error);
 
     /* Deletes the rows of each table (children come first, but there may be cycles) for which its condition,
      * if it has one, holds. It must be possible to roll this back. */

@@ -1,4 +1,5 @@
 #include "db/files/records.h"
+#include "report/mutants.h"
 #include "report/report.h"
 #include "report/tests.h"
 
@@ -10,6 +11,7 @@ static const struct {
     {report_tests, report_tests_json},
     {report_sql, report_sql_json},
     {report_c, report_c_json},
+    {report_mutants, report_mutants_json},
 };
 
 void report_summary(Store *store, GString *out)

@@ -12,11 +12,6 @@ size_t tally_failures(const Tally *tally);
 void tally_append(GString *out, const Tally *tally);      /* 3 passed, 1 failed */
 void tally_append_json(GString *out, const Tally *tally); /* "passed": 3, "failed": 1, ... */
 
-static inline bool outcome_is_failure(Outcome outcome)
-{
-    return outcome != OUTCOME_PASSED && outcome != OUTCOME_SKIPPED;
-}
-
 void report_test_heading(GString *out, const StoreTest *test); /* a line */
 void report_test_details(GString *out, const StoreTest *test); /* its message and its diff, indented */
 void report_test_json(GString *out, const StoreTest *test);

@@ -115,7 +115,8 @@ static bool run_step(Suite *suite, const SuiteStep *step, GError **error)
         .data = suite};
     g_auto(ProcessResult) process = {0};
     int64_t start = g_get_monotonic_time();
-    if (!process_run(&command, &process, error))
+    if (!(spec->launch ? spec->launch(&command, &process, spec->data, error)
+                       : process_run(&command, &process, error)))
         return false;
     result->output = end_of(&process, &result->arena);
     result->timed_out = process.timed_out;

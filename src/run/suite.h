@@ -24,6 +24,9 @@ typedef struct {
     bool stops_at_failure;
     bool shows_output; /* on our standard error; else its end is kept */
     double time_limit; /* seconds for it all; 0: none */
+    /* Runs each command in place of process_run; or NULL. */
+    bool (*launch)(const ProcessSpec *command, ProcessResult *result, void *data, GError **error);
+    void *data;
 } SuiteSpec;
 
 /* Start with a zeroed one. */

@@ -73,6 +73,11 @@ typedef enum {
 
 const char *outcome_name(Outcome outcome); /* passed, failed, timed out, broken, skipped */
 
+static inline bool outcome_is_failure(Outcome outcome)
+{
+    return outcome != OUTCOME_PASSED && outcome != OUTCOME_SKIPPED;
+}
+
 /* Tests, requirements and findings each have ids that count from 1 without gaps, in the order of adding. */
 typedef struct {
     uint32_t id;

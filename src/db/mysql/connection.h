@@ -57,3 +57,5 @@ const char *mydb_string(Arena *arena, const char *text);
 
 /* As db_cursor_open. */
 DbCursor *mydb_open_cursor(Db *base, const char *sql, GError **error);
+
+bool mydb_alter(Db *base, const DbAlteration *alteration, GString *out, GError **error);

@@ -187,6 +187,7 @@ const DbEngine db_postgres_engine = {
     .open = open_db,
     .open_scratch = open_scratch,
     .run_script = pg_run_script,
+    .alter = pg_alter,
     .close = close_db,
     .read_schema = pg_read_schema,
     .execute = pg_execute,

@@ -61,3 +61,5 @@ bool pg_delete_rows(Db *db, const DbTable *const *tables, const char *const *con
 DbLoad *pg_load(Db *db, const DbLoadSpec *spec, GError **error);
 DbLoad *pg_script(const DbLoadSpec *spec, bool (*emit)(void *, const char *, size_t, GError **), void *output,
                   GError **error);
+
+bool pg_alter(Db *db, const DbAlteration *alteration, GString *out, GError **error);

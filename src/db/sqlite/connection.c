@@ -306,6 +306,7 @@ const DbEngine db_sqlite_engine = {
     .open = open_database,
     .open_scratch = open_scratch,
     .run_script = sqlite_run_script,
+    .alter = sqlite_alter,
     .close = close_database,
     .read_schema = sqlite_read_schema,
     .execute = execute,

@@ -52,6 +52,7 @@ DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, si
 DbSchema *sqlite_read_schema(Db *db, GError **error);
 bool sqlite_run_script(Db *scratch, const DbScript *script, GError **error);
 bool sqlite_copy_database(Db *db, Db *scratch, GError **error);
+bool sqlite_alter(Db *db, const DbAlteration *alteration, GString *out, GError **error);
 DbLoad *sqlite_load(Db *db, const DbLoadSpec *spec, GError **error);
 DbLoad *sqlite_script(const DbLoadSpec *spec, bool (*emit)(void *, const char *, size_t, GError **),
                       void *output, GError **error);

@@ -132,6 +132,60 @@ TableDefinition sqlite_read_table(const char *sql, size_t column_count, Arena *a
     return table;
 }
 
+static bool starts_clause(const Cursor *cursor)
+{
+    if (at(cursor, "not"))
+        return sql_token_is(sql_peek(&cursor->lexer), "null");
+    if (at(cursor, "null") || at(cursor, "default"))
+        return !sql_token_in(cursor->previous, "not set default");
+    return sql_token_in(cursor->token,
+                        ", constraint primary unique check foreign references collate generated as");
+}
+
+static void read_constraint_part(const Cursor *cursor, WrittenConstraint *open, Arena *arena)
+{
+    if (after(cursor, "references"))
+        open->text = sql_token_text(SQL_SQLITE, cursor->token, arena);
+    else if (after(cursor, "check"))
+        open->text = remaining_text(cursor->inside, arena);
+    else if (at(cursor, "(") && sql_token_in(cursor->previous, "key unique"))
+        for (Cursor list = {.lexer = cursor->inside}; step(&list); step_to(&list, ","))
+            g_ptr_array_add(open->columns, sql_token_text(SQL_SQLITE, list.token, arena));
+}
+
+WrittenTable sqlite_list_constraints(const char *sql, Arena *arena)
+{
+    WrittenTable table = {arena_list(arena), arena_list(arena)};
+    Cursor statement = cursor_over(sql);
+    step_to(&statement, "(");
+    WrittenConstraint *open = NULL;
+    for (Cursor cursor = {.lexer = statement.inside}; step(&cursor);) {
+        bool awaits_parent = open && open->kind == DB_FOREIGN_KEY && !open->text;
+        if (!starts_clause(&cursor) || awaits_parent) {
+            if (open)
+                read_constraint_part(&cursor, open, arena);
+            continue;
+        }
+        if (open)
+            open->end = cursor.token.start;
+        if (at(&cursor, ","))
+            g_ptr_array_add(table.item_ends, (void *)cursor.token.start);
+        open = NULL;
+        if (!sql_token_in(cursor.token, "not check primary unique foreign references"))
+            continue;
+        DbConstraintKind kind = at(&cursor, "not")                             ? DB_NOT_NULL
+                                : at(&cursor, "check")                         ? DB_CHECK
+                                : sql_token_in(cursor.token, "primary unique") ? DB_UNIQUE
+                                                                               : DB_FOREIGN_KEY;
+        open = arena_new(arena, WrittenConstraint, 1);
+        *open = (WrittenConstraint){
+            kind, cursor.token.start, statement.inside.end, table.item_ends->len, arena_list(arena), NULL};
+        g_ptr_array_add(table.constraints, open);
+    }
+    g_ptr_array_add(table.item_ends, (void *)statement.inside.end);
+    return table;
+}
+
 static bool read_index_part(Cursor *cursor, GPtrArray *parts, Arena *arena)
 {
     SqlLexer part = cursor->lexer;

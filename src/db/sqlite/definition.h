@@ -2,7 +2,7 @@
  * text, so this only finds the parts and checks nothing. Results live in the arena. */
 #pragma once
 
-#include "db/schema.h"
+#include "db/expect.h"
 
 typedef struct {
     const char *collation, *generated; /* or NULL */
@@ -22,6 +22,22 @@ typedef struct {
 } TableDefinition;
 
 TableDefinition sqlite_read_table(const char *sql, size_t column_count, Arena *arena);
+
+/* A constraint within a table's text, without its name. */
+typedef struct {
+    DbConstraintKind kind;
+    const char *start, *end;
+    size_t item;        /* the number of the column, or table constraint, that it is part of */
+    GPtrArray *columns; /* the names that it lists, if it is the table's */
+    const char *text;   /* a CHECK's, or a foreign key's parent */
+} WrittenConstraint;
+
+typedef struct {
+    GPtrArray *constraints;
+    GPtrArray *item_ends; /* where the comma or parenthesis after each item is */
+} WrittenTable;
+
+WrittenTable sqlite_list_constraints(const char *sql, Arena *arena);
 
 typedef struct {
     GPtrArray *parts;  /* the text of each, without COLLATE, ASC and DESC */

@@ -1,0 +1,162 @@
+/* Runs cases or a suite, with or without a mutant, and tells of both alike. */
+#include "db/call.h"
+#include "mutate/analysis.h"
+
+enum { TIME_FACTOR = 5, SPARE_SECONDS = 1, SUITE_SPARE_SECONDS = 3 };
+
+typedef struct {
+    Analysis *analysis;
+    Worker *worker;
+    Tap *tap;
+    const AttemptSpec *spec;
+    Attempt *attempt;
+    const char *sql;            /* the id of a SQL mutant */
+    const char *environment[2]; /* with a C mutant's setting */
+} Run;
+
+void attempt_clear(Attempt *attempt)
+{
+    arena_clear(&attempt->arena);
+    *attempt = (Attempt){0};
+}
+
+static void add_result(Attempt *attempt, const char *name, Outcome outcome, double cost, const char *message)
+{
+    Arena *arena = &attempt->arena;
+    StoreTest result = {.name = arena_strdup(arena, name),
+                        .outcome = outcome,
+                        .cost = cost,
+                        .message = arena_strdup(arena, message)};
+    g_ptr_array_add(attempt->results, arena_copy(arena, &result, sizeof result));
+}
+
+static bool take_seen(Run *run, const TapResult *seen, GError **error)
+{
+    Attempt *attempt = run->attempt;
+    attempt->statements += seen->statements;
+    attempt->mutant_ran |= seen->mutant_ran || !run->sql;
+    attempt->silence = arena_strdup(&attempt->arena, seen->silence);
+    if (seen->invalid)
+        attempt->invalid = arena_strdup(&attempt->arena, seen->invalid);
+    return !seen->bypass || error_set(error, ERROR_INPUT,
+                                      "%s. Mutants could harm that database, so none is run", seen->bypass);
+}
+
+/* A schema mutant lasts until the copy is reset. One that the engine refuses is invalid. */
+static bool alter_schema(Run *run, GError **error)
+{
+    const DbAlteration *alteration = run->spec->mutant ? run->spec->mutant->alteration : NULL;
+    if (!alteration)
+        return true;
+    DbCopy *copy = worker_copy(run->worker);
+    g_autoptr(GError) failure = NULL;
+    Db *db = db_copy_connection(copy, &failure);
+    if (db && db_alter(db, alteration, &failure))
+        return db_copy_mark(copy, error);
+    if (!error_is(failure, ERROR_REJECTED))
+        return error_pass(error, g_steal_pointer(&failure));
+    run->attempt->invalid = arena_strdup(&run->attempt->arena, failure->message);
+    return db_copy_reset(copy, error);
+}
+
+static bool compiles(Db *db, const char *text, const Case *test)
+{
+    g_autofree char *explain = g_strconcat("EXPLAIN ", text, NULL);
+    return db_call(db, explain, test->timeout + SPARE_SECONDS, NULL, NULL, NULL);
+}
+
+/* We run a SQL case ourselves, so no listener tells a mutant that does not compile from one that fails. */
+static bool is_malformed(const Run *run, const Case *test)
+{
+    const TapMutant *sql = run->spec->mutant->sql;
+    g_autoptr(Db) db = db_open_as_application(db_copy_address(worker_copy(run->worker)), NULL);
+    g_autofree char *bound = db ? case_bind(db->dialect, test->sql, test->params, NULL) : NULL;
+    g_autoptr(MutantSet) set =
+        bound ? mutants_new(db_copy_schema(worker_copy(run->worker)), db->dialect, bound, NULL) : NULL;
+    const SqlMutant *mutant = set ? mutants_find(set, sql->mutant.id) : NULL;
+    return mutant && compiles(db, bound, test) && !compiles(db, mutant_text(set, mutant), test);
+}
+
+static bool run_case(Run *run, const Test *test, bool *stops, GError **error)
+{
+    const AttemptSpec *spec = run->spec;
+    Attempt *attempt = run->attempt;
+    CaseHooks hooks = {run->environment,
+                       .time_limit = spec->is_timed ? TIME_FACTOR * test->cost + SPARE_SECONDS : 0};
+    g_auto(CaseResult) result = {0};
+    const TapResult *seen = NULL;
+    if (!alter_schema(run, error))
+        return false;
+    if (attempt->invalid)
+        return *stops = true;
+    if (!suite_run_case(run->worker, run->tap, test->own, run->sql, &hooks, &result, &seen, error) ||
+        !take_seen(run, seen, error))
+        return false;
+    if (run->sql && result.refusal && result.unmet && is_malformed(run, test->own))
+        attempt->invalid = arena_strdup(&attempt->arena, result.refusal);
+    /* A case that cannot even be set up under a tighter schema has asserted nothing. */
+    bool is_moot = spec->mutant && spec->mutant->alteration && result.outcome == OUTCOME_BROKEN;
+    add_result(attempt, test->name, is_moot ? OUTCOME_SKIPPED : result.outcome, result.seconds,
+               result.message);
+    *stops = attempt->invalid || (spec->stops_at_failure && !is_moot && outcome_is_failure(result.outcome));
+    return true;
+}
+
+static bool run_cases(Run *run, GError **error)
+{
+    bool stops = false;
+    FOR_EACH(const Test, test, run->spec->tests ? run->spec->tests : run->analysis->tests)
+        if (!stops && !run_case(run, test, &stops, error))
+            return false;
+    return true;
+}
+
+static bool run_suite(Run *run, GError **error)
+{
+    const Analysis *analysis = run->analysis;
+    const AttemptSpec *spec = run->spec;
+    Attempt *attempt = run->attempt;
+    GPtrArray *names = arena_list(&attempt->arena);
+    double usual = analysis->fixture.cost;
+    FOR_EACH(const Test, test, spec->tests ? spec->tests : analysis->tests) {
+        g_ptr_array_add(names, (void *)test->name);
+        usual += test->cost;
+    }
+    const Settings *tested = analysis->spec.tested;
+    SuiteSpec suite = {tested->command,
+                       tested->each,
+                       .environment = run->environment,
+                       .tests = spec->tests || tested->order ? names : NULL,
+                       .mutant = run->sql,
+                       .stops_at_failure = spec->stops_at_failure,
+                       .time_limit = spec->is_timed ? TIME_FACTOR * usual + SUITE_SPARE_SECONDS : 0};
+    bool forks = analysis->forks && !spec->is_afresh && (!spec->mutant || run->sql);
+    g_auto(SuiteResult) result = {0};
+    if (!alter_schema(run, error))
+        return false;
+    if (attempt->invalid)
+        return true;
+    if (!(forks ? forked_run(analysis->runners[worker_index(run->worker)], run->worker, run->tap, &suite,
+                             &result, error)
+                : suite_run(run->worker, run->tap, &suite, &result, error)))
+        return false;
+    FOR_EACH(const StoreTest, test, result.tests)
+        add_result(attempt, test->name, test->outcome, test->cost, test->message);
+    return take_seen(run, result.seen, error);
+}
+
+bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, Attempt *attempt,
+                 GError **error)
+{
+    attempt_clear(attempt);
+    attempt->results = arena_list(&attempt->arena);
+    const Mutant *mutant = spec->mutant;
+    Run run = {analysis,
+               worker,
+               suite_tap(spec->probes ? analysis->probing : analysis->taps, worker, error),
+               spec,
+               attempt,
+               mutant && mutant->sql ? mutant->record.id : NULL,
+               {mutant ? mutant->setting : NULL}};
+    return run.tap && (analysis->spec.cases ? run_cases : run_suite)(&run, error);
+}

@@ -1,0 +1,160 @@
+/* A test may kill only if it passes every time without a mutant, under the same conditions. */
+#include "mutate/analysis.h"
+
+enum { RUNS_ALONE = 2, FLAWS_NAMED = 20 };
+
+static const char fails[] = "fails without a mutant", flaky[] = "is flaky";
+
+static Test *add_test(Analysis *analysis, const char *name, const Case *own)
+{
+    Test *test = arena_new(&analysis->arena, Test, 1);
+    *test = (Test){arena_strdup(&analysis->arena, name), analysis->tests->len, own, .flaw = NULL};
+    g_ptr_array_add(analysis->tests, test);
+    g_hash_table_insert(analysis->tests_by_name, (void *)test->name, test);
+    return test;
+}
+
+static void list_tests(Analysis *analysis, const GPtrArray *recorded)
+{
+    analysis->fixture = (Test){TAP_FIXTURE, .index = G_MAXUINT};
+    g_hash_table_insert(analysis->tests_by_name, (void *)TAP_FIXTURE, &analysis->fixture);
+    CASE_EACH(const Case, own, analysis->spec.cases)
+        if (!own->skip)
+            add_test(analysis, own->name, own);
+    FOR_EACH(const StoreTest, old, recorded) {
+        Test *test = analysis_test(analysis, old->name);
+        if (!test && !analysis->spec.cases && old->outcome != OUTCOME_SKIPPED)
+            test = add_test(analysis, old->name, NULL);
+        if (test)
+            test->cost = old->cost;
+        if (test && outcome_is_failure(old->outcome) && !old->is_fixture)
+            test->flaw = fails;
+    }
+}
+
+/* The tests without a flaw that did not pass, or did not run; with the fixture, if that failed. */
+static GPtrArray *failures_of(const Analysis *analysis, Attempt *attempt)
+{
+    GPtrArray *failed = arena_list(&attempt->arena);
+    bool *passed = arena_new(&attempt->arena, bool, analysis->tests->len + 1);
+    FOR_EACH(const StoreTest, result, attempt->results) {
+        Test *test = analysis_test(analysis, result->name);
+        if (test == &analysis->fixture && outcome_is_failure(result->outcome))
+            g_ptr_array_add(failed, test);
+        else if (test && test != &analysis->fixture)
+            passed[test->index] = result->outcome == OUTCOME_PASSED;
+    }
+    FOR_EACH(Test, test, analysis->tests)
+        if (!passed[test->index] && !test->flaw)
+            g_ptr_array_add(failed, test);
+    return failed;
+}
+
+static bool mark_flaws(Analysis *analysis, Attempt *attempt, GError **error)
+{
+    FOR_EACH(const StoreTest, result, attempt->results)
+        if (analysis_test(analysis, result->name) == &analysis->fixture &&
+            outcome_is_failure(result->outcome))
+            return error_set(error, ERROR_INPUT, "without a mutant, the suite fails outside any test: %s",
+                             result->message);
+    const GPtrArray *failed = failures_of(analysis, attempt);
+    FOR_EACH(Test, test, failed)
+        test->flaw = flaky;
+    return true;
+}
+
+static bool probe(Analysis *analysis, Worker *worker, Attempt *attempt, GError **error)
+{
+    const Settings *tested = analysis->spec.tested;
+    bool wants_sql = analysis->spec.settings->kinds & MUTATE_SQL;
+    TapLogSpec log = {wants_sql ? TAP_MUTANTS : TAP_NOTHING, tested->ignore, gather_wants_sql, analysis};
+    suite_taps_free(analysis->probing);
+    bool ran = (analysis->probing = suite_taps_new(analysis->session, tested, &log, error)) &&
+               attempt_run(analysis, worker, &(AttemptSpec){.probes = true}, attempt, error);
+    forked_stop(analysis->runners[0]);
+    return ran;
+}
+
+static bool run_first(Analysis *analysis, Worker *worker, GError **error)
+{
+    g_auto(Attempt) attempt = {0};
+    if (!probe(analysis, worker, &attempt, error))
+        return false;
+    analysis->forks &= !forked_was_refused(analysis->runners[0]);
+    if (analysis->forks && failures_of(analysis, &attempt)->len) {
+        analysis->forks = false;
+        if (!probe(analysis, worker, &attempt, error))
+            return false;
+    }
+    if (!analysis->spec.cases && !attempt.statements)
+        return error_set(error, ERROR_FAILURE, "without a mutant, no SQL was seen: %s", attempt.silence);
+    return mark_flaws(analysis, &attempt, error);
+}
+
+typedef struct {
+    Analysis *analysis;
+    bool has_failure;
+} Rehearsal;
+
+static bool rehearse(Worker *worker, G_GNUC_UNUSED size_t index, void *data, GError **error)
+{
+    Rehearsal *rehearsal = data;
+    Analysis *analysis = rehearsal->analysis;
+    g_auto(Attempt) attempt = {0};
+    if (!attempt_run(analysis, worker, &(AttemptSpec){0}, &attempt, error))
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analysis->lock);
+    rehearsal->has_failure |= failures_of(analysis, &attempt)->len > 0;
+    /* Time limits follow the slowest run. */
+    FOR_EACH(const StoreTest, result, attempt.results) {
+        Test *test = analysis_test(analysis, result->name);
+        if (test)
+            test->cost = MAX(test->cost, result->cost);
+    }
+    return analysis->jobs > 1 || mark_flaws(analysis, &attempt, error);
+}
+
+/* Each worker runs all the tests at once, since under mutants one test does run beside itself. */
+static bool run_side_by_side(Analysis *analysis, Worker *worker, GError **error)
+{
+    Rehearsal rehearsal = {analysis, false};
+    if (!session_each(analysis->session, (size_t)analysis->jobs, rehearse, &rehearsal, error))
+        return false;
+    if (!rehearsal.has_failure || analysis->jobs == 1)
+        return true;
+    analysis->jobs = 1;
+    g_ptr_array_add(analysis->notes, (void *)"tests failed when run side by side, so one job was used");
+    for (int i = 0; i < RUNS_ALONE; i++)
+        if (!rehearse(worker, 0, &rehearsal, error))
+            return false;
+    return true;
+}
+
+static bool name_flaws(Analysis *analysis, GError **error)
+{
+    guint count = 0;
+    FOR_EACH(const Test, test, analysis->tests)
+        if (test->flaw && count++ < FLAWS_NAMED)
+            g_ptr_array_add(analysis->notes,
+                            arena_printf(&analysis->arena, "the test \"%s\" %s, and kills nothing",
+                                         test->name, test->flaw));
+    if (count > FLAWS_NAMED)
+        g_ptr_array_add(analysis->notes,
+                        arena_printf(&analysis->arena, "there are %u more tests that fail or are flaky",
+                                     count - FLAWS_NAMED));
+    return count < analysis->tests->len ||
+           error_set(
+               error, ERROR_INPUT, "no test passes every time without a mutant%s%s; see \"dbassay test\"",
+               count ? ": " : "", count ? (char *)analysis->notes->pdata[analysis->notes->len - 1] : "");
+}
+
+bool baseline_run(Analysis *analysis, GError **error)
+{
+    const GPtrArray *recorded = store_tests(analysis->spec.store, &analysis->arena);
+    list_tests(analysis, recorded);
+    analysis->forks = !analysis->spec.cases && !analysis->spec.settings->exhaustive &&
+                      forked_may_work(analysis->spec.tested, recorded);
+    Worker *worker = session_worker(analysis->session, 0, error);
+    return worker && run_first(analysis, worker, error) && run_side_by_side(analysis, worker, error) &&
+           name_flaws(analysis, error);
+}
