@@ -114,7 +114,7 @@ static void add_probes(Graph *graph)
 {
     FOR_EACH(const Node, node, graph->nodes) {
         graph_enter_before(graph, node->first);
-        if (node->flag)
+        if (node->flag && (graph->target || !node->is_implied))
             probes_set(graph->probes, node->flag, NULL);
     }
     FOR_EACH(Edge, edge, graph->edges) {
@@ -141,6 +141,11 @@ static void map_nodes(Graph *graph)
     }
 }
 
+static unsigned edge_flag(Graph *graph, const Edge *edge)
+{
+    return edge->flag ? edge->flag : graph_node_flag(graph, edge->to->node);
+}
+
 /* An edge that is the only way out of a block is covered with it, and is not counted. */
 static void map_edges(Graph *graph)
 {
@@ -152,13 +157,37 @@ static void map_edges(Graph *graph)
         if (edge->to->in->len > 1)
             edge->flag = probes_reserve(graph->probes, 1);
         g_string_append_printf(graph->probes->map, "e\t%u\t%u\tthe branch at column %u to %s\n",
-                               edge->flag ? edge->flag : graph_node_flag(graph, edge->to->node),
-                               graph_line(graph, end), LLVMGetDebugLocColumn(end),
+                               edge_flag(graph, edge), graph_line(graph, end), LLVMGetDebugLocColumn(end),
                                graph_destination(graph, edge));
     }
 }
 
-static void instrument(Probes *probes, LLVMValueRef function, const char *file, const Source *source)
+static bool tells_all_exits(const Block *block)
+{
+    FOR_EACH(const Edge, edge, block->out)
+        if (!edge->flag && edge->to->in->len > 1)
+            return false;
+    return block->out->len;
+}
+
+/* Only a crash can keep a node without calls from its end. The variant, which keeps all probes, shows that.
+ */
+static void map_implied(Graph *graph)
+{
+    FOR_EACH(const Block, block, graph->blocks) {
+        block->last->is_implied = block->last->flag && !block->last->calls && tells_all_exits(block);
+        for (guint i = 0; block->last->is_implied && i < block->out->len; i++)
+            edge_flag(graph, block->out->pdata[i]);
+    }
+    for (guint at = graph->blocks->len; at--;) {
+        const Block *block = graph->blocks->pdata[at];
+        for (guint i = 0; block->last->is_implied && i < block->out->len; i++)
+            g_string_append_printf(graph->probes->map, "i\t%u\t%u\n", block->last->flag,
+                                   edge_flag(graph, block->out->pdata[i]));
+    }
+}
+
+static Variant *instrument(Probes *probes, LLVMValueRef function, const char *file, const Source *source)
 {
     Unit *unit = probes->unit;
     g_autoptr(Graph) graph = graph_new(probes, function, source);
@@ -168,9 +197,9 @@ static void instrument(Probes *probes, LLVMValueRef function, const char *file, 
                            LLVMGetDebugLocLine(function));
     map_nodes(graph);
     map_edges(graph);
-    const Variant *flow = graph->is_plain ? variant_new(unit, function, "flow",
-                                                        probes_variable(probes, unit->i8, "dbassay_flow"))
-                                          : NULL;
+    Variant *flow = graph->is_plain ? variant_new(unit, function, "flow",
+                                                  probes_variable(probes, unit->i8, "dbassay_flow"))
+                                    : NULL;
     mutants_add(graph, file);
     if (flow) {
         graph_set_target(graph, flow);
@@ -179,9 +208,11 @@ static void instrument(Probes *probes, LLVMValueRef function, const char *file, 
         flow_add_pairs(graph);
         add_probes(graph);
     }
+    map_implied(graph);
     graph_set_target(graph, NULL);
     notice_tests(graph);
     add_probes(graph);
+    return flow;
 }
 
 /* The runtime maps a file over the flags, so they have whole pages. */
@@ -216,8 +247,9 @@ static bool is_users(const char *file)
     return file && !g_regex_match_simple("^/usr/(local/)?(include|lib)/|/dbassay\\.h$", file, G_REGEX_RAW, 0);
 }
 
-void coverage_pass(Unit *unit)
+GPtrArray *coverage_pass(Unit *unit)
 {
+    GPtrArray *variants = arena_list(&unit->arena);
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
     Probes probes = {unit, map, LLVMAddGlobal(unit->module, unit->i8, ""), 1, alias_tag(unit)};
@@ -232,10 +264,13 @@ void coverage_pass(Unit *unit)
             g_hash_table_insert(sources, (void *)file, source = source_read(file, &unit->arena));
             hash = random_stream(hash, source->text);
         }
-        instrument(&probes, function, file, source);
+        Variant *flow = instrument(&probes, function, file, source);
+        if (flow)
+            g_ptr_array_add(variants, flow);
     }
     if (map->len)
         register_unit(&probes, hash);
     else
         LLVMDeleteGlobal(probes.flags);
+    return variants;
 }

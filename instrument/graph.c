@@ -61,7 +61,6 @@ static Node *add_node(Graph *graph, LLVMValueRef first)
 static void add_nodes(Graph *graph, Block *block)
 {
     Node *node = NULL;
-    bool has_called = false;
     FOR_INSTRUCTIONS(instruction, block->code)
     {
         if (LLVMIsADbgInfoIntrinsic(instruction) || LLVMIsAPHINode(instruction) ||
@@ -72,15 +71,15 @@ static void add_nodes(Graph *graph, Block *block)
             node = block->node = add_node(graph, instruction);
         void *line = GUINT_TO_POINTER(counted_line(graph, instruction));
         if (line && !g_ptr_array_find(node->lines, line, NULL)) {
-            node = has_called ? add_node(graph, instruction) : node;
-            has_called = false;
+            node = node->calls ? add_node(graph, instruction) : node;
             if (!node->lines->len)
                 node->column = LLVMGetDebugLocColumn(instruction);
             g_ptr_array_add(node->lines, line);
         }
         g_hash_table_insert(graph->node_of, instruction, node);
         const char *callee = unit_callee_name(instruction);
-        has_called |= LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction);
+        node->calls |= LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction);
+        block->last = node;
         graph->is_plain &= !callee || !g_strv_contains(return_twice, callee);
     }
 }

@@ -18,14 +18,15 @@ typedef struct {
     LLVMValueRef first;
     GPtrArray *lines; /* GUINT_TO_POINTER; a node without any is no requirement */
     unsigned column;
-    unsigned number; /* among those with lines */
-    unsigned flag;   /* 0 until one is needed */
+    unsigned number;        /* among those with lines */
+    bool calls, is_implied; /* implied: it needs no probe, since what follows it tells that it ran */
+    unsigned flag;          /* 0 until one is needed */
 } Node;
 
 typedef struct {
     LLVMBasicBlockRef code;
     unsigned index;
-    Node *node;          /* its first */
+    Node *node, *last;   /* its first */
     GPtrArray *out, *in; /* Edge; one for each other block, however many cases lead there */
     bool is_loop_start;
 } Block;

@@ -23,10 +23,11 @@ static void run_passes(Unit *unit)
     /* Here functions are as clang wrote them: each variable is an alloca with an llvm.dbg.declare. A pass
      * that changes them in place comes after those that make variants. */
     GPtrArray *traced = trace_pass_copy(unit);
-    coverage_pass(unit);
+    const GPtrArray *hubs = dispatch_plan(unit, coverage_pass(unit));
 
     promote_variables(unit);
     trace_pass_instrument(unit, traced);
+    dispatch_apply(unit, hubs);
     variants_connect(unit);
 }
 

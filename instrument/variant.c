@@ -190,6 +190,10 @@ static void connect(Unit *unit, const Variant *variant)
 
 void variants_connect(Unit *unit)
 {
-    for (guint i = 0; i < unit->variants->len; i++)
-        connect(unit, unit->variants->pdata[i]);
+    FOR_EACH(const Variant, variant, unit->variants) {
+        if (variant->on)
+            connect(unit, variant);
+        else
+            forget_places(unit, variant->function);
+    }
 }

@@ -9,7 +9,7 @@ typedef struct {
     LLVMValueRef function; /* a new one; or the original itself, if that is variadic and so cannot forward */
     GPtrArray *blocks;     /* the copy's, the entry first. Do not replace that one */
     GHashTable *copies; /* each parameter, block (as a value) and instruction of the original to its copy */
-    LLVMValueRef on;
+    LLVMValueRef on;    /* NULL if callers call the copy themselves */
 } Variant;
 
 /* Copies the function as it is now, without its other variants and its llvm.dbg calls; source places stay

@@ -4,6 +4,7 @@
  *             f FILE NAME LINE      the function of the lines that follow
  *             n FLAG LINE LINES     a node; e, p and d, with a description last: an edge, path, def-use pair
  *             m NODE OPERATOR LINE COLUMN SWITCH BEFORE AFTER SOURCE     NODE counts the function's from 0
+ *             i FLAG OTHER          FLAG counts as set if OTHER does, by the lines so far
  * live.*    A process's flags, mapped into its memory so that they outlast a crash: for each unit a
  *           CoverageRecord and `count` bytes, padded to whole pages.
  * log       Flags that were cleared when a test ended: each CoverageRecord has `count` uint32_t after it. */

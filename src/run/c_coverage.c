@@ -78,6 +78,18 @@ static GArray *bits_for(CUnit *unit, Tap *tap, const CoverageRecord *record)
     return bits;
 }
 
+static bool has_flag(const GArray *bits, uint32_t flag)
+{
+    return flag / 8 < bits->len && g_array_index(bits, uint8_t, flag / 8) >> flag % 8 & 1;
+}
+
+static void set_flag(GArray *bits, uint32_t flag)
+{
+    if (flag / 8 >= bits->len)
+        g_array_set_size(bits, flag / 8 + 1);
+    g_array_index(bits, uint8_t, flag / 8) |= 1 << flag % 8;
+}
+
 static void read_flags(CUnit *unit, Tap *tap, const CoverageRecord *record, const char *data, bool is_log)
 {
     GArray *bits = NULL;
@@ -88,9 +100,7 @@ static void read_flags(CUnit *unit, Tap *tap, const CoverageRecord *record, cons
         if ((!is_log && !data[i]) || flag >= MOST_FLAGS)
             continue;
         bits = bits ? bits : bits_for(unit, tap, record);
-        if (flag / 8 >= bits->len)
-            g_array_set_size(bits, flag / 8 + 1);
-        g_array_index(bits, uint8_t, flag / 8) |= 1 << flag % 8;
+        set_flag(bits, flag);
     }
 }
 
@@ -216,6 +226,15 @@ static void save_mutant(Saving *saving, char **fields)
     store_add_c_mutant(saving->store, &mutant);
 }
 
+static void imply(const CUnit *unit, uint32_t flag, uint32_t other)
+{
+    GHashTableIter tests;
+    g_hash_table_iter_init(&tests, unit->tests);
+    for (void *bits; g_hash_table_iter_next(&tests, NULL, &bits);)
+        if (has_flag(bits, other))
+            set_flag(bits, flag);
+}
+
 static void save_map(Saving *saving, const CUnit *unit)
 {
     g_autofree char *map = g_strdup(unit->map);
@@ -229,6 +248,8 @@ static void save_map(Saving *saving, const CUnit *unit)
         const char *letter = count == 4 ? memchr(kind_letters, *fields[0], saving->kind_count) : NULL;
         if (count == 4 && *fields[0] == 'f')
             begin_function(saving, fields);
+        else if (count == 3)
+            imply(unit, number(fields[1]), number(fields[2]));
         else if (letter && saving->file)
             save_requirement(saving, (size_t)(letter - kind_letters), fields);
         else if (count == MUTANT_FIELDS && saving->file && !saving->is_test_code)
@@ -240,8 +261,7 @@ static void add_covered(const GArray *meanings, const GArray *bits, GArray *requ
 {
     for (guint i = 0; bits && i < meanings->len; i++) {
         Meaning meaning = g_array_index(meanings, Meaning, i);
-        if (meaning.flag / 8 < bits->len &&
-            g_array_index(bits, uint8_t, meaning.flag / 8) >> meaning.flag % 8 & 1)
+        if (has_flag(bits, meaning.flag))
             g_array_append_val(requirements, meaning.requirement);
     }
 }
