@@ -9,7 +9,7 @@
 enum {
     ATTEMPTS = 8,
     CASUAL_ATTEMPTS = 2,
-    MOST_SPOILERS = 3,
+    MOST_SETBACKS = 3,
     WIDEST = 130,            /* rows in a group */
     MODELS_A_CONTEXT = 200,  /* Z3 keeps all formulas until their context goes */
     SOLVER_EFFORT = 2000000, /* in Z3's units, which unlike time are the same on every run */
@@ -221,7 +221,7 @@ static bool find_count(const SqlExpr *expr, void *data)
         expr->kind == SQL_EXPR_COLUMN ? subject_field(counting->subject, expr)->expr : NULL;
     if (meant && meant->start < expr->start)
         sql_expr_walk(meant, find_count, counting);
-    counting->counts |= sql_is_call(expr, "count") ||
+    counting->counts |= sql_is_call(expr, "count row_number rank dense_rank") ||
                         (sql_is_call(expr, "sum") && expr->arg_count && expr->args[0]->kind == SQL_EXPR_CASE);
     if (expr->value.kind == SQL_INT && expr->value.integer < WIDEST)
         counting->largest = MAX(counting->largest, expr->value.integer);
@@ -340,7 +340,7 @@ static bool search_rows(Search *search, Subject *subject, const char *proof, int
     FOR_EACH(const Block, block, subject->blocks)
         has_groups |= block->aggregated;
     for (int rounds = 0; search->attempt < attempts && rounds < 3 * attempts &&
-                         search->spoilers < MOST_SPOILERS && !search->failure;
+                         search->spoilers + search->doubts < MOST_SETBACKS && !search->failure;
          rounds++) {
         bool is_stale;
         g_autoptr(GArray) given = propose(search, subject, width, &is_stale);

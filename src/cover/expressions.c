@@ -298,9 +298,20 @@ static Symbol encode_unknown(Model *model, const Scope *scope, const SqlExpr *ex
          sql_is_call(expr, "round floor ceil ceiling trunc lower upper trim btrim date datetime")))
         return encode_value(model, scope, expr->args[0]);
     result.null = f_bool(model, false);
-    if (expr->detail && expr->detail->window) { /* the first row, or the only one of its partition */
-        result.value = f_number(model, 1);
-        return sql_is_call(expr, "sum avg min max first_value last_value")
+    if (expr->detail && expr->detail->window) { /* copies share a partition, and are taken to be in order */
+        const SqlItemList *partition = &expr->detail->window->partition;
+        for (size_t i = 0; scope->first && i < partition->count; i++)
+            f_require(model, scope->present,
+                      symbol_same(model, encode_value(model, scope, partition->items[i].expr),
+                                  encode_value(model, scope->first, partition->items[i].expr)));
+        const SqlItemList *order = &expr->detail->window->order;
+        if (scope->first && order->count)
+            f_require(model, scope->present,
+                      symbol_compare(model, encode_value(model, scope, order->items->expr), SQL_OP_NE,
+                                     encode_value(model, scope->first, order->items->expr))
+                          .is_true);
+        result.value = f_number(model, scope->copy + 1);
+        return sql_is_call(expr, "sum avg min max first_value last_value") && expr->arg_count
                    ? encode_value(model, scope, expr->args[0])
                    : result;
     }

@@ -146,6 +146,7 @@ Z3_model f_solve(Model *model)
         int weakest = answer == Z3_L_FALSE ? weakest_wish(model) : -1;
         if (weakest < 0)
             return NULL;
+        model->search->doubts += g_array_index(model->wishes, Wish, weakest).rank == WISH_VALID;
         g_array_remove_index(model->wishes, (guint)weakest);
     }
 }

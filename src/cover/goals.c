@@ -36,9 +36,38 @@ static SqlValue draw_parameter(const Cover *cover, const DbField *field, uint64_
     return value;
 }
 
+typedef struct {
+    Cover *cover;
+    const DbResolved *resolved;
+    SqlValue *values;
+    Arena *arena;
+} Drawing;
+
+/* The parameter of x = ANY ($1) is a list of values for x. */
+static bool draw_list(const SqlExpr *expr, void *data)
+{
+    const Drawing *drawing = data;
+    const SqlExpr *list = (expr->kind == SQL_EXPR_ANY || expr->kind == SQL_EXPR_ALL) && expr->arg_count == 2
+                              ? expr->args[1]
+                              : NULL;
+    int index = list ? sql_parameter_index(drawing->resolved->parameters,
+                                           list->kind == SQL_EXPR_CAST ? list->args[0] : list)
+                     : -1;
+    if (index < 0)
+        return true;
+    SqlValue element = draw_parameter(drawing->cover, db_resolved_field(drawing->resolved, expr->args[0]),
+                                      drawing->cover->draws++, drawing->arena);
+    g_autoptr(GString) text = g_string_new(NULL);
+    sql_append_display(text, &element);
+    g_string_replace(text, "\\", "\\\\", 0);
+    g_string_replace(text, "\"", "\\\"", 0);
+    drawing->values[index] = sql_text(arena_printf(drawing->arena, "{\"%s\"}", text->str));
+    return true;
+}
+
 /* Neighbours on one column are put in order, as the ends of a range are. */
-static SqlValue *draw_parameters(Cover *cover, const DbResolved *resolved, const GPtrArray *recorded,
-                                 Arena *arena)
+static SqlValue *draw_parameters(Cover *cover, const SqlStatement *statement, const DbResolved *resolved,
+                                 const GPtrArray *recorded, Arena *arena)
 {
     const DbField *fields = resolved->parameter_fields;
     SqlValue *values = arena_new(arena, SqlValue, resolved->parameters->count);
@@ -53,6 +82,8 @@ static SqlValue *draw_parameters(Cover *cover, const DbResolved *resolved, const
             values[i - 1] = lower;
         }
     }
+    if (!recorded)
+        sql_statement_walk(statement, draw_list, &(Drawing){cover, resolved, values, arena});
     return values;
 }
 
@@ -100,7 +131,7 @@ static bool add_goals(Cover *cover, CoverReport *report, const Request *request,
     size_t count = resolved->parameters->count;
     const SqlValue *values[BINDINGS];
     for (int i = 0; i < BINDINGS; i++)
-        values[i] = draw_parameters(cover, resolved, i ? NULL : request->recorded, arena);
+        values[i] = draw_parameters(cover, statement, resolved, i ? NULL : request->recorded, arena);
     const char *first = with_values(dialect, rule_query(set, rules_at(set, 0)), values[0], arena);
     bool covered;
     if (!cover_test(cover, &first, 1, &covered, error))

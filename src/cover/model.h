@@ -55,12 +55,15 @@ typedef struct {
     Z3_ast is_true, is_false;
 } Truth;
 
-/* An expression that Z3 cannot follow. Our evaluator computes it on some choices of its cells. */
+/* An expression that Z3 cannot follow. Our evaluator, or else the engine, computes it on some choices of its
+ * cells. */
 typedef struct {
     SqlExpr *expr; /* bound to a table of the inputs */
     DbTable *table;
     Symbol *inputs;
+    const GPtrArray *uses; /* the columns in `expr` */
     Symbol result;
+    bool is_used; /* in the formula, and not just as a hint */
 } Sample;
 
 typedef struct Scope Scope;
@@ -77,6 +80,8 @@ struct Scope {
     const Scope *outer;
     Instance *instances; /* by source */
     Z3_ast present, active;
+    const Scope *first; /* of its copies, or NULL if it is that */
+    int copy;
     GPtrArray *group; /* Scope: the rows behind it, if it stands for a group */
     Row *row;         /* in place of all these, for an expression that is bound to its table */
 };
@@ -140,7 +145,8 @@ Truth encode_truth(Model *model, const Scope *scope, const SqlExpr *expr); /* NU
 /* The same as is_true, for a WHERE or an ON, whose parts are hints for their cells. */
 Z3_ast encode_filter(Model *model, const Scope *scope, const SqlExpr *expr);
 
-/* samples.c. NULL unless the expression reads a few cells and nothing else, and we can evaluate it. */
+/* samples.c. NULL unless the expression reads a few cells and nothing else. Only with one cell may it need
+ * the engine. */
 Sample *sample_new(Model *model, const Scope *scope, const SqlExpr *expr);
 Symbol sample_use(Model *model, Sample *sample);
 

@@ -210,6 +210,8 @@ static GPtrArray *encode_rows(Model *model, const Scope *outer, const Block *blo
         Scope *scope = arena_new(model->arena, Scope, 1);
         *scope = (Scope){.block = block,
                          .outer = outer,
+                         .first = first,
+                         .copy = copy,
                          .instances = arena_new(model->arena, Instance, block->sources->len)};
         scope->present =
             (required && !copy) || !block->sources->len ? f_bool(model, true) : f_fresh_bool(model);
@@ -229,15 +231,24 @@ static void add_outputs(Model *model, GPtrArray *outputs, const Scope *outer, co
                         bool required)
 {
     bool is_grouped = block->query->group.count > 0;
-    int count = block->aggregated ? model->width : block->holder ? 1 + (model->search->attempt > 0) : 1;
+    bool has_windows = false;
+    for (size_t i = 0; i < block->query->results.count; i++)
+        has_windows |= expr_has_window(block->query->results.items[i].expr);
+    int count = block->aggregated || has_windows ? model->width
+                : block->holder                  ? 1 + (model->search->attempt > 0)
+                                                 : 1;
     GPtrArray *scopes = encode_rows(model, outer, block, model->is_closing ? MIN(count, 2) : count,
                                     required && (is_grouped || !block->aggregated));
     if (block->aggregated || block->outer)
         add_closure(model, scopes, NULL);
     if (!block->aggregated) {
-        FOR_EACH(Scope, scope, scopes)
+        FOR_EACH(Scope, scope, scopes) {
             scope->active =
                 f_and(model, scope->active, encode_truth(model, scope, block->query->having.expr).is_true);
+            if (has_windows && scope_at + 1 < scopes->len) /* the last copy stands for the query */
+                scope->active =
+                    f_and(model, scope->active, f_not(model, ((Scope *)scopes->pdata[scope_at + 1])->active));
+        }
         g_ptr_array_extend(outputs, scopes, NULL, NULL);
         return;
     }

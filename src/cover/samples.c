@@ -42,13 +42,6 @@ static bool read_input(const SqlExpr *expr, void *data)
 
 static const char *const input_names[MOST_INPUTS] = {"a", "b", "c"};
 
-static bool rename_input(const SqlExpr *expr, void *uses)
-{
-    if (expr->kind == SQL_EXPR_COLUMN && ((GPtrArray *)uses)->len)
-        ((SqlExpr *)expr)->name = input_names[GPOINTER_TO_SIZE(g_ptr_array_steal_index(uses, 0))];
-    return true;
-}
-
 Sample *sample_new(Model *model, const Scope *scope, const SqlExpr *expr)
 {
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
@@ -63,7 +56,9 @@ Sample *sample_new(Model *model, const Scope *scope, const SqlExpr *expr)
     Sample sample = {sql_parse_expr(dialect, arena_strndup(arena, expr->start, expr->length), arena, NULL),
                      arena_copy(arena, reading.inputs->cell->row->table, sizeof(DbTable)),
                      arena_copy(arena, reading.inputs, sizeof reading.inputs),
-                     {0}};
+                     NULL,
+                     {0},
+                     false};
     if (!sample.expr)
         return NULL;
     sample.table->columns = arena_new(arena, DbColumn, reading.count);
@@ -76,16 +71,44 @@ Sample *sample_new(Model *model, const Scope *scope, const SqlExpr *expr)
             .name = input_names[i], .index = (int)i, .type = cell->row->table->columns[cell->column].type};
         columns[i] = (SqlScopeColumn){column->name, &column->type, NULL};
     }
-    sql_expr_walk(sample.expr, rename_input, uses);
+    sample.uses = arena_own(arena, expr_columns(sample.expr, false), (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < MIN(uses->len, sample.uses->len); i++)
+        ((SqlExpr *)sample.uses->pdata[i])->name = input_names[GPOINTER_TO_SIZE(uses->pdata[i])];
     sql_bind(sample.expr, &(SqlScope){dialect, columns, reading.count}, arena);
-    return sql_is_supported(sample.expr) ? arena_copy(arena, &sample, sizeof sample) : NULL;
+    return reading.count == 1 || sql_is_supported(sample.expr) ? arena_copy(arena, &sample, sizeof sample)
+                                                               : NULL;
+}
+
+static bool ask_engine(const Model *model, const Sample *sample, const SqlValue *value, SqlValue *result)
+{
+    SqlDialect dialect = model->subject->dialect;
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *at = sample->expr->start, *end = at + sample->expr->length;
+    FOR_EACH(const SqlExpr, use, sample->uses) {
+        if (use->start < at)
+            continue;
+        g_string_append(g_string_append_len(text, at, use->start - at),
+                        dialect == SQL_POSTGRES ? " CAST(" : " (");
+        sql_append_literal(text, dialect, value);
+        if (dialect == SQL_POSTGRES)
+            g_string_append_printf(text, " AS %s", sample->table->columns->type.declared);
+        g_string_append_c(text, ')');
+        at = use->start + use->length;
+    }
+    const GPtrArray *rows = search_ask(model->search, "SELECT %s%.*s", text->str, (int)(end - at), at);
+    if (rows && rows->len)
+        *result = *(const SqlValue *)rows->pdata[0];
+    return rows && rows->len;
 }
 
 /* False if the engine would fail, or we cannot tell. */
 static bool evaluate(const Model *model, const Sample *sample, const SqlValue *row, SqlValue *result)
 {
-    return sql_eval(sample->expr, &(SqlEvalContext){row, g_get_real_time(), model->arena}, result) ==
-           SQL_EVAL_OK;
+    SqlEvalStatus status =
+        sql_eval(sample->expr, &(SqlEvalContext){row, g_get_real_time(), model->arena}, result);
+    return status == SQL_EVAL_OK ||
+           (status == SQL_EVAL_UNKNOWN && sample->is_used && sample->table->column_count == 1 &&
+            ask_engine(model, sample, row, result));
 }
 
 static SqlValue draw(Model *model, const Drawer *drawer)
@@ -129,6 +152,7 @@ Symbol sample_use(Model *model, Sample *sample)
         sample->inputs[i].cell->sampled = true;
         row[i] = drawer ? draw(model, drawer) : sql_null();
     }
+    sample->is_used = true;
     sample->result = symbol_fresh(model, evaluate(model, sample, row, &example) ? example.kind : SQL_NULL);
     g_ptr_array_add(model->samples, sample);
     return sample->result;
@@ -221,6 +245,11 @@ static void offer_near_text(const Offering *offering, const char *text)
         offer(offering, sql_text(arena_printf(arena, "%sa", text)));
         offer(offering, sql_text(arena_own(arena, g_utf8_strdown(text, -1), g_free)));
     }
+    g_auto(GStrv) elements =
+        *text == '{' ? g_strsplit_set(text, "{\",}", RANDOM_CHOICES) : NULL; /* of an array */
+    for (char **element = elements; element && *element; element++)
+        if (**element)
+            offer(offering, sql_text(*element));
     const char *day = strlen(text) == strlen("2024-05") ? arena_printf(arena, "%s-15", text) : text;
     if (sql_value_parse(&(SqlType){.kind = SQL_TYPE_TIMESTAMP, .precision = 6}, day, strlen(day), arena,
                         &moment)) {

@@ -64,6 +64,14 @@ static bool is_fragile(SqlDialect dialect, const char *query)
     return false;
 }
 
+static void keep(Cover *cover, const Goal *goal)
+{
+    const char *query = goal->goal.query;
+    if (goal->goal.covered && is_fragile(cover->schema->dialect, query) &&
+        !g_ptr_array_find_with_equal_func(cover->kept, query, g_str_equal, NULL))
+        g_ptr_array_add(cover->kept, (void *)query);
+}
+
 /* The engine may refuse one rule alone, as on a division by zero. That one stays uncovered. */
 static bool unless_refused(GError *failure, const Goal *goal, GError **error)
 {
@@ -122,8 +130,7 @@ static bool pursue(Cover *cover, Goal *goal, GError **error)
             goal->goal.parameters = goal->parameters[i];
         }
     }
-    if (goal->goal.covered && is_fragile(cover->schema->dialect, goal->goal.query))
-        g_ptr_array_add(cover->kept, (void *)goal->goal.query);
+    keep(cover, goal);
     return unless_refused(failure, goal, error);
 }
 
@@ -142,8 +149,7 @@ static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GError
             return false;
         if (was_covered && !goal->goal.covered)
             g_ptr_array_add(lost, goal);
-        else if (goal->goal.covered && is_fragile(cover->schema->dialect, goal->goal.query))
-            g_ptr_array_add(cover->kept, (void *)goal->goal.query);
+        keep(cover, goal);
     }
     return true;
 }
@@ -152,13 +158,16 @@ static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GError
 static bool pursue_all(Cover *cover, const GPtrArray *goals, GError **error)
 {
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
+    g_autoptr(GHashTable) hopeless = g_hash_table_new(g_str_hash, g_str_equal);
     const char *statement = NULL;
     FOR_EACH(Goal, goal, goals) {
         if (goal->goal.statement != statement)
             g_ptr_array_set_size(cover->kept, 0);
         statement = goal->goal.statement;
-        if (!pursue(cover, goal, error))
+        if (!g_hash_table_contains(hopeless, goal->goal.query) && !pursue(cover, goal, error))
             return false;
+        if (!goal->goal.covered)
+            g_hash_table_add(hopeless, (void *)goal->goal.query);
     }
     for (int round = 0; review(cover, goals, lost, error); round++) {
         if (!lost->len || round == REPAIR_ROUNDS)
