@@ -10,9 +10,10 @@ enum {
     ATTEMPTS = 8,
     CASUAL_ATTEMPTS = 2,
     MOST_SETBACKS = 3,
-    WIDEST = 130,            /* rows in a group */
-    MODELS_A_CONTEXT = 200,  /* Z3 keeps all formulas until their context goes */
-    SOLVER_EFFORT = 2000000, /* in Z3's units, which unlike time are the same on every run */
+    WIDEST = 130,           /* rows in a group */
+    MODELS_A_CONTEXT = 200, /* Z3 keeps all formulas until their context goes */
+    SOLVER_EFFORT = 300000, /* in Z3's units, which unlike time are the same on every run */
+    SIMPLEX = 2,            /* faster than the default on formulas this small, and it heeds that limit */
     STORED_ROWS = 40,
     TESTS_A_QUERY = 50,
     QUERY_SECONDS = 60,
@@ -54,6 +55,7 @@ static void open_solver(Cover *cover)
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), SOLVER_EFFORT);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "arith.solver"), SIMPLEX);
     Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
     Z3_solver_set_params(z3, cover->solver, params);
     Z3_params_dec_ref(z3, params);

@@ -144,6 +144,7 @@ Z3_model f_solve(Model *model)
             return solution;
         }
         int weakest = answer == Z3_L_FALSE ? weakest_wish(model) : -1;
+        model->search->doubts += answer == Z3_L_UNDEF ? 2 : 0;
         if (weakest < 0)
             return NULL;
         model->search->doubts += g_array_index(model->wishes, Wish, weakest).rank == WISH_VALID;
@@ -199,8 +200,13 @@ Z3_ast f_value(Model *model, const SqlValue *value)
     if (value->kind == SQL_DATE)
         return f_number(model, value->integer * (SQL_DAY / SQL_SECOND));
     if (value->kind == SQL_REAL || value->kind == SQL_NUMBER) {
-        double real = sql_value_to_real(value);
-        g_ascii_formatd(numeral, sizeof numeral, "%.9f", isfinite(real) ? real : 0);
+        /* The last digits of a sum of floats are noise, which no sum of decimals would equal. */
+        double real = sql_value_to_real(value), size = fabs(real);
+        g_ascii_formatd(numeral, sizeof numeral,
+                        size < 1e2   ? "%.9f"
+                        : size < 1e5 ? "%.6f"
+                                     : "%.3f",
+                        isfinite(real) ? real : 0);
     } else {
         int scale = value->kind == SQL_DECIMAL ? value->scale : value->kind >= SQL_TIME ? 6 : 0;
         g_snprintf(numeral, sizeof numeral, "%" G_GINT64_FORMAT "/%" G_GUINT64_FORMAT, value->integer,

@@ -49,7 +49,8 @@ typedef struct {
     GHashTable *drawers;           /* a column and its conditions to a Drawer, or to NULL */
     GPtrArray **stored;            /* by table: some of its rows, each an array of SqlValue */
     GPtrArray *refuted, *proposed; /* Refuted: so far, and those of the last solution */
-    int spoilers, doubts; /* solutions that spoiled a kept SELECT; wishes for validity that gave way */
+    int spoilers, doubts; /* solutions that spoiled a kept SELECT; wishes for validity that gave way, and
+                             problems too hard */
     bool isolates;        /* rows get parents of their own */
 } Search;
 
