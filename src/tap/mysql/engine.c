@@ -1,6 +1,14 @@
 #include "db/mysql/connection.h"
 #include "tap/mysql/session.h"
 
+static void serve(ProxyLink *link)
+{
+    g_autoptr(GString) command = g_string_new(NULL), packet = g_string_new(NULL);
+    MySession session = {link, .command = command, .packet = packet};
+    if (my_log_in(&session))
+        my_relay(&session);
+}
+
 /* Behind a container's mapped port, the server's own idea of its port is wrong. */
 static void locate(Db *original, ProxyPlace *place)
 {
@@ -25,7 +33,7 @@ static void locate(Db *original, ProxyPlace *place)
 static const ProxyProtocol protocol = {
     .default_port = 3306,
     .variable = "MYSQL_UNIX_PORT={socket}", /* to most clients, localhost means the usual socket */
-    .serve = my_serve,
+    .serve = serve,
     .locate = locate,
     .count_logins = "SHOW GLOBAL STATUS LIKE 'Connections'",
     .count_work = "SHOW GLOBAL STATUS WHERE variable_name IN ('Handler_commit', 'Handler_rollback',"

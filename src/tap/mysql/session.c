@@ -267,18 +267,14 @@ static bool await_command(MySession *session)
     return channel_unread(client).left && my_read_client(session);
 }
 
-void my_serve(ProxyLink *link)
+void my_relay(MySession *session)
 {
-    g_autoptr(GString) command = g_string_new(NULL), packet = g_string_new(NULL);
-    MySession session = {link, .command = command, .packet = packet};
-    if (!my_log_in(&session))
-        return;
-    link->session = &session;
-    link->base.probe = my_probe;
-    session.prepared = g_hash_table_new_full(NULL, NULL, NULL, prepared_free);
-    while (await_command(&session) && take_command(&session))
+    session->link->session = session;
+    session->link->base.probe = my_probe;
+    session->prepared = g_hash_table_new_full(NULL, NULL, NULL, prepared_free);
+    while (await_command(session) && take_command(session))
         continue;
-    g_hash_table_unref(session.prepared);
-    g_strfreev(session.writers);
-    link->session = NULL;
+    g_clear_pointer(&session->prepared, g_hash_table_unref);
+    g_clear_pointer(&session->writers, g_strfreev);
+    session->link->session = NULL;
 }

@@ -48,7 +48,7 @@ typedef struct {
     bool uses_sha2;
     unsigned status;
 
-    GHashTable *prepared; /* by id */
+    GHashTable *prepared; /* by id; NULL until the login is through */
     uint32_t last_prepared;
     const MyPrepared *statement; /* the one being observed, or NULL */
 
@@ -95,5 +95,5 @@ enum TapProbeResult my_probe(TapLink *link, const DerivedSql *sql, uint8_t *row,
 /* Notes what a statement that has run means for later probes. */
 void my_note_statement(MySession *session, const char *text);
 
-/* session.c: logs in, and relays until either side ends. */
-void my_serve(ProxyLink *link);
+/* session.c: relays until either side ends. */
+void my_relay(MySession *session);

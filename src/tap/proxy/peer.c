@@ -1,8 +1,11 @@
 #include "tap/proxy/peer.h"
 
 #include <glib.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
-#include <stdio.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,8 +14,40 @@ typedef struct {
     uint64_t inode; /* of a TCP peer, whose process takes a search */
 } Peer;
 
-/* After the addresses a line has the state, the queues, a timer, retransmits, uid, timeout and inode. A
- * socket that was closed has no inode, and seems to be root's. */
+static bool ask_kernel(const struct sockaddr_in *theirs, const struct sockaddr_in *ours, Peer *peer)
+{
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_req_v2 body;
+    } question = {
+        {.nlmsg_len = sizeof question, .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST},
+        {AF_INET, IPPROTO_TCP, .idiag_states = UINT32_MAX,
+         .id = {theirs->sin_port,
+                ours->sin_port,
+                {theirs->sin_addr.s_addr},
+                {ours->sin_addr.s_addr},
+                0,
+                {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_msg body;
+    } answer;
+    int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (kernel < 0)
+        return false;
+    bool is_found = send(kernel, &question, sizeof question, 0) > 0 &&
+                    recv(kernel, &answer, sizeof answer, MSG_DONTWAIT) == sizeof answer &&
+                    answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+                    answer.body.id.idiag_dport == ours->sin_port;
+    close(kernel);
+    if (is_found)
+        *peer = (Peer){{.uid = answer.body.idiag_uid}, answer.body.idiag_inode};
+    return peer->inode != 0;
+}
+
+/* For kernels that do not answer the above; it takes milliseconds. After the addresses a line has the state,
+ * the queues, a timer, retransmits, uid, timeout and inode. A socket that was closed has no inode, and seems
+ * to be root's. */
 static bool find_in_table(const char *path, const char *addresses, Peer *peer)
 {
     enum { UID = 4, INODE = 6 };
@@ -40,6 +75,8 @@ static bool find_peer(int socket, Peer *peer)
                0;
     if (getpeername(socket, (struct sockaddr *)&theirs, &(socklen_t){sizeof theirs}) != 0)
         return false;
+    if (ask_kernel(&theirs, &ours, peer))
+        return true;
     g_autofree char *mapped = g_strdup_printf("%016X%08X", 0, htonl(0xFFFF));
     for (int six = 0; six < 2; six++) {
         const char *prefix = six ? mapped : "";

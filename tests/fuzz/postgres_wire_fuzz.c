@@ -1,0 +1,15 @@
+#include "proxy.h"
+
+#include "tap/postgres/session.h"
+
+static void serve(ProxyLink *link, int flags)
+{
+    if (!(flags & 1) || pg_log_in(link))
+        pg_relay(link);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_proxy(SQL_POSTGRES, data, size, serve);
+    return 0;
+}
