@@ -75,7 +75,7 @@ typedef enum {
     TRACE_CONTAINS, /* strstr(a, b) */
 
     TRACE_BINDING,  /* a is the value of parameter x, or NULL if it is 0; b is the binding before */
-    TRACE_QUERY,    /* one execution of the text a, with the bindings b; x if it did not compile */
+    TRACE_QUERY,    /* one execution of the text a, with the bindings b, in the branch c; x if it failed */
     TRACE_HAS_ROW,  /* the query a has a row x, counting from 0 */
     TRACE_ROWS,     /* that a returned or changed */
     TRACE_ACCEPTED, /* the engine did not refuse a */

@@ -48,7 +48,7 @@ void dbt_execute(const TraceFrame *call, TraceHandle *handle, bool compiled)
     handle->row = 0;
     handle->query = handle->text
                         ? dbt_add((TraceRecord){TRACE_QUERY, .from_rows = true, .a = handle->text,
-                                                .b = handle->bindings, .x = !compiled, .site = call->site})
+                                                .b = handle->bindings, .c = dbt_control, .x = !compiled, .site = call->site})
                         : 0;
 }
 

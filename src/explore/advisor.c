@@ -1,0 +1,336 @@
+#include "explore/advisor.h"
+
+#include "cover/cover.h"
+#include "db/call.h"
+
+enum { ROWS_ASKED = 24, ANSWERS = 6, MOST_ARMS = 4, MOST_ROUNDS = 6, GUESSES = 30, COSTLY_GUESSES = 10, ENOUGH_GUESSED = 2 };
+
+struct Advisor {
+    Session *session;
+    const Settings *settings;
+    void (*show)(const char *sql, void *data);
+    DbCopy *copy;
+    DbSchema *schema;
+    Db *db;
+    Aux aux;
+    const char *given;
+    Arena lasting;
+    GHashTable *results; /* on the pristine state */
+    GHashTable *indexed; /* DbColumn */
+    size_t queries;
+};
+
+Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql, void *data))
+{
+    Advisor *advisor = g_new0(Advisor, 1);
+    *advisor = (Advisor){session, settings, show, .results = g_hash_table_new(g_str_hash, g_str_equal), .indexed = g_hash_table_new(NULL, NULL)};
+    return advisor;
+}
+
+void advisor_free(Advisor *advisor)
+{
+    if (!advisor)
+        return;
+    g_clear_pointer(&advisor->db, db_close);
+    g_clear_pointer(&advisor->schema, db_schema_free);
+    g_clear_pointer(&advisor->copy, db_copy_free);
+    g_hash_table_unref(advisor->results);
+    g_hash_table_unref(advisor->indexed);
+    arena_clear(&advisor->lasting);
+    g_free(advisor);
+}
+
+size_t advisor_queries(const Advisor *advisor)
+{
+    return advisor->queries;
+}
+
+static void count_query(const char *sql, void *data)
+{
+    Advisor *advisor = data;
+    advisor->queries++;
+    if (advisor->show)
+        advisor->show(sql, NULL);
+}
+
+static bool connect(Advisor *advisor, GError **error)
+{
+    if (!advisor->copy && !(advisor->copy = session_new_copy(advisor->session, error)))
+        return false;
+    if (!advisor->db && !(advisor->db = db_open(db_copy_address(advisor->copy), DB_WRITE, error)))
+        return false;
+    return advisor->schema || (advisor->schema = db_read_schema(advisor->db, error));
+}
+
+Aux *advisor_begin(Advisor *advisor, Arena *arena, const char *given, double seconds, GError **error)
+{
+    if (!connect(advisor, error) || (given && !(db_begin(advisor->db, error) && db_execute(advisor->db, given, error))))
+        return NULL;
+    advisor->given = given;
+    advisor->aux = (Aux){.db = advisor->db, .schema = advisor->schema, .arena = arena, .seconds = seconds, .show = count_query, .data = advisor};
+    return &advisor->aux;
+}
+
+bool advisor_end(Advisor *advisor, GError **error)
+{
+    GError *failure = g_steal_pointer(&advisor->aux.failure);
+    /* Closing is how a transaction is undone, and a server's slow query ends only with its copy. */
+    if (advisor->given || failure)
+        g_clear_pointer(&advisor->db, db_close);
+    if (!error_is(failure, ERROR_TIMEOUT))
+        return error_pass(error, failure);
+    g_error_free(failure);
+    g_clear_pointer(&advisor->copy, db_copy_free);
+    g_hash_table_remove_all(advisor->indexed);
+    return true;
+}
+
+/* The copy is ours, so it may have the indexes that a question needs. */
+static void add_indexes(Advisor *advisor, const GPtrArray *fields)
+{
+    FOR_EACH(const DbField, field, fields) {
+        bool is_indexed = advisor->given || advisor->aux.failure || !g_hash_table_add(advisor->indexed, (void *)field->column);
+        FOR_EACH(const DbKey, key, field->table->keys)
+            is_indexed |= key->parts->column == field->column->index;
+        if (!is_indexed)
+            db_execute(advisor->db, arena_printf(advisor->aux.arena, "CREATE INDEX dbassay_index_%u ON %s (%s)", g_hash_table_size(advisor->indexed),
+                                    field->table->sql_name, ask_name(&advisor->aux, field->column->name)), NULL);
+    }
+}
+
+/* Many runs put the same question, so answers outlive their traces. */
+static const GPtrArray *ask_question(Advisor *advisor, const Question *question)
+{
+    add_indexes(advisor, question->lookups);
+    Aux aux = advisor->aux;
+    if (!advisor->given) {
+        aux.arena = &advisor->lasting;
+        aux.results = advisor->results;
+    }
+    const GPtrArray *rows = ask(&aux, "%s LIMIT %d", question->sql, ROWS_ASKED);
+    advisor->aux.failure = aux.failure;
+    return rows;
+}
+
+static bool is_same_answer(const void *first, const void *second)
+{
+    const GPtrArray *a = first, *b = second;
+    FOR_EACH(const Unknown, unknown, a)
+        if (a->len != b->len || sql_value_compare(&unknown->value, &((const Unknown *)b->pdata[unknown_at])->value) != 0)
+            return false;
+    return true;
+}
+
+static void add_answers(Advisor *advisor, const Question *question, GPtrArray *answers)
+{
+    Arena *arena = advisor->aux.arena;
+    const GPtrArray *rows = ask_question(advisor, question);
+    FOR_EACH(const SqlValue, row, rows) {
+        GPtrArray *answer = arena_list(arena);
+        FOR_EACH(const Unknown, unknown, question->unknowns) {
+            Unknown found = *unknown;
+            found.value = row[unknown_at];
+            if (found.value.kind != SQL_NULL)
+                g_ptr_array_add(answer, arena_copy(arena, &found, sizeof found));
+        }
+        if (answer->len == question->unknowns->len && answers->len < ANSWERS && !g_ptr_array_find_with_equal_func(answers, answer, is_same_answer, NULL))
+            g_ptr_array_add(answers, answer);
+    }
+}
+
+static void add_guess(GArray *guesses, SqlValue value)
+{
+    for (guint i = 0; i < guesses->len; i++)
+        if (sql_value_compare(&g_array_index(guesses, SqlValue, i), &value) == 0)
+            return;
+    if (value.kind != SQL_NULL)
+        g_array_append_val(guesses, value);
+}
+
+static void guess_limits(GArray *guesses, const Unknown *unknown, const GPtrArray *conditions)
+{
+    FOR_EACH(const Condition, condition, conditions) {
+        const Term *term = condition->term;
+        if (!trace_is_comparison(term->op) || term->inputs != unknown->term->inputs || term_varies(term->b) || term->from_rows)
+            continue;
+        double limit = term->b->width == TRACE_REAL ? term->b->real : (double)term->b->value;
+        for (int step = -1; step <= 1 && limit > -1e18 && limit < 1e18; step++)
+            add_guess(guesses, sql_int((int64_t)limit + step));
+    }
+}
+
+/* For an unknown that no row decides: itself, values that its column lacks, and the ends of its range. */
+static GArray *guesses_for(Aux *aux, const Unknown *unknown, const QuestionSpec *spec)
+{
+    GArray *guesses = arena_own(aux->arena, g_array_new(false, false, sizeof(SqlValue)), (GDestroyNotify)g_array_unref);
+    SqlValue now = unknown->value;
+    add_guess(guesses, now);
+    if (now.kind == SQL_TEXT && now.length) {
+        char *similar = arena_strndup(aux->arena, now.bytes, now.length);
+        char *last = g_utf8_find_prev_char(similar, similar + now.length);
+        if (last && g_ascii_isalnum(*last))
+            *last = (char)(g_ascii_isdigit(*last) ? '0' + (*last - '0' + 1) % 10 : *last + (g_ascii_tolower(*last) == 'z' ? -1 : 1));
+        add_guess(guesses, sql_text(similar));
+    }
+    if (unknown->field) {
+        add_guess(guesses, value_beyond(aux, unknown->field, 1));
+        SqlValue below = value_beyond(aux, unknown->field, -1);
+        add_guess(guesses, below.kind == SQL_TEXT && !below.length ? sql_text("0") : below);
+    }
+    if (now.kind != SQL_TEXT) {
+        guess_limits(guesses, unknown, spec->conditions);
+        guess_limits(guesses, unknown, spec->path);
+    }
+    if (unknown->field)
+        add_guess(guesses, value_held(aux, unknown->field, 0));
+    static const int64_t usual[] = {1, 1000000, 0, -1};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        add_guess(guesses, now.kind == SQL_TEXT ? sql_text(arena_printf(aux->arena, "%" G_GINT64_FORMAT, usual[i])) : sql_int(usual[i]));
+    return guesses;
+}
+
+/* Tries the combinations of guesses whose positions add up to `sum`. */
+static void guess(Advisor *advisor, const QuestionSpec *spec, const GPtrArray *open, guint index, guint sum, int *left, GPtrArray *answers)
+{
+    Aux *aux = &advisor->aux;
+    if (index == open->len) {
+        Question question = sum == 0 ? question_build(aux, spec) : (Question){0};
+        *left -= sum == 0;
+        if (question.sql)
+            add_answers(advisor, &question, answers);
+        return;
+    }
+    Unknown unknown = *(const Unknown *)open->pdata[index];
+    const GArray *guesses = sum ? guesses_for(aux, &unknown, spec) : NULL;
+    for (guint i = index + 1 < open->len ? 0 : sum; i <= sum && i < (guesses ? guesses->len : 1) && *left > 0 && !answers->len; i++) {
+        QuestionSpec next = *spec;
+        GPtrArray *fixed = arena_list(aux->arena);
+        g_ptr_array_extend(fixed, (GPtrArray *)spec->fixed, NULL, NULL);
+        unknown.value = guesses ? g_array_index(guesses, SqlValue, i) : unknown.value;
+        g_ptr_array_add(fixed, &unknown);
+        next.fixed = fixed;
+        guess(advisor, &next, open, index + 1, sum - i, left, answers);
+    }
+}
+
+static void answer(Advisor *advisor, const QuestionSpec *spec, const Question *question, GPtrArray *answers)
+{
+    if (question->sql) {
+        add_answers(advisor, question, answers);
+        return;
+    }
+    GPtrArray *open = arena_list(advisor->aux.arena);
+    FOR_EACH(Unknown, unknown, question->unknowns)
+        if (!unknown->text)
+            g_ptr_array_add(open, unknown);
+    int left = question->scans ? COSTLY_GUESSES : GUESSES;
+    /* One that ran this way before comes first, so more are wanted. */
+    for (guint sum = 0; sum < GUESSES && left > 0 && answers->len < ENOUGH_GUESSED && !advisor->aux.failure; sum++) {
+        GPtrArray *found = arena_list(advisor->aux.arena);
+        guess(advisor, spec, open, 0, sum, &left, found);
+        g_ptr_array_extend(answers, found, NULL, NULL);
+        if (found->len && question->scans)
+            break;
+    }
+}
+
+static GPtrArray *find(Advisor *advisor, QuestionSpec spec, Miss *miss)
+{
+    GPtrArray *answers = arena_list(advisor->aux.arena);
+    for (size_t arms = 1; spec.arm < MIN(arms, MOST_ARMS) && !answers->len; spec.arm++) {
+        spec.uses_bounds = true;
+        Question question = question_build(&advisor->aux, &spec);
+        arms = question.arms;
+        if (miss && question.is_unreadable)
+            *miss = MISS_UNREADABLE_SQL;
+        if (miss && !question.unknowns->len)
+            break;
+        answer(advisor, &spec, &question, answers);
+        if (answers->len || !question.used_bounds)
+            continue;
+        spec.uses_bounds = false;
+        question = question_build(&advisor->aux, &spec);
+        answer(advisor, &spec, &question, answers);
+    }
+    return answers;
+}
+
+static GPtrArray *with_more(const GPtrArray *list, const GPtrArray *more, const void *one, Arena *arena)
+{
+    GPtrArray *all = arena_list(arena);
+    g_ptr_array_extend(all, (GPtrArray *)list, NULL, NULL);
+    FOR_EACH(void, item, more ? more : list)
+        if (!g_ptr_array_find(all, item, NULL))
+            g_ptr_array_add(all, item);
+    if (one)
+        g_ptr_array_add(all, (void *)one);
+    return all;
+}
+
+/* The other unknowns stay as they are if they can. */
+static GPtrArray *complete(Advisor *advisor, const Aim *aim, const GPtrArray *conditions, const GPtrArray *fixed)
+{
+    QuestionSpec spec = {conditions, aim->path, fixed, .keeps_others = true};
+    GPtrArray *answers = find(advisor, spec, NULL);
+    spec.keeps_others = false;
+    return answers->len ? answers : find(advisor, spec, NULL);
+}
+
+/* Joining the whole path at once can be slow, and most of it seldom matters. So a condition joins the question
+ * only once it has ruled out an answer. */
+GPtrArray *advisor_find(Advisor *advisor, const Aim *aim, Miss *miss)
+{
+    Arena *arena = advisor->aux.arena;
+    GPtrArray *asked = aim->core, *all = with_more(aim->core, aim->others, NULL, arena), *partial = arena_list(arena);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        GPtrArray *answers = find(advisor, (QuestionSpec){asked, aim->path, .fixed = arena_list(arena)}, miss), *whole = arena_list(arena);
+        if (!answers->len || asked->len == all->len)
+            return answers->len ? answers : partial;
+        partial = answers;
+        FOR_EACH(const GPtrArray, found, answers) {
+            const GPtrArray *completed = whole->len < ENOUGH_GUESSED ? complete(advisor, aim, all, found) : NULL;
+            if (completed && completed->len)
+                g_ptr_array_add(whole, completed->pdata[0]);
+        }
+        if (whole->len)
+            return whole;
+        GPtrArray *sofar = asked, *next = all;
+        FOR_EACH(const Condition, condition, aim->others) {
+            if (g_ptr_array_find(asked, condition, NULL))
+                continue;
+            sofar = with_more(sofar, NULL, condition, arena);
+            if (!complete(advisor, aim, sofar, answers->pdata[0])->len) {
+                next = round + 2 < MOST_ROUNDS ? with_more(asked, NULL, condition, arena) : all;
+                break;
+            }
+        }
+        asked = next;
+    }
+    return partial;
+}
+
+GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char **given)
+{
+    Aux *aux = &advisor->aux;
+    GPtrArray *answers = arena_list(aux->arena), *fixed = arena_list(aux->arena);
+    QuestionSpec spec = {with_more(aim->core, aim->others, NULL, aux->arena), aim->path, fixed, .uses_bounds = true};
+    Question question = question_build(aux, &spec);
+    FOR_EACH(Unknown, unknown, question.unknowns)
+        if (!unknown->text)
+            g_ptr_array_add(fixed, unknown);
+    if (fixed->len)
+        question = question_build(aux, &spec);
+    if (!question.sql || question.is_unreadable || aux->failure || (!advisor->given && !db_begin(advisor->db, &aux->failure)))
+        return answers;
+    g_autoptr(GString) script = g_string_new(advisor->given);
+    g_autoptr(Cover) cover = cover_new(advisor->db, advisor->schema, advisor->settings);
+    count_query(arena_printf(aux->arena, "-- rows are wanted for: %s", question.sql), advisor);
+    CoverOutcome outcome = cover_select(cover, question.sql, script, &aux->failure);
+    if (error_is(aux->failure, ERROR_REJECTED))
+        g_clear_error(&aux->failure);
+    advisor->given = *given = arena_strdup(aux->arena, script->str);
+    aux->results = NULL;
+    if (outcome == COVER_ADDED)
+        add_answers(advisor, &question, answers);
+    return answers;
+}

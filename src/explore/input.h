@@ -1,0 +1,29 @@
+/* All that one run is given. */
+#pragma once
+
+#include "explore/term.h"
+
+typedef struct {
+    /* By TraceSource. A variable is NULL if it is not set, and a parameter if the program's own value stays. */
+    GPtrArray *texts[TRACE_SOURCES];
+    const char *given; /* SQL that adds rows first; or NULL */
+} Input;
+
+/* New text for a stretch; or, if `count_of` is set, a new count. */
+typedef struct {
+    Stretch stretch;
+    const char *text;
+    const Term *count_of;
+    int64_t count;
+} Edit;
+
+void edits_add(GPtrArray *edits, Edit edit, Arena *arena);
+
+/* A copy with those Edits (or none, for NULL). Of two that overlap, the first counts. */
+Input *input_edit(const Input *input, const GPtrArray *edits, Arena *arena);
+
+/* Equal for equal inputs. */
+uint64_t input_hash(const Input *input);
+
+/* The text from which the term `number` would read `value`. */
+const char *number_text(const Term *number, int64_t value, Arena *arena);
