@@ -5,11 +5,12 @@
 #include <stdint.h>
 
 #define TRACE_FILE_VARIABLE "DBASSAY_TRACE"
-#define TRACE_STDIN_VARIABLE "DBASSAY_TRACE_STDIN"     /* if that is an input, a copy of it */
-#define TRACE_NAMES_VARIABLE "DBASSAY_TRACE_VARIABLES" /* ",NAME,NAME,": those of the environment that are   \
-                                                        */
-#define TRACE_FUNCTION_VARIABLE "DBASSAY_FUNCTION"     /* whose parameters are, at its first call */
-#define TRACE_PARAMETER_PREFIX "DBASSAY_PARAMETER_"    /* and a number from 1: a value to pass instead */
+#define TRACE_STDIN_VARIABLE "DBASSAY_TRACE_STDIN" /* if that is an input, a copy of it */
+#define TRACE_NAMES_VARIABLE                                                                                 \
+    "DBASSAY_TRACE_VARIABLES"                       /* ",NAME,NAME,": those of the environment that are      \
+                                                     */
+#define TRACE_FUNCTION_VARIABLE "DBASSAY_FUNCTION"  /* whose parameters are, at its first call */
+#define TRACE_PARAMETER_PREFIX "DBASSAY_PARAMETER_" /* and a number from 1: a value to pass instead */
 
 enum {
     TRACE_VERSION = 1,

@@ -46,10 +46,11 @@ void dbt_bind(TraceHandle *handle, uint32_t index, Node value)
 void dbt_execute(const TraceFrame *call, TraceHandle *handle, bool compiled)
 {
     handle->row = 0;
-    handle->query = handle->text
-                        ? dbt_add((TraceRecord){TRACE_QUERY, .from_rows = true, .a = handle->text,
-                                                .b = handle->bindings, .c = dbt_control, .x = !compiled, .site = call->site})
-                        : 0;
+    handle->query =
+        handle->text
+            ? dbt_add((TraceRecord){TRACE_QUERY, .from_rows = true, .a = handle->text, .b = handle->bindings,
+                                    .c = dbt_control, .x = !compiled, .site = call->site})
+            : 0;
 }
 
 Node dbt_fact(TraceOp op, Node query, uint32_t row, uint32_t column, uint32_t width, int64_t bits)

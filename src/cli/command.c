@@ -8,9 +8,19 @@
 #include <errno.h>
 #include <string.h>
 
-const Command *const commands[] = {&init_command,   &generate_command, &inputs_command, &test_command,
-                                   &mutate_command, &report_command,   &reduce_command, &prioritize_command,
-                                   &score_command,  &diff_command,     &check_command,  NULL};
+const Command *const commands[] = {&init_command,
+                                   &generate_command,
+                                   &inputs_command,
+                                   &explore_command,
+                                   &test_command,
+                                   &mutate_command,
+                                   &report_command,
+                                   &reduce_command,
+                                   &prioritize_command,
+                                   &score_command,
+                                   &diff_command,
+                                   &check_command,
+                                   NULL};
 
 const Option program_options[] = {
     [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml",

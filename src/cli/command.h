@@ -25,8 +25,8 @@ extern const Command init_command, diff_command, check_command;
 extern const Command test_command, report_command;
 extern const Command reduce_command, prioritize_command, score_command;
 extern const Command generate_command;
-extern const Command inputs_command;
 extern const Command mutate_command;
+extern const Command inputs_command, explore_command;
 
 /* Ends with NULL. */
 extern const Command *const commands[];

@@ -8,11 +8,15 @@ enum { LONGEST_SHOWN = 60 };
 /* `path` as seen from `folder`. */
 static const char *relative_path(const char *path, const char *folder, Arena *arena)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL), *base = g_canonicalize_filename(folder, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL),
+                    *base = g_canonicalize_filename(folder, NULL);
     g_autoptr(GString) up = g_string_new(NULL);
-    for (char *slash; (slash = strrchr(base, '/')) && !(g_str_has_prefix(absolute, base) && absolute[strlen(base)] == '/'); *slash = '\0')
+    for (char *slash;
+         (slash = strrchr(base, '/')) && !(g_str_has_prefix(absolute, base) && absolute[strlen(base)] == '/');
+         *slash = '\0')
         g_string_append(up, "../");
-    return *base ? arena_printf(arena, "%s%s", up->str, absolute + strlen(base) + 1) : arena_strdup(arena, absolute);
+    return *base ? arena_printf(arena, "%s%s", up->str, absolute + strlen(base) + 1)
+                 : arena_strdup(arena, absolute);
 }
 
 static const char *place_of(const Site *site, Arena *arena)
@@ -47,13 +51,16 @@ static const char *command_text(const Case *test, Arena *arena)
     FOR_EACH(const char, word, test->command)
         append_word(g_string_append(line, word_at ? " " : ""), word);
     if (test->input && *test->input)
-        append_word(g_string_append(line, " <<<"), arena_strndup(arena, test->input, strlen(test->input) - 1));
+        append_word(g_string_append(line, " <<<"),
+                    arena_strndup(arena, test->input, strlen(test->input) - 1));
     return arena_strdup(arena, line->str);
 }
 
 static const char *problem_text(const Find *find, Arena *arena)
 {
-    return find->problem && find->last_site ? arena_printf(arena, "%s after %s", find->problem, place_of(find->last_site, arena)) : find->problem;
+    return find->problem && find->last_site
+               ? arena_printf(arena, "%s after %s", find->problem, place_of(find->last_site, arena))
+               : find->problem;
 }
 
 static void print_json(const Find *find, Arena *arena)
@@ -100,8 +107,11 @@ static const char *explain(const Edge *edge, const Site *loser, const Settings *
         return reasons[edge->miss];
     if (*edge->site->library)
         return arena_printf(arena, "it depends on what %s() returns", edge->site->library);
-    return arena_printf(arena, "its condition was not computed from inputs%s%s", settings->no_auxiliary ? "" : " or rows",
-                        loser ? arena_printf(arena, ", unless through %s() on line %u, which is not followed", loser->library, loser->line) : "");
+    return arena_printf(arena, "its condition was not computed from inputs%s%s",
+                        settings->no_auxiliary ? "" : " or rows",
+                        loser ? arena_printf(arena, ", unless through %s() on line %u, which is not followed",
+                                             loser->library, loser->line)
+                              : "");
 }
 
 /* For the sites from `first` to the end of its function. Gives the next one. */
@@ -110,14 +120,16 @@ static guint explain_function(const GPtrArray *sites, guint first, const Setting
     const Site *start = sites->pdata[first], *loser = NULL, *untested = NULL;
     size_t hidden = 0, all = 0;
     guint at = first;
-    for (const Site *site; at < sites->len && (site = sites->pdata[at]) && g_str_equal(site->function, start->function); at++) {
+    for (const Site *site;
+         at < sites->len && (site = sites->pdata[at]) && g_str_equal(site->function, start->function); at++) {
         loser = site->loses_values && *site->library ? site : loser;
         for (const Edge *edge = site->edges; edge < site->edges + site->edge_count; edge++, all++) {
             if (edge->miss == MISS_NEVER_TESTED && hidden++ == 0)
                 untested = site;
             else if (!edge->is_taken && edge->miss != MISS_NEVER_TESTED)
-                fprintf(stderr, "%s: %s to line %u: %s\n", place_of(site, arena), site->is_switch ? "case" : "branch",
-                        edge->line ? edge->line : site->line, explain(edge, loser, settings, arena));
+                fprintf(stderr, "%s: %s to line %u: %s\n", place_of(site, arena),
+                        site->is_switch ? "case" : "branch", edge->line ? edge->line : site->line,
+                        explain(edge, loser, settings, arena));
         }
     }
     if (untested)
@@ -141,9 +153,12 @@ static void summarise(Exploration *found, const Settings *settings, double secon
         at = sites->pdata[at] ? explain_function(sites, at, settings, &found->arena) : at + 1;
     if (found->warning)
         terminal_print(stderr, STYLE_WARNING, "No SQL statement was seen: %s\n", found->warning);
-    fprintf(stderr, "Reached %zu of %zu branches in %.1f s, with %zu runs and %zu auxiliary queries. %s\n", found->edges_taken,
-            found->sites.edge_count, seconds, found->runs, found->queries, found->ran_out_of_time ? "The time ran out; --time gives it more." : "Nothing is left to try.");
-    terminal_print(stderr, problems ? STYLE_BAD : STYLE_PLAIN, "Inputs kept: %u. With new rows: %zu. Crashes and hangs: %zu.\n", found->finds->len, with_rows, problems);
+    fprintf(stderr, "Reached %zu of %zu branches in %.1f s, with %zu runs and %zu auxiliary queries. %s\n",
+            found->edges_taken, found->sites.edge_count, seconds, found->runs, found->queries,
+            found->ran_out_of_time ? "The time ran out; --time gives it more." : "Nothing is left to try.");
+    terminal_print(stderr, problems ? STYLE_BAD : STYLE_PLAIN,
+                   "Inputs kept: %u. With new rows: %zu. Crashes and hangs: %zu.\n", found->finds->len,
+                   with_rows, problems);
 }
 
 /* A case runs in its file's folder. One that crashes is skipped, since no right outcome is known for it. */
@@ -163,7 +178,9 @@ static bool save_cases(Exploration *found, const char *path, GError **error)
         test->skip = find->problem ? arena_printf(arena, "it %s", problem_text(find, arena)) : NULL;
         test->comment = find->input->given ? "The database has no rows that lead here." : NULL;
         const char *relative = relative_path(program, folder, arena);
-        test->command->pdata[0] = (void *)(!strchr(program, '/') || *program == '/' ? program : strchr(relative, '/') ? relative : arena_printf(arena, "./%s", relative));
+        test->command->pdata[0] = (void *)(!strchr(program, '/') || *program == '/' ? program
+                                           : strchr(relative, '/')                  ? relative
+                                                                   : arena_printf(arena, "./%s", relative));
         g_ptr_array_add(cases, test);
     }
     return cases_save(cases, path, error);
@@ -178,7 +195,8 @@ static void show_query(const char *sql, void *data)
 static ExitStatus run(const Settings *settings, GError **error)
 {
     if (!settings->command || !settings->command[0] || settings->operands->len) {
-        error_set(error, ERROR_INPUT, "name the program after --, as in: dbassay explore --db app.db -- ./app ARG...");
+        error_set(error, ERROR_INPUT,
+                  "name the program after --, as in: dbassay explore --db app.db -- ./app ARG...");
         return EXIT_USAGE;
     }
     g_autoptr(GTimer) timer = g_timer_new();
@@ -197,16 +215,18 @@ static ExitStatus run(const Settings *settings, GError **error)
     return has_problem ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
-static const char *const examples[] = {"--db app.db -- ./app 0 12345", "--db postgresql://localhost/shop -o cases/app.yaml -- ./app list",
+static const char *const examples[] = {"--db app.db -- ./app 0 12345",
+                                       "--db postgresql://localhost/shop -o cases/app.yaml -- ./app list",
                                        "--db app.db --function calc_stat -- ./app 0 12345", NULL};
 
 const Command explore_command = {
     .name = "explore",
     .operands = "-- PROGRAM [ARG...]",
     .summary = "Find inputs that take a C program along every branch",
-    .description = "Starts from that command line, and changes its arguments to reach each branch. Where a branch\n"
-                   "depends on rows, a query of the database finds the input. Build the program with dbassay-cc.\n"
-                   "Every run gets a private copy of the database, but its other effects are real.",
+    .description =
+        "Starts from that command line, and changes its arguments to reach each branch. Where a branch\n"
+        "depends on rows, a query of the database finds the input. Build the program with dbassay-cc.\n"
+        "Every run gets a private copy of the database, but its other effects are real.",
     .examples = examples,
     .takes_command = true,
     .option_sets = OPTIONS_DATABASE | OPTIONS_STATE | OPTIONS_RUN | OPTIONS_EXPLORE | OPTIONS_COMMON,

@@ -16,6 +16,7 @@ typedef enum {
     OPTIONS_INIT = 1 << 9,
     OPTIONS_INPUTS = 1 << 10,
     OPTIONS_MUTATE = 1 << 17,
+    OPTIONS_EXPLORE = 1 << 19,
     OPTIONS_GATE = 1 << 20,
     OPTIONS_MATRIX = 1 << 21, /* of reduce, prioritize and score */
     OPTIONS_CHOOSE = 1 << 22, /* of the first two */

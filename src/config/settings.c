@@ -25,6 +25,7 @@ Settings *settings_new(void)
     settings->env = arena_list(&settings->arena);
     settings->mask = arena_list(&settings->arena);
     settings->cases = arena_list(&settings->arena);
+    settings->variables = arena_list(&settings->arena);
     settings->each = arena_list(&settings->arena);
     settings->ignore = arena_list(&settings->arena);
     settings->filter = arena_list(&settings->arena);

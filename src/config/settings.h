@@ -149,6 +149,11 @@ typedef struct {
     bool chose_kinds, all_killers, exhaustive, fresh;
     const char *stryker, *survivors;
 
+    const char *stdin_path, *function; /* or NULL */
+    GPtrArray *variables;              /* names of those in the environment that are inputs */
+    int64_t fixed_arguments;
+    bool no_auxiliary, no_new_rows, show_queries;
+
     GPtrArray *examined; /* names of the tables that diff and check look at; empty: all */
     int64_t limit;       /* of the rows that they show */
     DiffFormat diff_format;

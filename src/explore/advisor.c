@@ -3,7 +3,15 @@
 #include "cover/cover.h"
 #include "db/call.h"
 
-enum { ROWS_ASKED = 24, ANSWERS = 6, MOST_ARMS = 4, MOST_ROUNDS = 6, GUESSES = 30, COSTLY_GUESSES = 10, ENOUGH_GUESSED = 2 };
+enum {
+    ROWS_ASKED = 24,
+    ANSWERS = 6,
+    MOST_ARMS = 4,
+    MOST_ROUNDS = 6,
+    GUESSES = 30,
+    COSTLY_GUESSES = 10,
+    ENOUGH_GUESSED = 2
+};
 
 struct Advisor {
     Session *session;
@@ -23,7 +31,8 @@ struct Advisor {
 Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql, void *data))
 {
     Advisor *advisor = g_new0(Advisor, 1);
-    *advisor = (Advisor){session, settings, show, .results = g_hash_table_new(g_str_hash, g_str_equal), .indexed = g_hash_table_new(NULL, NULL)};
+    *advisor = (Advisor){session, settings, show, .results = g_hash_table_new(g_str_hash, g_str_equal),
+                         .indexed = g_hash_table_new(NULL, NULL)};
     return advisor;
 }
 
@@ -53,7 +62,7 @@ static void count_query(const char *sql, void *data)
         advisor->show(sql, NULL);
 }
 
-static bool connect(Advisor *advisor, GError **error)
+static bool open_copy(Advisor *advisor, GError **error)
 {
     if (!advisor->copy && !(advisor->copy = session_new_copy(advisor->session, error)))
         return false;
@@ -64,10 +73,16 @@ static bool connect(Advisor *advisor, GError **error)
 
 Aux *advisor_begin(Advisor *advisor, Arena *arena, const char *given, double seconds, GError **error)
 {
-    if (!connect(advisor, error) || (given && !(db_begin(advisor->db, error) && db_execute(advisor->db, given, error))))
+    if (!open_copy(advisor, error) ||
+        (given && !(db_begin(advisor->db, error) && db_execute(advisor->db, given, error))))
         return NULL;
     advisor->given = given;
-    advisor->aux = (Aux){.db = advisor->db, .schema = advisor->schema, .arena = arena, .seconds = seconds, .show = count_query, .data = advisor};
+    advisor->aux = (Aux){.db = advisor->db,
+                         .schema = advisor->schema,
+                         .arena = arena,
+                         .seconds = seconds,
+                         .show = count_query,
+                         .data = advisor};
     return &advisor->aux;
 }
 
@@ -89,12 +104,16 @@ bool advisor_end(Advisor *advisor, GError **error)
 static void add_indexes(Advisor *advisor, const GPtrArray *fields)
 {
     FOR_EACH(const DbField, field, fields) {
-        bool is_indexed = advisor->given || advisor->aux.failure || !g_hash_table_add(advisor->indexed, (void *)field->column);
+        bool is_indexed = advisor->given || advisor->aux.failure ||
+                          !g_hash_table_add(advisor->indexed, (void *)field->column);
         FOR_EACH(const DbKey, key, field->table->keys)
             is_indexed |= key->parts->column == field->column->index;
         if (!is_indexed)
-            db_execute(advisor->db, arena_printf(advisor->aux.arena, "CREATE INDEX dbassay_index_%u ON %s (%s)", g_hash_table_size(advisor->indexed),
-                                    field->table->sql_name, ask_name(&advisor->aux, field->column->name)), NULL);
+            db_execute(advisor->db,
+                       arena_printf(advisor->aux.arena, "CREATE INDEX dbassay_index_%u ON %s (%s)",
+                                    g_hash_table_size(advisor->indexed), field->table->sql_name,
+                                    ask_name(&advisor->aux, field->column->name)),
+                       NULL);
     }
 }
 
@@ -112,11 +131,12 @@ static const GPtrArray *ask_question(Advisor *advisor, const Question *question)
     return rows;
 }
 
-static bool is_same_answer(const void *first, const void *second)
+static gboolean is_same_answer(const void *first, const void *second)
 {
     const GPtrArray *a = first, *b = second;
     FOR_EACH(const Unknown, unknown, a)
-        if (a->len != b->len || sql_value_compare(&unknown->value, &((const Unknown *)b->pdata[unknown_at])->value) != 0)
+        if (a->len != b->len ||
+            sql_value_compare(&unknown->value, &((const Unknown *)b->pdata[unknown_at])->value) != 0)
             return false;
     return true;
 }
@@ -133,7 +153,8 @@ static void add_answers(Advisor *advisor, const Question *question, GPtrArray *a
             if (found.value.kind != SQL_NULL)
                 g_ptr_array_add(answer, arena_copy(arena, &found, sizeof found));
         }
-        if (answer->len == question->unknowns->len && answers->len < ANSWERS && !g_ptr_array_find_with_equal_func(answers, answer, is_same_answer, NULL))
+        if (answer->len == question->unknowns->len && answers->len < ANSWERS &&
+            !g_ptr_array_find_with_equal_func(answers, answer, is_same_answer, NULL))
             g_ptr_array_add(answers, answer);
     }
 }
@@ -151,7 +172,8 @@ static void guess_limits(GArray *guesses, const Unknown *unknown, const GPtrArra
 {
     FOR_EACH(const Condition, condition, conditions) {
         const Term *term = condition->term;
-        if (!trace_is_comparison(term->op) || term->inputs != unknown->term->inputs || term_varies(term->b) || term->from_rows)
+        if (!trace_is_comparison(term->op) || term->inputs != unknown->term->inputs || term_varies(term->b) ||
+            term->from_rows)
             continue;
         double limit = term->b->width == TRACE_REAL ? term->b->real : (double)term->b->value;
         for (int step = -1; step <= 1 && limit > -1e18 && limit < 1e18; step++)
@@ -162,14 +184,16 @@ static void guess_limits(GArray *guesses, const Unknown *unknown, const GPtrArra
 /* For an unknown that no row decides: itself, values that its column lacks, and the ends of its range. */
 static GArray *guesses_for(Aux *aux, const Unknown *unknown, const QuestionSpec *spec)
 {
-    GArray *guesses = arena_own(aux->arena, g_array_new(false, false, sizeof(SqlValue)), (GDestroyNotify)g_array_unref);
+    GArray *guesses =
+        arena_own(aux->arena, g_array_new(false, false, sizeof(SqlValue)), (GDestroyNotify)g_array_unref);
     SqlValue now = unknown->value;
     add_guess(guesses, now);
     if (now.kind == SQL_TEXT && now.length) {
         char *similar = arena_strndup(aux->arena, now.bytes, now.length);
         char *last = g_utf8_find_prev_char(similar, similar + now.length);
         if (last && g_ascii_isalnum(*last))
-            *last = (char)(g_ascii_isdigit(*last) ? '0' + (*last - '0' + 1) % 10 : *last + (g_ascii_tolower(*last) == 'z' ? -1 : 1));
+            *last = (char)(g_ascii_isdigit(*last) ? '0' + (*last - '0' + 1) % 10
+                                                  : *last + (g_ascii_tolower(*last) == 'z' ? -1 : 1));
         add_guess(guesses, sql_text(similar));
     }
     if (unknown->field) {
@@ -185,12 +209,15 @@ static GArray *guesses_for(Aux *aux, const Unknown *unknown, const QuestionSpec 
         add_guess(guesses, value_held(aux, unknown->field, 0));
     static const int64_t usual[] = {1, 1000000, 0, -1};
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
-        add_guess(guesses, now.kind == SQL_TEXT ? sql_text(arena_printf(aux->arena, "%" G_GINT64_FORMAT, usual[i])) : sql_int(usual[i]));
+        add_guess(guesses, now.kind == SQL_TEXT
+                               ? sql_text(arena_printf(aux->arena, "%" G_GINT64_FORMAT, usual[i]))
+                               : sql_int(usual[i]));
     return guesses;
 }
 
 /* Tries the combinations of guesses whose positions add up to `sum`. */
-static void guess(Advisor *advisor, const QuestionSpec *spec, const GPtrArray *open, guint index, guint sum, int *left, GPtrArray *answers)
+static void guess(Advisor *advisor, const QuestionSpec *spec, const GPtrArray *open, guint index, guint sum,
+                  int *left, GPtrArray *answers)
 {
     Aux *aux = &advisor->aux;
     if (index == open->len) {
@@ -202,7 +229,8 @@ static void guess(Advisor *advisor, const QuestionSpec *spec, const GPtrArray *o
     }
     Unknown unknown = *(const Unknown *)open->pdata[index];
     const GArray *guesses = sum ? guesses_for(aux, &unknown, spec) : NULL;
-    for (guint i = index + 1 < open->len ? 0 : sum; i <= sum && i < (guesses ? guesses->len : 1) && *left > 0 && !answers->len; i++) {
+    for (guint i = index + 1 < open->len ? 0 : sum;
+         i <= sum && i < (guesses ? guesses->len : 1) && *left > 0 && !answers->len; i++) {
         QuestionSpec next = *spec;
         GPtrArray *fixed = arena_list(aux->arena);
         g_ptr_array_extend(fixed, (GPtrArray *)spec->fixed, NULL, NULL);
@@ -225,7 +253,8 @@ static void answer(Advisor *advisor, const QuestionSpec *spec, const Question *q
             g_ptr_array_add(open, unknown);
     int left = question->scans ? COSTLY_GUESSES : GUESSES;
     /* One that ran this way before comes first, so more are wanted. */
-    for (guint sum = 0; sum < GUESSES && left > 0 && answers->len < ENOUGH_GUESSED && !advisor->aux.failure; sum++) {
+    for (guint sum = 0; sum < GUESSES && left > 0 && answers->len < ENOUGH_GUESSED && !advisor->aux.failure;
+         sum++) {
         GPtrArray *found = arena_list(advisor->aux.arena);
         guess(advisor, spec, open, 0, sum, &left, found);
         g_ptr_array_extend(answers, found, NULL, NULL);
@@ -268,7 +297,8 @@ static GPtrArray *with_more(const GPtrArray *list, const GPtrArray *more, const 
 }
 
 /* The other unknowns stay as they are if they can. */
-static GPtrArray *complete(Advisor *advisor, const Aim *aim, const GPtrArray *conditions, const GPtrArray *fixed)
+static GPtrArray *complete(Advisor *advisor, const Aim *aim, const GPtrArray *conditions,
+                           const GPtrArray *fixed)
 {
     QuestionSpec spec = {conditions, aim->path, fixed, .keeps_others = true};
     GPtrArray *answers = find(advisor, spec, NULL);
@@ -276,19 +306,23 @@ static GPtrArray *complete(Advisor *advisor, const Aim *aim, const GPtrArray *co
     return answers->len ? answers : find(advisor, spec, NULL);
 }
 
-/* Joining the whole path at once can be slow, and most of it seldom matters. So a condition joins the question
- * only once it has ruled out an answer. */
+/* Joining the whole path at once can be slow, and most of it seldom matters. So a condition joins the
+ * question only once it has ruled out an answer. */
 GPtrArray *advisor_find(Advisor *advisor, const Aim *aim, Miss *miss)
 {
     Arena *arena = advisor->aux.arena;
-    GPtrArray *asked = aim->core, *all = with_more(aim->core, aim->others, NULL, arena), *partial = arena_list(arena);
+    GPtrArray *asked = aim->core, *all = with_more(aim->core, aim->others, NULL, arena),
+              *partial = arena_list(arena);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        GPtrArray *answers = find(advisor, (QuestionSpec){asked, aim->path, .fixed = arena_list(arena)}, miss), *whole = arena_list(arena);
+        GPtrArray *answers =
+                      find(advisor, (QuestionSpec){asked, aim->path, .fixed = arena_list(arena)}, miss),
+                  *whole = arena_list(arena);
         if (!answers->len || asked->len == all->len)
             return answers->len ? answers : partial;
         partial = answers;
         FOR_EACH(const GPtrArray, found, answers) {
-            const GPtrArray *completed = whole->len < ENOUGH_GUESSED ? complete(advisor, aim, all, found) : NULL;
+            const GPtrArray *completed =
+                whole->len < ENOUGH_GUESSED ? complete(advisor, aim, all, found) : NULL;
             if (completed && completed->len)
                 g_ptr_array_add(whole, completed->pdata[0]);
         }
@@ -313,14 +347,16 @@ GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char *
 {
     Aux *aux = &advisor->aux;
     GPtrArray *answers = arena_list(aux->arena), *fixed = arena_list(aux->arena);
-    QuestionSpec spec = {with_more(aim->core, aim->others, NULL, aux->arena), aim->path, fixed, .uses_bounds = true};
+    QuestionSpec spec = {with_more(aim->core, aim->others, NULL, aux->arena), aim->path, fixed,
+                         .uses_bounds = true};
     Question question = question_build(aux, &spec);
     FOR_EACH(Unknown, unknown, question.unknowns)
         if (!unknown->text)
             g_ptr_array_add(fixed, unknown);
     if (fixed->len)
         question = question_build(aux, &spec);
-    if (!question.sql || question.is_unreadable || aux->failure || (!advisor->given && !db_begin(advisor->db, &aux->failure)))
+    if (!question.sql || question.is_unreadable || aux->failure ||
+        (!advisor->given && !db_begin(advisor->db, &aux->failure)))
         return answers;
     g_autoptr(GString) script = g_string_new(advisor->given);
     g_autoptr(Cover) cover = cover_new(advisor->db, advisor->schema, advisor->settings);

@@ -18,7 +18,8 @@ static bool same_pass(Iteration a, Iteration b)
 /* Calls `visit` on each fact about a query that the term needs, also through the holes of those queries. */
 static void each_fact(const Term *term, void (*visit)(const Term *fact, void *data), void *data)
 {
-    for (const Query *last = NULL; term && term->op == TRACE_ACCUMULATE; last = term->within.query, term = term->a) {
+    for (const Query *last = NULL; term && term->op == TRACE_ACCUMULATE;
+         last = term->within.query, term = term->a) {
         if (term->within.query != last) {
             visit(term, data);
             each_fact(term->within.query->term, visit, data);
@@ -51,11 +52,13 @@ static bool pass_matters(Iteration pass, const GArray *passes, const Term *aim)
 
 static Condition has_rows(Query *query, Arena *arena)
 {
-    return (Condition){term_new((Term){TRACE_HAS_ROW, 1, query->term, .query = query, .value = true}, arena), true};
+    return (Condition){term_new((Term){TRACE_HAS_ROW, 1, query->term, .query = query, .value = true}, arena),
+                       true};
 }
 
 /* False if it says nothing that another run need repeat. */
-static bool condition_on_way(const Term *branch, const GArray *passes, const Term *aim, Condition *condition, Arena *arena)
+static bool condition_on_way(const Term *branch, const GArray *passes, const Term *aim, Condition *condition,
+                             Arena *arena)
 {
     *condition = condition_of(branch->op == TRACE_HAZARD ? branch->a : branch->c, branch->op != TRACE_HAZARD);
     const Term *term = condition->term;
@@ -73,11 +76,13 @@ static bool condition_on_way(const Term *branch, const GArray *passes, const Ter
 Route route_to(Trace *trace, size_t index, size_t outcome, Arena *arena)
 {
     const Term *aim = trace->branches->pdata[index];
-    Route route = {condition_of(aim->op == TRACE_HAZARD ? aim->a : term_outcome(aim, outcome, arena), true), aim, arena_list(arena), false};
+    Route route = {condition_of(aim->op == TRACE_HAZARD ? aim->a : term_outcome(aim, outcome, arena), true),
+                   aim, arena_list(arena), false};
     route.is_impossible = !term_varies(route.wanted.term);
     g_autoptr(GArray) passes = g_array_new(false, false, sizeof(Iteration));
     each_fact(route.wanted.term, note_pass, passes);
-    for (Iteration pass = aim->within; pass.query && !term_reads(route.wanted.term, pass.query); pass = pass.query->term->within)
+    for (Iteration pass = aim->within; pass.query && !term_reads(route.wanted.term, pass.query);
+         pass = pass.query->term->within)
         g_array_append_val(passes, pass);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < index; i++) {
@@ -86,7 +91,8 @@ Route route_to(Trace *trace, size_t index, size_t outcome, Arena *arena)
         if (!condition_on_way(branch, passes, aim, &condition, arena))
             continue;
         if (condition.term->hash == route.wanted.term->hash)
-            route.is_impossible |= condition.holds != route.wanted.holds && branch->op != TRACE_HAZARD && branch->site != aim->site;
+            route.is_impossible |= condition.holds != route.wanted.holds && branch->op != TRACE_HAZARD &&
+                                   branch->site != aim->site;
         else if (g_hash_table_add(seen, GSIZE_TO_POINTER(condition.term->hash)))
             add_condition(route.before, condition, arena);
     }
@@ -145,8 +151,10 @@ static Query *tested_write(Condition *condition, const Aux *aux)
     const Term *term = condition->term, *fact = term->op == TRACE_EQ || term->op == TRACE_NE ? term->a : term;
     if (term->op == TRACE_ACCEPTED)
         return term->query;
-    const Statement *statement = fact->op == TRACE_ROWS || fact->op == TRACE_HAS_ROW ? query_statement(aux, fact->query) : NULL;
-    if (!statement || statement->tree->kind != SQL_STATEMENT_INSERT || !statement->tree->select || !statement->tree->select->queries->rows.count)
+    const Statement *statement =
+        fact->op == TRACE_ROWS || fact->op == TRACE_HAS_ROW ? query_statement(aux, fact->query) : NULL;
+    if (!statement || statement->tree->kind != SQL_STATEMENT_INSERT || !statement->tree->select ||
+        !statement->tree->select->queries->rows.count)
         return NULL;
     condition->holds ^= term->op == TRACE_NE;
     return fact->query;
@@ -168,7 +176,8 @@ static void add_on_rows(Aim *aim, Condition condition, Reach *reach, const Aux *
     }
 }
 
-static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const Aux *aux, const Query *whole_loop)
+static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const Aux *aux,
+                    const Query *whole_loop)
 {
     Arena *arena = aux->arena;
     Aim aim = {core, arena_list(arena), arena_list(arena)};
@@ -183,7 +192,8 @@ static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const 
             continue;
         if (!term->from_rows && term->inputs & inputs)
             g_ptr_array_add(aim.path, condition);
-        else if (term->from_rows && (inputs_of(term, true) & inputs || !inputs_of(term, true)) && aim.core->len + aim.others->len < MOST_ON_ROWS)
+        else if (term->from_rows && (inputs_of(term, true) & inputs || !inputs_of(term, true)) &&
+                 aim.core->len + aim.others->len < MOST_ON_ROWS)
             add_on_rows(&aim, *condition, &reach, aux);
     }
     if (core->len && (aim.others->len || ((const Condition *)core->pdata[0])->term->from_rows))
@@ -192,7 +202,8 @@ static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const 
 
 static void find_loop(const Term *fact, void *found)
 {
-    if (fact->op != TRACE_ACCUMULATE && fact->op != TRACE_ROWS && fact->query->loop_site && !*(const Term **)found)
+    if (fact->op != TRACE_ACCUMULATE && fact->op != TRACE_ROWS && fact->query->loop_site &&
+        !*(const Term **)found)
         *(const Term **)found = fact;
 }
 
@@ -201,10 +212,13 @@ static Condition no_row_fails(const Route *route, const Term *cell, Arena *arena
 {
     Iteration pass = {cell->query, cell->x};
     Term fails = {TRACE_BRANCH, .b = route->branch->b, .site = route->branch->site, .within = pass,
-                  .c = route->wanted.holds ? term_new((Term){TRACE_NOT, 1, route->wanted.term}, arena) : route->wanted.term};
-    const Term *zero = term_constant(64, 0, arena);
-    const Term *count = term_new((Term){TRACE_ACCUMULATE, 64, zero, term_constant(64, 1, arena), term_new(fails, arena), TRACE_ADD, .within = pass}, arena);
-    return (Condition){term_new((Term){TRACE_EQ, 1, count, zero}, arena), true};
+                  .c = route->wanted.holds ? term_new((Term){TRACE_NOT, 1, .a = route->wanted.term}, arena)
+                                           : route->wanted.term};
+    const Term *zero = term_of_number(64, 0, arena);
+    const Term *count = term_new((Term){TRACE_ACCUMULATE, 64, zero, term_of_number(64, 1, arena),
+                                        term_new(fails, arena), TRACE_ADD, .within = pass},
+                                 arena);
+    return (Condition){term_new((Term){TRACE_EQ, 1, count, .b = zero}, arena), true};
 }
 
 GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows)
@@ -236,33 +250,40 @@ GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows)
     return aims;
 }
 
-static bool assign_number(const Term *term, SqlValue value, GPtrArray *edits, GPtrArray *conditions, Arena *arena)
+static bool assign_number(const Term *term, SqlValue value, GPtrArray *edits, GPtrArray *conditions,
+                          Arena *arena)
 {
     if (value.kind == SQL_TEXT && (!value.length || sql_scan_number(value.bytes, value.length, &value) == 0))
         return false;
     if (value.kind > SQL_REAL && value.kind != SQL_NUMBER)
         return false;
-    Term constant = {TRACE_CONSTANT, term->width, .real = value.kind <= SQL_INT ? (double)value.integer : sql_value_to_real(&value)};
+    Term constant = {TRACE_CONSTANT, term->width,
+                     .real = value.kind <= SQL_INT ? (double)value.integer : sql_value_to_real(&value)};
     double most = term->width < 64 ? (double)(UINT64_C(1) << (term->width - 1)) : 9e18;
     if (term->width != TRACE_REAL && !(constant.real >= -most && constant.real < most))
         return false;
     if (term->width != TRACE_REAL)
         constant.value = value.kind <= SQL_INT ? value.integer : (int64_t)constant.real;
-    add_condition(conditions, (Condition){term_new((Term){TRACE_EQ, 1, term, term_new(constant, arena)}, arena), true}, arena);
+    add_condition(
+        conditions,
+        (Condition){term_new((Term){TRACE_EQ, 1, term, .b = term_new(constant, arena)}, arena), true}, arena);
     Edit edit = {0};
     g_autoptr(GString) real = g_string_new(NULL);
     if (term->op != TRACE_NUMBER || !term_stretch(term, &edit.stretch))
         return true;
     sql_append_display(real, &value);
-    edit.text = term->width == TRACE_REAL ? arena_strdup(arena, real->str) : number_text(term, constant.value, arena);
+    edit.text =
+        term->width == TRACE_REAL ? arena_strdup(arena, real->str) : number_text(term, constant.value, arena);
     edits_add(edits, edit, arena);
     return true;
 }
 
-static bool assign_text(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions, Arena *arena);
+static bool assign_text(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions,
+                        Arena *arena);
 
 /* Each piece takes the text up to the constant that follows it; without one, as much as it has now. */
-static bool assign_pieces(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions, Arena *arena)
+static bool assign_pieces(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions,
+                          Arena *arena)
 {
     GPtrArray *pieces = arena_list(arena);
     term_pieces(term, pieces);
@@ -273,22 +294,29 @@ static bool assign_pieces(const Term *term, const char *text, GPtrArray *edits, 
             length = strstr(text, next->text) ? (size_t)(strstr(text, next->text) - text) : strlen(text);
         if (!term_varies(piece) && !g_str_has_prefix(text, piece->text))
             length = strspn(piece->text, "%") == strlen(piece->text) ? 0 : length;
-        if (term_varies(piece) && !assign_text(piece, arena_strndup(arena, text, length), edits, conditions, arena))
+        if (term_varies(piece) &&
+            !assign_text(piece, arena_strndup(arena, text, length), edits, conditions, arena))
             return false;
         text += length;
     }
     return true;
 }
 
-static bool assign_text(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions, Arena *arena)
+static bool assign_text(const Term *term, const char *text, GPtrArray *edits, GPtrArray *conditions,
+                        Arena *arena)
 {
     Edit edit = {.text = text};
     if (term->op == TRACE_JOIN)
         return assign_pieces(term, text, edits, conditions, arena);
     if (term->op == TRACE_WRITTEN)
-        return assign_number(term->a, term->x == 10 ? sql_text(text) : sql_int((int64_t)g_ascii_strtoull(text, NULL, term->x == 8 ? 8 : 16)), edits, conditions, arena);
+        return assign_number(term->a,
+                             term->x == 10
+                                 ? sql_text(text)
+                                 : sql_int((int64_t)g_ascii_strtoull(text, NULL, term->x == 8 ? 8 : 16)),
+                             edits, conditions, arena);
     if (!term_stretch(term, &edit.stretch))
-        return term->a && term->a->width == TRACE_TEXT && assign_text(term->a, text, edits, conditions, arena);
+        return term->a && term->a->width == TRACE_TEXT &&
+               assign_text(term->a, text, edits, conditions, arena);
     edits_add(edits, edit, arena);
     return edit.stretch.input->x != TRACE_LINE || !strchr(text, '\n');
 }
@@ -298,8 +326,9 @@ bool answer_edits(const GPtrArray *answer, GPtrArray *edits, GPtrArray *conditio
     FOR_EACH(const Unknown, unknown, answer) {
         g_autoptr(GString) text = g_string_new(NULL);
         sql_append_display(text, &unknown->value);
-        if (!(unknown->term->width == TRACE_TEXT ? assign_text(unknown->term, arena_strdup(arena, text->str), edits, conditions, arena)
-                                                 : assign_number(unknown->term, unknown->value, edits, conditions, arena)))
+        if (!(unknown->term->width == TRACE_TEXT
+                  ? assign_text(unknown->term, arena_strdup(arena, text->str), edits, conditions, arena)
+                  : assign_number(unknown->term, unknown->value, edits, conditions, arena)))
             return false;
     }
     return true;

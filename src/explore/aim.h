@@ -20,6 +20,6 @@ GPtrArray *route_on_inputs(const Route *route, Arena *arena);
  * `for_all_rows`, every row of a loop must meet the condition; none if it is in no loop. */
 GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows);
 
-/* Adds the Edits for an answer's unknowns. Those that need a solver go to `conditions`. False if a value cannot
- * be an input. */
+/* Adds the Edits for an answer's unknowns. Those that need a solver go to `conditions`. False if a value
+ * cannot be an input. */
 bool answer_edits(const GPtrArray *answer, GPtrArray *edits, GPtrArray *conditions, Arena *arena);

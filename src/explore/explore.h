@@ -9,11 +9,11 @@
 typedef struct {
     Input *input;
     int status;
-    const char *problem; /* "crashes with SIGSEGV", "hangs"; or NULL */
+    const char *problem;   /* "crashes with SIGSEGV", "hangs"; or NULL */
     const Site *last_site; /* before that; or NULL */
-    GArray *features;    /* uint64_t: what it covers */
-    bool is_unfit;       /* it crashed or hung, if perhaps as another did */
-    Case test;           /* with its expectation only if cases are to be saved */
+    GArray *features;      /* uint64_t: what it covers */
+    bool is_unfit;         /* it crashed or hung, if perhaps as another did */
+    Case test;             /* with its expectation only if cases are to be saved */
 } Find;
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* Looks for an input that takes one branch another way: with Z3 as far as inputs decide it, and with auxiliary
- * queries as far as rows do. A run confirms each candidate. */
+/* Looks for an input that takes one branch another way: with Z3 as far as inputs decide it, and with
+ * auxiliary queries as far as rows do. A run confirms each candidate. */
 #include "explore/search.h"
 
 enum { CANDIDATES = 3, QUERY_SECONDS = 5 };
@@ -24,15 +24,18 @@ static bool try_edits(Flip *flip, const GPtrArray *edits, const char *given)
 static bool equate_texts(const Condition *wanted, GPtrArray *edits, Arena *arena)
 {
     const Term *term = wanted->term, *order = term->a;
-    if (term->op != (wanted->holds ? TRACE_EQ : TRACE_NE) || order->op != TRACE_ORDER || term_varies(term->b) || term->b->value)
+    if (term->op != (wanted->holds ? TRACE_EQ : TRACE_NE) || order->op != TRACE_ORDER ||
+        term_varies(term->b) || term->b->value)
         return false;
-    const Term *input = order->a->inputs ? order->a : order->b, *other = order->a->inputs ? order->b : order->a;
+    const Term *input = order->a->inputs ? order->a : order->b,
+               *other = order->a->inputs ? order->b : order->a;
     Edit edit = {.text = term_value(other, arena).bytes};
     if (other->inputs || !*edit.text || !term_stretch(input, &edit.stretch))
         return false;
     /* After a prefix, something is likely to be read. */
     if (order->x <= strlen(edit.text))
-        edit.text = arena_printf(arena, "%.*s%s", (int)order->x, edit.text, strchr("=:", edit.text[order->x - 1]) ? "1" : "");
+        edit.text = arena_printf(arena, "%.*s%s", (int)order->x, edit.text,
+                                 strchr("=:", edit.text[order->x - 1]) ? "1" : "");
     edits_add(edits, edit, arena);
     return true;
 }
@@ -40,14 +43,16 @@ static bool equate_texts(const Condition *wanted, GPtrArray *edits, Arena *arena
 static bool solve_inputs(Flip *flip, const GPtrArray *conditions)
 {
     GPtrArray *edits = arena_list(flip->arena);
-    return smt_solve(flip->search->smt, conditions, flip->route.wanted.term->keys, edits, flip->arena) && try_edits(flip, edits, NULL);
+    return smt_solve(flip->search->smt, conditions, flip->route.wanted.term->keys, edits, flip->arena) &&
+           try_edits(flip, edits, NULL);
 }
 
 static bool change_inputs(Flip *flip)
 {
     const Term *wanted = flip->route.wanted.term;
     GPtrArray *edits = arena_list(flip->arena);
-    return (wanted->inputs & ~wanted->keys) && ((equate_texts(&flip->route.wanted, edits, flip->arena) && try_edits(flip, edits, NULL)) ||
+    return (wanted->inputs & ~wanted->keys) &&
+           ((equate_texts(&flip->route.wanted, edits, flip->arena) && try_edits(flip, edits, NULL)) ||
             solve_inputs(flip, route_on_inputs(&flip->route, flip->arena)));
 }
 
@@ -66,13 +71,16 @@ static GPtrArray *edits_for(Flip *flip, const Aim *aim, const GPtrArray *answer,
         return edits;
     bool needs_solver = numbers & ~written;
     FOR_EACH(Condition, condition, aim->path) {
-        if (keeps_path && condition->term->inputs & numbers && !(condition->term->inputs & written & ~numbers)) {
+        if (keeps_path && condition->term->inputs & numbers &&
+            !(condition->term->inputs & written & ~numbers)) {
             g_ptr_array_add(conditions, condition);
             needs_solver |= (condition->term->inputs & ~written) != 0;
         }
     }
     FOR_EACH(const Condition, condition, conditions)
-        needs_solver |= condition->term->op == TRACE_EQ && written & condition->term->inputs && condition->term->a->op != TRACE_NUMBER && !term_find(condition->term, TRACE_CHARACTER);
+        needs_solver |= condition->term->op == TRACE_EQ && written & condition->term->inputs &&
+                        condition->term->a->op != TRACE_NUMBER &&
+                        !term_find(condition->term, TRACE_CHARACTER);
     return !needs_solver || smt_solve(flip->search->smt, conditions, 0, edits, flip->arena) ? edits : NULL;
 }
 
@@ -95,9 +103,11 @@ static bool is_ruled_out(const Aux *aux, const Condition *wanted)
 {
     const Term *term = wanted->term;
     const Statement *statement = term->query ? query_statement(aux, term->query) : NULL;
-    if (statement && term->op == TRACE_IS_NULL && wanted->holds && term->y < statement->rows->resolved->results->len)
+    if (statement && term->op == TRACE_IS_NULL && wanted->holds &&
+        term->y < statement->rows->resolved->results->len)
         return !((const DbField *)statement->rows->resolved->results->pdata[term->y])->nullable;
-    return statement && term->op == TRACE_HAS_ROW && statement_is_summary(statement) && wanted->holds != (term->x == 0);
+    return statement && term->op == TRACE_HAS_ROW && statement_is_summary(statement) &&
+           wanted->holds != (term->x == 0);
 }
 
 static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
@@ -113,7 +123,8 @@ static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
         FOR_EACH(const Aim, aim, aims) {
             Miss miss = flip->route.wanted.term->from_rows ? MISS_NO_ROWS : MISS_CONTRADICTION;
             const char *given = NULL;
-            const GPtrArray *answers = adds_rows ? advisor_find_with_rows(advisor, aim, &given) : advisor_find(advisor, aim, &miss);
+            const GPtrArray *answers =
+                adds_rows ? advisor_find_with_rows(advisor, aim, &given) : advisor_find(advisor, aim, &miss);
             flip->miss = MAX(flip->miss, miss);
             if (try_answers(flip, aim, answers, given))
                 return true;
@@ -127,11 +138,13 @@ static bool change_rows(Flip *flip, bool adds_rows)
     Search *search = flip->search;
     bool has_rows = flip->route.wanted.term->from_rows;
     FOR_EACH(const Condition, condition, flip->route.before)
-        has_rows |= condition->term->from_rows && (condition->term->inputs | condition->term->keys) & flip->route.wanted.term->inputs;
+        has_rows |= condition->term->from_rows &&
+                    (condition->term->inputs | condition->term->keys) & flip->route.wanted.term->inputs;
     if (!has_rows || search_is_over(search))
         return false;
     double left = (double)(search->deadline - g_get_monotonic_time()) / G_TIME_SPAN_SECOND;
-    Aux *aux = advisor_begin(search->advisor, &flip->run->trace->arena, flip->run->input->given, CLAMP(left, 0.1, QUERY_SECONDS), &search->failure);
+    Aux *aux = advisor_begin(search->advisor, &flip->run->trace->arena, flip->run->input->given,
+                             CLAMP(left, 0.1, QUERY_SECONDS), &search->failure);
     bool found = aux && ask_database(flip, aux, adds_rows);
     if (aux)
         advisor_end(search->advisor, search->failure ? NULL : &search->failure);
@@ -141,14 +154,16 @@ static bool change_rows(Flip *flip, bool adds_rows)
 Miss search_flip(Search *search, const Task *task, bool adds_rows)
 {
     Arena *arena = &task->run->trace->arena;
-    Flip flip = {search, task->run, route_to(task->run->trace, task->branch, task->outcome, arena), arena, MISS_CONTRADICTION};
+    Flip flip = {search, task->run, route_to(task->run->trace, task->branch, task->outcome, arena), arena,
+                 MISS_CONTRADICTION};
     if (flip.route.is_impossible || (!adds_rows && change_inputs(&flip)) || change_rows(&flip, adds_rows))
         return flip.miss;
     /* The path may demand more than the branch needs, such as the length that a text happens to have. */
     Miss miss = flip.miss;
     GPtrArray *alone = arena_list(arena);
     g_ptr_array_add(alone, &flip.route.wanted);
-    if (miss == MISS_CONTRADICTION && !flip.route.wanted.term->from_rows && !g_hash_table_contains(search->features, GSIZE_TO_POINTER(search->sought)))
+    if (miss == MISS_CONTRADICTION && !flip.route.wanted.term->from_rows &&
+        !g_hash_table_contains(search->features, GSIZE_TO_POINTER(search->sought)))
         solve_inputs(&flip, alone);
     return miss;
 }

@@ -14,12 +14,14 @@ void edits_add(GPtrArray *edits, Edit edit, Arena *arena)
 
 static bool overlap(Stretch a, Stretch b)
 {
-    return a.input->hash == b.input->hash && (a.start == b.start || (a.start < b.start + b.length && b.start < a.start + a.length));
+    return a.input->hash == b.input->hash &&
+           (a.start == b.start || (a.start < b.start + b.length && b.start < a.start + a.length));
 }
 
 static int later_first(const void *a, const void *b)
 {
-    size_t first = (*(const Edit *const *)a)->stretch.start, second = (*(const Edit *const *)b)->stretch.start;
+    size_t first = (*(const Edit *const *)a)->stretch.start,
+           second = (*(const Edit *const *)b)->stretch.start;
     return (first < second) - (first > second);
 }
 
@@ -39,7 +41,8 @@ static void splice(Input *input, const Edit *edit, Arena *arena)
     const char *old = stretch.input->y < texts->len ? texts->pdata[stretch.input->y] : NULL;
     old = old ? old : stretch.input->text;
     size_t end = MIN(stretch.start + stretch.length, strlen(old));
-    set_text(input, stretch.input, arena_printf(arena, "%.*s%s%s", (int)stretch.start, old, edit->text, old + end));
+    set_text(input, stretch.input,
+             arena_printf(arena, "%.*s%s%s", (int)stretch.start, old, edit->text, old + end));
 }
 
 static void set_count(Input *input, const Edit *edit)

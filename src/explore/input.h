@@ -4,7 +4,8 @@
 #include "explore/term.h"
 
 typedef struct {
-    /* By TraceSource. A variable is NULL if it is not set, and a parameter if the program's own value stays. */
+    /* By TraceSource. A variable is NULL if it is not set, and a parameter if the program's own value stays.
+     */
     GPtrArray *texts[TRACE_SOURCES];
     const char *given; /* SQL that adds rows first; or NULL */
 } Input;

@@ -29,21 +29,25 @@ static bool map_trace(Program *program, GError **error)
     program->path = g_build_filename(temp_folder_path(program->folder), "trace", NULL);
     int descriptor = open(program->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     void *file = descriptor >= 0 && ftruncate(descriptor, TRACE_FILE_SIZE) == 0
-                     ? mmap(NULL, TRACE_FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
+                     ? mmap(NULL, TRACE_FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                     : MAP_FAILED;
     int cause = errno;
     if (descriptor >= 0)
         close(descriptor);
     program->file = file == MAP_FAILED ? NULL : file;
-    return program->file || error_set(error, ERROR_FAILURE, "cannot make %s: %s", program->path, g_strerror(cause));
+    return program->file ||
+           error_set(error, ERROR_FAILURE, "cannot make %s: %s", program->path, g_strerror(cause));
 }
 
 Program *program_new(Session *session, const Settings *settings, Sites *sites, GError **error)
 {
     Program *program = g_new0(Program, 1);
-    *program = (Program){settings, sites, .time_limit = settings->timeout > 0 ? settings->timeout : FIRST_SECONDS};
+    *program =
+        (Program){settings, sites, .time_limit = settings->timeout > 0 ? settings->timeout : FIRST_SECONDS};
     if ((program->worker = session_worker(session, 0, error)) &&
         (program->taps = suite_taps_new(session, settings, &(TapLogSpec){TAP_NOTHING}, error)) &&
-        (program->tap = suite_tap(program->taps, program->worker, error)) && (program->folder = temp_folder_new(error)) && map_trace(program, error))
+        (program->tap = suite_tap(program->taps, program->worker, error)) &&
+        (program->folder = temp_folder_new(error)) && map_trace(program, error))
         return program;
     program_free(program);
     return NULL;
@@ -71,7 +75,8 @@ Input *program_first_input(const Settings *settings, Arena *arena, GError **erro
         g_ptr_array_add(input->texts[TRACE_ARGUMENT], (void *)*argument);
     FOR_EACH(const char, name, settings->variables)
         g_ptr_array_add(input->texts[TRACE_VARIABLE], (void *)g_getenv(name));
-    g_autofree char *text = settings->stdin_path ? text_read_file(settings->stdin_path, LONGEST_STDIN, error) : g_strdup("");
+    g_autofree char *text =
+        settings->stdin_path ? text_read_file(settings->stdin_path, LONGEST_STDIN, error) : g_strdup("");
     for (const char *line = text; line && *line; line += *line == '\n') {
         g_ptr_array_add(input->texts[TRACE_LINE], arena_strndup(arena, line, strcspn(line, "\n")));
         line += strcspn(line, "\n");
@@ -90,20 +95,24 @@ static const char *joined(const GPtrArray *texts, const char *end, Arena *arena)
 Case program_case(const Program *program, const Input *input, Arena *arena)
 {
     const Settings *settings = program->settings;
-    Case test = {"explore", .command = arena_list(arena), .env = arena_list(arena), .given = arena_list(arena)};
+    Case test = {"explore", .command = arena_list(arena), .env = arena_list(arena),
+                 .given = arena_list(arena)};
     g_ptr_array_add(test.command, (void *)settings->command[0]);
     g_ptr_array_extend(test.command, input->texts[TRACE_ARGUMENT], NULL, NULL);
     if (settings->stdin_path)
         test.input = joined(input->texts[TRACE_LINE], "\n", arena);
     FOR_EACH(const char, value, input->texts[TRACE_VARIABLE])
-        case_add_field(test.env, settings->variables->pdata[value_at], value ? sql_text(value) : sql_null(), arena);
+        case_add_field(test.env, settings->variables->pdata[value_at], value ? sql_text(value) : sql_null(),
+                       arena);
     if (settings->function)
         case_add_field(test.env, TRACE_FUNCTION_VARIABLE, sql_text(settings->function), arena);
     FOR_EACH(const char, value, input->texts[TRACE_PARAMETER])
         if (value)
-            case_add_field(test.env, arena_printf(arena, TRACE_PARAMETER_PREFIX "%u", value_at + 1), sql_text(value), arena);
+            case_add_field(test.env, arena_printf(arena, TRACE_PARAMETER_PREFIX "%u", value_at + 1),
+                           sql_text(value), arena);
     if (input->given)
-        g_ptr_array_add(test.given, arena_copy(arena, &(CaseGiven){"the added rows", .sql = input->given}, sizeof(CaseGiven)));
+        g_ptr_array_add(test.given, arena_copy(arena, &(CaseGiven){"the added rows", .sql = input->given},
+                                               sizeof(CaseGiven)));
     return test;
 }
 
@@ -134,9 +143,14 @@ static bool check_first(Program *program, const Trace *trace, const CaseResult *
 {
     const Settings *settings = program->settings;
     if (program->file->version != TRACE_VERSION)
-        return error_set(error, ERROR_INPUT, "%s was not built with %s dbassay-cc; build it with CC=dbassay-cc", settings->command[0], program->file->version ? "this version of" : "the compiler");
+        return error_set(error, ERROR_INPUT,
+                         "%s was not built with %s dbassay-cc; build it with CC=dbassay-cc",
+                         settings->command[0], program->file->version ? "this version of" : "the compiler");
     if (settings->function && !trace->entered_function)
-        return error_set(error, ERROR_INPUT, "the program did not call a function named \"%s\"; start from a command line that does", settings->function);
+        return error_set(
+            error, ERROR_INPUT,
+            "the program did not call a function named \"%s\"; start from a command line that does",
+            settings->function);
     if (settings->timeout <= 0 && !result->process.timed_out)
         program->time_limit = MAX(LEAST_SECONDS, SLOWDOWN * result->seconds);
     return true;
@@ -151,12 +165,15 @@ Trace *program_trace(Program *program, const Input *input, CaseResult *result, G
     file->known_sites = program->sites->all->len;
     g_auto(Arena) arena = {0};
     Case test = program_case(program, input, &arena);
-    const char *environment[] = {arena_printf(&arena, TRACE_FILE_VARIABLE "=%s", program->path),
-                                 arena_printf(&arena, TRACE_NAMES_VARIABLE "=,%s", joined(settings->variables, ",", &arena)),
-                                 test.input ? arena_printf(&arena, TRACE_STDIN_VARIABLE "=%s", test.input) : NULL, NULL};
+    const char *environment[] = {
+        arena_printf(&arena, TRACE_FILE_VARIABLE "=%s", program->path),
+        arena_printf(&arena, TRACE_NAMES_VARIABLE "=,%s", joined(settings->variables, ",", &arena)),
+        test.input ? arena_printf(&arena, TRACE_STDIN_VARIABLE "=%s", test.input) : NULL, NULL};
     if (!run(program, &test, (CaseHooks){.environment = environment}, result, error))
         return NULL;
-    TraceSpec spec = {program->sites, !settings->no_auxiliary, settings->function ? G_MAXUINT32 : (uint32_t)MIN(settings->fixed_arguments, G_MAXINT32)};
+    TraceSpec spec = {program->sites, !settings->no_auxiliary,
+                      settings->function ? G_MAXUINT32
+                                         : (uint32_t)MIN(settings->fixed_arguments, G_MAXINT32)};
     Trace *trace = trace_read(file, &spec);
     if (program->runs++ == 0 && !check_first(program, trace, result, error))
         g_clear_pointer(&trace, trace_free);
@@ -168,15 +185,23 @@ const char *program_problem(const CaseResult *result)
     static const struct {
         int signal;
         const char *problem;
-    } crashes[] = {{SIGSEGV, "crashes with SIGSEGV"}, {SIGBUS, "crashes with SIGBUS"}, {SIGABRT, "aborts"},
-                   {SIGFPE, "crashes with SIGFPE"},   {SIGILL, "crashes with SIGILL"}, {SIGTRAP, "crashes with SIGTRAP"}};
+    } crashes[] = {{SIGSEGV, "crashes with SIGSEGV"},
+                   {SIGBUS, "crashes with SIGBUS"},
+                   {SIGABRT, "aborts"},
+                   {SIGFPE, "crashes with SIGFPE"},
+                   {SIGILL, "crashes with SIGILL"},
+                   {SIGTRAP, "crashes with SIGTRAP"}};
     const ProcessResult *process = &result->process;
     if (process->timed_out)
         return "hangs";
     for (size_t i = 0; i < G_N_ELEMENTS(crashes); i++)
         if (process->status == 128 + crashes[i].signal)
             return crashes[i].problem;
-    return process->status && process->err && (strstr(process->err->str, "ERROR: AddressSanitizer") || strstr(process->err->str, ": runtime error: ")) ? "is stopped by a sanitizer" : NULL;
+    return process->status && process->err &&
+                   (strstr(process->err->str, "ERROR: AddressSanitizer") ||
+                    strstr(process->err->str, ": runtime error: "))
+               ? "is stopped by a sanitizer"
+               : NULL;
 }
 
 const char *program_silence(const Program *program)

@@ -24,7 +24,7 @@ typedef struct {
     const Statement *joined; /* without its order, and with the columns that updates need */
     size_t *first_columns;   /* by source: where those start among the results; or 0 */
     Relaxed relaxed;
-    bool is_exact; /* the relaxed query has lost no condition */
+    bool is_exact;     /* the relaxed query has lost no condition */
     GPtrArray *totals; /* the SQL of t1, t2... */
 } View;
 
@@ -63,6 +63,7 @@ typedef struct {
 const char *write_number(Builder *builder, const Term *term);
 const char *write_condition(Builder *builder, const Term *term, bool holds);
 const char *write_hole(Builder *builder, const Statement *statement, size_t index);
+const char *write_operand(Builder *builder, const char *text); /* in parentheses if it needs them */
 bool reads_only_unknowns(const Builder *builder, const Term *term);
 
 /* question_queries.c */

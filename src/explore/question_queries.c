@@ -14,7 +14,8 @@ View *view_of(Builder *builder, Query *query)
     if (!statement)
         return NULL;
     View *view = arena_new(builder->arena, View, 1);
-    *view = (View){query, statement->rows, PRINT("query%u", builder->views->len + 1), .totals = arena_list(builder->arena)};
+    *view = (View){query, statement->rows, PRINT("query%u", builder->views->len + 1),
+                   .totals = arena_list(builder->arena)};
     g_ptr_array_add(builder->views, view);
     return view;
 }
@@ -53,11 +54,13 @@ static bool name_column(const SqlExpr *expr, void *data)
 }
 
 /* An expression of an UPDATE or a DELETE, for the row whose columns are those. */
-static const char *write_for_row(Builder *builder, const Statement *write, const SqlExpr *expr, const char *const *columns)
+static const char *write_for_row(Builder *builder, const Statement *write, const SqlExpr *expr,
+                                 const char *const *columns)
 {
     if (!expr)
         return "1 = 1";
-    RowNames names = {write, sql_rewrite_new(builder->aux->schema->dialect, write->tree, builder->arena), columns};
+    RowNames names = {write, sql_rewrite_new(builder->aux->schema->dialect, write->tree, builder->arena),
+                      columns};
     const SqlParameters *parameters = write->resolved->parameters;
     FOR_EACH(const SqlExpr, use, parameters->uses) {
         int index = sql_parameter_index(parameters, use);
@@ -68,11 +71,13 @@ static const char *write_for_row(Builder *builder, const Statement *write, const
     return sql_rewrite_operand(names.rewrite, expr);
 }
 
-static const char *updated_column(Builder *builder, const Statement *write, const DbColumn *column, const char *const *columns)
+static const char *updated_column(Builder *builder, const Statement *write, const DbColumn *column,
+                                  const char *const *columns)
 {
     const SqlExpr *value = statement_stored(write, column);
     return !value ? columns[column->index]
-                  : PRINT("CASE WHEN %s THEN %s ELSE %s END", write_for_row(builder, write, write->tree->where.expr, columns),
+                  : PRINT("CASE WHEN %s THEN %s ELSE %s END",
+                          write_for_row(builder, write, write->tree->where.expr, columns),
                           write_for_row(builder, write, value, columns), columns[column->index]);
 }
 
@@ -84,15 +89,20 @@ static const char *inserted_row(Builder *builder, const Statement *write, const 
         const DbColumn *column = &table->columns[i];
         const SqlExpr *value = statement_stored(write, column);
         if (!value && column->serial)
-            append_part(row, ", ", "(SELECT coalesce(max(%s), 0) + 1 FROM %s)", ask_name(builder->aux, column->name), table->sql_name);
+            append_part(row, ", ", "(SELECT coalesce(max(%s), 0) + 1 FROM %s)",
+                        ask_name(builder->aux, column->name), table->sql_name);
         else
-            append_part(row, ", ", "%s", value ? sql_rewrite_operand(rewrite, value) : column->default_text ? column->default_text : "NULL");
+            append_part(row, ", ", "%s",
+                        value                  ? sql_rewrite_operand(rewrite, value)
+                        : column->default_text ? column->default_text
+                                               : "NULL");
     }
     return PRINT(" UNION ALL SELECT %s", row->str);
 }
 
 /* `rows` after one write. */
-static const char *written_rows(Builder *builder, const Statement *write, const DbTable *table, const char *rows)
+static const char *written_rows(Builder *builder, const Statement *write, const DbTable *table,
+                                const char *rows)
 {
     const SqlStatement *tree = write->tree;
     const char **columns = arena_new(builder->arena, const char *, table->column_count);
@@ -100,10 +110,16 @@ static const char *written_rows(Builder *builder, const Statement *write, const 
         columns[i] = PRINT("written.%s", ask_name(builder->aux, table->columns[i].name));
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < table->column_count; i++)
-        append_part(list, ", ", "%s AS %s", tree->kind == SQL_STATEMENT_UPDATE ? updated_column(builder, write, &table->columns[i], columns) : columns[i],
+        append_part(list, ", ", "%s AS %s",
+                    tree->kind == SQL_STATEMENT_UPDATE
+                        ? updated_column(builder, write, &table->columns[i], columns)
+                        : columns[i],
                     ask_name(builder->aux, table->columns[i].name));
-    const char *more = tree->kind == SQL_STATEMENT_DELETE ? PRINT(" WHERE (%s) IS NOT TRUE", write_for_row(builder, write, tree->where.expr, columns))
-                       : tree->select && tree->select->queries->rows.count ? inserted_row(builder, write, table) : "";
+    const char *more =
+        tree->kind == SQL_STATEMENT_DELETE
+            ? PRINT(" WHERE (%s) IS NOT TRUE", write_for_row(builder, write, tree->where.expr, columns))
+        : tree->select && tree->select->queries->rows.count ? inserted_row(builder, write, table)
+                                                            : "";
     return PRINT("(SELECT %s FROM %s AS written%s)", list->str, rows, more);
 }
 
@@ -116,28 +132,40 @@ const char *write_select(Builder *builder, const Statement *statement)
             if (statement_target(write)->table == source->table)
                 rows = written_rows(builder, write, source->table, rows ? rows : source->table->sql_name);
         if (rows)
-            sql_rewrite_replace(rewrite, source->syntax->span, PRINT("%s AS %s", rows, ask_name(builder->aux, source->name)));
+            sql_rewrite_replace(rewrite, source->syntax->span,
+                                PRINT("%s AS %s", rows, ask_name(builder->aux, source->name)));
     }
     const SqlParameters *parameters = statement->resolved->parameters;
     for (size_t i = 0; builder->phase == PHASE_WRITE && i < parameters->count; i++) {
         const Term *hole = statement->holes->pdata[i];
-        if (statement->resolved->parameter_fields[i].column && (hole->from_rows || hole->inputs & builder->free_inputs))
+        if (statement->resolved->parameter_fields[i].column &&
+            (hole->from_rows || hole->inputs & builder->free_inputs))
             g_ptr_array_add(builder->question.lookups, &statement->resolved->parameter_fields[i]);
     }
     return sql_rewrite_statement(rewrite);
 }
 
-static const char *write_result(Builder *builder, const Statement *statement, const char *columns, const char *rest)
+static const char *write_result(Builder *builder, const Statement *statement, const char *columns,
+                                const char *rest)
 {
-    return PRINT("(%s SELECT %s FROM dbassay_result%s)", result_table(builder->aux, write_select(builder, statement), statement->resolved), columns, rest);
+    return PRINT("(%s SELECT %s FROM dbassay_result%s)",
+                 result_table(builder->aux, write_select(builder, statement), statement->resolved), columns,
+                 rest);
+}
+
+static const DbField *result_field(const Statement *statement, uint32_t column)
+{
+    const DbField *field = statement->resolved->results->pdata[column];
+    return field->source || !field->expr ? field : db_resolved_field(statement->resolved, field->expr);
 }
 
 /* A cell of the joined row, after the updates. */
 static const char *write_row_cell(Builder *builder, const View *view, uint32_t column)
 {
-    const DbField *field = view->statement->resolved->results->pdata[column];
+    const DbField *field = result_field(view->statement, column);
     guint source = 0;
-    if (!field->column || !g_ptr_array_find(view->statement->resolved->sources, field->source, &source) || !view->first_columns[source])
+    if (!field->column || !g_ptr_array_find(view->statement->resolved->sources, field->source, &source) ||
+        !view->first_columns[source])
         return PRINT("%s.c%u", view->alias, column + 1);
     size_t count = field->table->column_count;
     const char **columns = arena_new(builder->arena, const char *, count);
@@ -173,7 +201,8 @@ static View *use_view(Builder *builder, Query *query)
     return view_of(builder, query);
 }
 
-static const char *write_aggregate(Builder *builder, View *view, const Statement *statement, const char *aggregate, const char *alias)
+static const char *write_aggregate(Builder *builder, View *view, const Statement *statement,
+                                   const char *aggregate, const char *alias)
 {
     if (view)
         view->has_totals = true;
@@ -198,7 +227,7 @@ static const char *write_cell(Builder *builder, View *view, const Statement *sta
         return PRINT("%s.c%u", view->alias, cell->y + 1);
     if (view && view->kind == VIEW_ROW && cell->x == view->row)
         return write_row_cell(builder, view, cell->y);
-    const DbField *field = statement->resolved->results->pdata[cell->y];
+    const DbField *field = result_field(statement, cell->y);
     if (view)
         view->reads_computed |= !field->column || !field->source || !field->source->table;
     if (is_summary && statement->resolved->results->len == 1)
@@ -213,7 +242,8 @@ static const char *write_as_seen(Builder *builder, const Term *fact, bool is_emp
     if (fact->op == TRACE_IS_NULL)
         return fact->value || is_empty ? "NULL" : "0";
     SqlValue value = is_empty ? sql_int(0) : term_value(fact, builder->arena), number;
-    if (value.kind == SQL_TEXT && value.length && sql_scan_number(value.bytes, value.length, &number) == value.length)
+    if (value.kind == SQL_TEXT && value.length &&
+        sql_scan_number(value.bytes, value.length, &number) == value.length)
         value = number;
     return ask_literal(builder->aux, &value);
 }
@@ -222,9 +252,11 @@ const char *write_fact(Builder *builder, const Term *fact)
 {
     const Statement *statement = query_statement(builder->aux, fact->query);
     bool is_cell = fact->op == TRACE_CELL || fact->op == TRACE_IS_NULL;
-    if (!statement || builder->phase == PHASE_SUPPOSING || (is_cell && fact->y >= statement->rows->resolved->results->len)) {
+    if (!statement || builder->phase == PHASE_SUPPOSING ||
+        (is_cell && fact->y >= statement->rows->resolved->results->len)) {
         builder->question.is_unreadable |= !statement;
-        return write_as_seen(builder, fact, builder->phase == PHASE_SUPPOSING && fact->query == builder->emptied);
+        return write_as_seen(builder, fact,
+                             builder->phase == PHASE_SUPPOSING && fact->query == builder->emptied);
     }
     statement = statement->rows;
     for (const Scope *scope = builder->scope; scope; scope = scope->outer)
@@ -236,7 +268,9 @@ const char *write_fact(Builder *builder, const Term *fact)
     if (is_cell)
         return write_cell(builder, view, statement, fact);
     if (fact->op == TRACE_HAS_ROW && fact->x == 0)
-        return view && view->kind >= VIEW_ROW && view->is_exact ? "(1 = 1)" : PRINT("EXISTS (%s)", write_select(builder, statement));
+        return view && view->kind >= VIEW_ROW && view->is_exact
+                   ? "(1 = 1)"
+                   : PRINT("EXISTS (%s)", write_select(builder, statement));
     const char *count = write_aggregate(builder, view, statement, "count(*)", "counted");
     return fact->op == TRACE_ROWS ? count : PRINT("(%s > %u)", count, fact->x);
 }
@@ -244,7 +278,8 @@ const char *write_fact(Builder *builder, const Term *fact)
 /* The conditions within one pass of the loop that led to this addition. */
 static bool guards_addition(const Term *branch, const Term *addition)
 {
-    return branch && branch->within.query == addition->within.query && branch->within.row == addition->within.row;
+    return branch && branch->within.query == addition->within.query &&
+           branch->within.row == addition->within.row;
 }
 
 static const char *write_guard(Builder *builder, const Term *addition)
@@ -252,7 +287,8 @@ static const char *write_guard(Builder *builder, const Term *addition)
     g_autoptr(GString) all = g_string_new(NULL);
     for (const Term *branch = addition->c; guards_addition(branch, addition); branch = branch->b) {
         const Term *fact = condition_of(branch->c, true).term;
-        if (!term_find(fact, TRACE_ACCUMULATE) && !(fact->op == TRACE_HAS_ROW && fact->query == addition->within.query))
+        if (!term_find(fact, TRACE_ACCUMULATE) &&
+            !(fact->op == TRACE_HAS_ROW && fact->query == addition->within.query))
             append_part(all, " AND ", "%s", write_condition(builder, branch->c, true));
     }
     return all->len ? arena_strdup(builder->arena, all->str) : "1 = 1";
@@ -280,9 +316,11 @@ const char *write_total(Builder *builder, const Term *total)
     Query *query = total->within.query;
     const Statement *statement = query_statement(builder->aux, query);
     if (!statement || builder->phase == PHASE_SUPPOSING || (builder->scope && !is_inner(builder, query)))
-        return write_as_seen(builder, builder->phase == PHASE_SUPPOSING && query == builder->emptied ? base : total, false);
+        return write_as_seen(
+            builder, builder->phase == PHASE_SUPPOSING && query == builder->emptied ? base : total, false);
     View *view = use_view(builder, query);
-    Scope scope = {query, view ? PRINT("%s_rows", view->alias) : PRINT("inner%u", ++builder->aliases), view, builder->scope};
+    Scope scope = {query, view ? PRINT("%s_rows", view->alias) : PRINT("inner%u", ++builder->aliases), view,
+                   builder->scope};
     builder->scope = &scope;
     g_autoptr(GString) cases = g_string_new(NULL);
     for (guint i = 0; i < additions->len; i++) {
@@ -290,11 +328,14 @@ const char *write_total(Builder *builder, const Term *total)
         append_part(cases, " + ", "CASE WHEN %s", write_guard(builder, first));
         for (guint other = additions->len; --other > i;)
             if (((const Term *)additions->pdata[other])->site == first->site)
-                append_part(cases, " OR ", "%s", write_guard(builder, g_ptr_array_remove_index(additions, other)));
-        g_string_append_printf(cases, " THEN %s%s ELSE 0 END", first->x == TRACE_ADD ? "" : "- ", write_number(builder, first->b));
+                append_part(cases, " OR ", "%s",
+                            write_guard(builder, g_ptr_array_remove_index(additions, other)));
+        g_string_append_printf(cases, " THEN %s%s ELSE 0 END", first->x == TRACE_ADD ? "" : "- ",
+                               write_number(builder, first->b));
     }
     builder->scope = scope.outer;
-    const char *sum = write_aggregate(builder, view, statement->rows, PRINT("coalesce(sum(%s), 0)", cases->str), scope.alias);
+    const char *sum = write_aggregate(builder, view, statement->rows,
+                                      PRINT("coalesce(sum(%s), 0)", cases->str), scope.alias);
     /* Earlier passes of an outer loop stay as they were. */
     if (base->op == TRACE_ACCUMULATE && base->site == total->site)
         return PRINT("(%s + %s)", write_as_seen(builder, base, false), sum);

@@ -6,7 +6,8 @@
 static bool is_leaf(const Term *term, uint64_t *hash)
 {
     Stretch stretch;
-    if ((term->op != TRACE_INPUT && term->op != TRACE_SLICE && term->op != TRACE_NUMBER) || !term_stretch(term, &stretch))
+    if ((term->op != TRACE_INPUT && term->op != TRACE_SLICE && term->op != TRACE_NUMBER) ||
+        !term_stretch(term, &stretch))
         return false;
     *hash = stretch_hash(stretch);
     return true;
@@ -27,16 +28,19 @@ bool reads_only_unknowns(const Builder *builder, const Term *term)
         return true;
     if (is_leaf(term, &hash))
         return find_unknown(builder->question.unknowns, hash);
-    return term->a && reads_only_unknowns(builder, term->a) && reads_only_unknowns(builder, term->b) && reads_only_unknowns(builder, term->c);
+    return term->a && reads_only_unknowns(builder, term->a) && reads_only_unknowns(builder, term->b) &&
+           reads_only_unknowns(builder, term->c);
 }
 
 /* Whether SQL can solve it for its one input. */
 static bool is_invertible(const Term *term)
 {
     uint64_t hash;
-    bool is_linear = term->op == TRACE_ADD || term->op == TRACE_SUBTRACT || (term->op == TRACE_MULTIPLY && term->width != TRACE_REAL);
+    bool is_linear = term->op == TRACE_ADD || term->op == TRACE_SUBTRACT ||
+                     (term->op == TRACE_MULTIPLY && term->width != TRACE_REAL);
     bool keeps_value = term->op == TRACE_ESCAPED || term->op == TRACE_UPPER || term->op == TRACE_LOWER ||
-                       ((term->op == TRACE_CAST || term->op == TRACE_UNSIGNED_CAST) && (term->a->width != TRACE_REAL || term->width == TRACE_REAL));
+                       ((term->op == TRACE_CAST || term->op == TRACE_UNSIGNED_CAST) &&
+                        (term->a->width != TRACE_REAL || term->width == TRACE_REAL));
     if (is_linear && (!term->a->inputs || !term->b->inputs))
         return is_invertible(term->a->inputs ? term->a : term->b);
     return keeps_value ? is_invertible(term->a) : is_leaf(term, &hash);
@@ -57,9 +61,11 @@ static Unknown *unknown_for(Builder *builder, const Term *term, uint64_t hash)
         return unknown;
     const Unknown *fixed = find_unknown(builder->spec->fixed, hash);
     unknown = arena_new(builder->arena, Unknown, 1);
-    *unknown = (Unknown){term, hash, .value = fixed ? fixed->value : term_value(term, builder->arena), .is_fixed = fixed || builder->spec->keeps_others};
+    *unknown = (Unknown){term, hash, .value = fixed ? fixed->value : term_value(term, builder->arena),
+                         .is_fixed = fixed || builder->spec->keeps_others};
     g_ptr_array_add(builder->question.unknowns, unknown);
-    unknown->text = unknown->is_fixed ? ask_literal(builder->aux, &unknown->value) : PRINT("$%u", builder->question.unknowns->len);
+    unknown->text = unknown->is_fixed ? ask_literal(builder->aux, &unknown->value)
+                                      : PRINT("$%u", builder->question.unknowns->len);
     builder->free_inputs |= unknown->is_fixed ? 0 : term->inputs;
     return unknown;
 }
@@ -84,8 +90,10 @@ static const char *write_whole(Builder *builder, const Term *term)
     for (const Scope *scope = builder->scope; scope && !unknown->is_fixed; scope = scope->outer)
         if (scope->view)
             scope->view->has_open_totals = true;
-    bool is_number = unknown->term->width != TRACE_TEXT || (unknown->field && unknown->field->type && unknown->field->type->kind == SQL_TYPE_INTEGER);
-    return term->width != TRACE_TEXT && !is_number ? PRINT("CAST(%s AS NUMERIC)", unknown->text) : unknown->text;
+    bool is_number = unknown->term->width != TRACE_TEXT || (unknown->field && unknown->field->type &&
+                                                            unknown->field->type->kind == SQL_TYPE_INTEGER);
+    return term->width != TRACE_TEXT && !is_number ? PRINT("CAST(%s AS NUMERIC)", unknown->text)
+                                                   : unknown->text;
 }
 
 static const char *write_text(Builder *builder, const Term *term);
@@ -93,7 +101,8 @@ static const char *write_text(Builder *builder, const Term *term);
 /* A cell or an unknown may have any type. */
 static const char *write_as_text(Builder *builder, const Term *term)
 {
-    return term_varies(term) ? PRINT("CAST(%s AS TEXT)", write_text(builder, term)) : write_text(builder, term);
+    return term_varies(term) ? PRINT("CAST(%s AS TEXT)", write_text(builder, term))
+                             : write_text(builder, term);
 }
 
 static const char *write_text(Builder *builder, const Term *term)
@@ -112,10 +121,12 @@ static const char *write_text(Builder *builder, const Term *term)
     case TRACE_JOIN:
         return PRINT("(%s || %s)", write_as_text(builder, term->a), write_as_text(builder, term->b));
     case TRACE_SLICE:
-        return term->y == TRACE_TO_END ? PRINT("substr(%s, %u)", write_as_text(builder, term->a), term->x + 1)
-                                       : PRINT("substr(%s, %u, %u)", write_as_text(builder, term->a), term->x + 1, term->y);
+        return term->y == TRACE_TO_END
+                   ? PRINT("substr(%s, %u)", write_as_text(builder, term->a), term->x + 1)
+                   : PRINT("substr(%s, %u, %u)", write_as_text(builder, term->a), term->x + 1, term->y);
     case TRACE_CHOICE:
-        return PRINT("CASE WHEN %s THEN %s ELSE %s END", write_condition(builder, term->a, true), write_text(builder, term->b), write_text(builder, term->c));
+        return PRINT("CASE WHEN %s THEN %s ELSE %s END", write_condition(builder, term->a, true),
+                     write_text(builder, term->b), write_text(builder, term->c));
     default:
         return whole ? whole : write_value(builder, term);
     }
@@ -135,16 +146,24 @@ static const char *write_cell_number(Builder *builder, const Term *cell)
 
 static const char *write_arithmetic(Builder *builder, const Term *term)
 {
-    static const char *const symbols[] = {
-        [TRACE_ADD] = "+", [TRACE_SUBTRACT] = "-", [TRACE_MULTIPLY] = "*", [TRACE_DIVIDE] = "/", [TRACE_UNSIGNED_DIVIDE] = "/",
-        [TRACE_REMAINDER] = "%", [TRACE_UNSIGNED_REMAINDER] = "%", [TRACE_AND] = "&", [TRACE_OR] = "|", [TRACE_SHIFT_LEFT] = "<<",
-        [TRACE_SHIFT_RIGHT] = ">>", [TRACE_UNSIGNED_SHIFT_RIGHT] = ">>"};
+    static const char *const symbols[] = {[TRACE_ADD] = "+",
+                                          [TRACE_SUBTRACT] = "-",
+                                          [TRACE_MULTIPLY] = "*",
+                                          [TRACE_DIVIDE] = "/",
+                                          [TRACE_UNSIGNED_DIVIDE] = "/",
+                                          [TRACE_REMAINDER] = "%",
+                                          [TRACE_UNSIGNED_REMAINDER] = "%",
+                                          [TRACE_AND] = "&",
+                                          [TRACE_OR] = "|",
+                                          [TRACE_SHIFT_LEFT] = "<<",
+                                          [TRACE_SHIFT_RIGHT] = ">>",
+                                          [TRACE_UNSIGNED_SHIFT_RIGHT] = ">>"};
     const char *a = write_number(builder, term->a), *b = write_number(builder, term->b);
     if (term->op == TRACE_XOR)
         return PRINT("((%s | %s) - (%s & %s))", a, b, a, b);
     bool divides = term->op >= TRACE_DIVIDE && term->op <= TRACE_UNSIGNED_REMAINDER;
     return PRINT("(%s%s %s %s)", a, divides && term->width == TRACE_REAL ? " * 1.0" : "", symbols[term->op],
-                  divides && term_varies(term->b) ? PRINT("nullif(%s, 0)", b) : b);
+                 divides && term_varies(term->b) ? PRINT("nullif(%s, 0)", b) : b);
 }
 
 static const char *write_ordered(Builder *builder, const Term *order, const Term *side)
@@ -172,12 +191,15 @@ const char *write_number(Builder *builder, const Term *term)
     case TRACE_ACCUMULATE:
         return write_total(builder, term);
     case TRACE_NUMBER:
-        return term->a->op == TRACE_CELL ? write_cell_number(builder, term->a) : PRINT("CAST(%s AS NUMERIC)", write_text(builder, term->a));
+        return term->a->op == TRACE_CELL ? write_cell_number(builder, term->a)
+                                         : PRINT("CAST(%s AS NUMERIC)", write_text(builder, term->a));
     case TRACE_CAST:
     case TRACE_UNSIGNED_CAST:
-        return PRINT(term->a->width == TRACE_REAL && term->width != TRACE_REAL ? "CAST(%s AS BIGINT)" : "%s", write_number(builder, term->a));
+        return PRINT(term->a->width == TRACE_REAL && term->width != TRACE_REAL ? "CAST(%s AS BIGINT)" : "%s",
+                     write_number(builder, term->a));
     case TRACE_CHOICE:
-        return PRINT("CASE WHEN %s THEN %s ELSE %s END", write_condition(builder, term->a, true), write_number(builder, term->b), write_number(builder, term->c));
+        return PRINT("CASE WHEN %s THEN %s ELSE %s END", write_condition(builder, term->a, true),
+                     write_number(builder, term->b), write_number(builder, term->c));
     case TRACE_LENGTH:
         return PRINT("length(%s)", write_as_text(builder, term->a));
     case TRACE_CHARACTER: /* only a digit's code is of use in arithmetic */
@@ -187,7 +209,9 @@ const char *write_number(Builder *builder, const Term *term)
         return PRINT("CASE WHEN %s = %s THEN 0 WHEN %s < %s THEN -1 ELSE 1 END", a, b, a, b);
     }
     default:
-        return whole ? whole : term->op >= TRACE_ADD && term->op < TRACE_EQ ? write_arithmetic(builder, term) : write_value(builder, term);
+        return whole                                          ? whole
+               : term->op >= TRACE_ADD && term->op < TRACE_EQ ? write_arithmetic(builder, term)
+                                                              : write_value(builder, term);
     }
 }
 
@@ -206,7 +230,8 @@ static const char *write_comparison(Builder *builder, const Term *term, bool hol
     if (a->op == TRACE_CHARACTER && b->op == TRACE_CHARACTER)
         return PRINT("%s %s %s", write_character(builder, a), symbol, write_character(builder, b));
     if (a->op == TRACE_CHARACTER && !term_varies(b) && b->width <= 64 && b->value >= 0 && b->value <= '~')
-        return PRINT("%s %s %s", write_character(builder, a), symbol, write_value(builder, term_text(PRINT("%c", (char)b->value), builder->arena)));
+        return PRINT("%s %s %s", write_character(builder, a), symbol,
+                     write_value(builder, term_of_text(PRINT("%c", (char)b->value), builder->arena)));
     return PRINT("%s %s %s", write_number(builder, term->a), symbol, write_number(builder, term->b));
 }
 
@@ -219,16 +244,20 @@ const char *write_condition(Builder *builder, const Term *term, bool holds)
         return write_condition(builder, term->a, !holds);
     case TRACE_AND:
     case TRACE_OR:
-        return PRINT("(%s %s %s)", write_condition(builder, term->a, holds), (term->op == TRACE_AND) == holds ? "AND" : "OR", write_condition(builder, term->b, holds));
+        return PRINT("(%s %s %s)", write_condition(builder, term->a, holds),
+                     (term->op == TRACE_AND) == holds ? "AND" : "OR",
+                     write_condition(builder, term->b, holds));
     case TRACE_XOR:
-        return PRINT("%s %s %s", write_number(builder, term->a), holds ? "<>" : "=", write_number(builder, term->b));
+        return PRINT("%s %s %s", write_number(builder, term->a), holds ? "<>" : "=",
+                     write_number(builder, term->b));
     case TRACE_HAS_ROW:
         return PRINT(holds ? "%s" : "NOT %s", write_fact(builder, term));
     case TRACE_IS_NULL:
         return PRINT("%s IS %sNULL", write_fact(builder, term), holds ? "" : "NOT ");
     case TRACE_CONTAINS: {
         const char *text = write_as_text(builder, term->a);
-        return PRINT("replace(%s, %s, '') %s %s", text, write_as_text(builder, term->b), holds ? "<>" : "=", text);
+        return PRINT("replace(%s, %s, '') %s %s", text, write_as_text(builder, term->b), holds ? "<>" : "=",
+                     text);
     }
     default:
         return (term->value != 0) == holds ? "1 = 1" : "1 = 0";
@@ -243,7 +272,19 @@ const char *write_hole(Builder *builder, const Statement *statement, size_t inde
         term = term->a;
     const char *text = term->width == TRACE_TEXT ? write_text(builder, term) : write_number(builder, term);
     FOR_EACH(Unknown, unknown, builder->question.unknowns)
-        if (!unknown->field && field->column && strstr(text, unknown->text) && unknown->term->inputs & term->inputs)
+        if (!unknown->field && field->column && strstr(text, unknown->text) &&
+            unknown->term->inputs & term->inputs)
             unknown->field = field;
-    return PRINT("(%s)", text);
+    return write_operand(builder, text);
+}
+
+const char *write_operand(Builder *builder, const char *text)
+{
+    SqlLexer lexer = sql_lexer(builder->aux->schema->dialect, text, strlen(text));
+    int depth = 0, outside = 0;
+    for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
+        outside += depth == 0 ? (sql_token_is(token, ".") ? -1 : 1) : 0;
+        depth += sql_token_is(token, "(") - sql_token_is(token, ")");
+    }
+    return outside == 1 ? text : PRINT("(%s)", text);
 }

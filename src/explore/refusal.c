@@ -31,20 +31,24 @@ static void add_refusal(const Refuser *refuser, const char *select, bool if_rows
 /* NULL unless the write gives the column a value that does not depend on the row. */
 static const char *stored_text(const Refuser *refuser, int column)
 {
-    const SqlExpr *value = column < 0 ? NULL : statement_stored(refuser->write, &refuser->target->table->columns[column]);
-    bool is_given = value && (value->kind == SQL_EXPR_PARAMETER || (value->kind == SQL_EXPR_LITERAL && value->value.kind != SQL_NULL));
+    const SqlExpr *value =
+        column < 0 ? NULL : statement_stored(refuser->write, &refuser->target->table->columns[column]);
+    bool is_given = value && (value->kind == SQL_EXPR_PARAMETER ||
+                              (value->kind == SQL_EXPR_LITERAL && value->value.kind != SQL_NULL));
     return is_given ? sql_rewrite_operand(refuser->rewrite, value) : NULL;
 }
 
 /* The rows of `table` whose `columns` equal what the write stores in `stored`. */
-static const char *lookup(const Refuser *refuser, const DbTable *table, const int *columns, const int *stored, size_t count)
+static const char *lookup(const Refuser *refuser, const DbTable *table, const int *columns, const int *stored,
+                          size_t count)
 {
     g_autoptr(GString) where = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         const char *value = stored_text(refuser, stored[i]);
         if (!value)
             return NULL;
-        append_part(where, " AND ", "%s = %s", ask_name(refuser->aux, table->columns[columns[i]].name), value);
+        append_part(where, " AND ", "%s = %s", ask_name(refuser->aux, table->columns[columns[i]].name),
+                    value);
     }
     return arena_printf(refuser->aux->arena, "SELECT 1 FROM %s WHERE %s", table->sql_name, where->str);
 }
@@ -58,24 +62,33 @@ static const char *broken_check(const Refuser *refuser, const DbCheck *check)
     SqlLexer lexer = sql_lexer(aux->schema->dialect, check->text, strlen(check->text));
     const char *copied = check->text;
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
-        bool is_name = (token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME) && !sql_token_is(sql_peek(&lexer), "(");
-        const DbColumn *column = is_name ? db_table_find(refuser->target->table, sql_token_text(aux->schema->dialect, token, aux->arena), NULL) : NULL;
+        bool is_name = (token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME) &&
+                       !sql_token_is(sql_peek(&lexer), "(");
+        const DbColumn *column =
+            is_name ? db_table_find(refuser->target->table,
+                                    sql_token_text(aux->schema->dialect, token, aux->arena), NULL)
+                    : NULL;
         const SqlExpr *value = column ? statement_stored(refuser->write, column) : NULL;
         if (!value && !(column && inserts))
             continue;
         touches |= value && (!inserts || value->kind != SQL_EXPR_LITERAL);
-        g_string_append_printf(out, "%.*s%s", (int)(token.start - copied), copied, value ? sql_rewrite_operand(refuser->rewrite, value) : "NULL");
+        g_string_append_printf(out, "%.*s%s", (int)(token.start - copied), copied,
+                               value ? sql_rewrite_operand(refuser->rewrite, value) : "NULL");
         copied = token.start + token.length;
     }
     g_string_append_printf(out, "%s)", copied);
-    return !touches ? NULL : inserts ? arena_printf(aux->arena, "SELECT 1 WHERE %s", out->str) : rows_query(aux, refuser->write->tree, "1", out->str);
+    return !touches  ? NULL
+           : inserts ? arena_printf(aux->arena, "SELECT 1 WHERE %s", out->str)
+                     : rows_query(aux, refuser->write->tree, "1", out->str);
 }
 
 static void add_stored_refusals(const Refuser *refuser, bool is_silent)
 {
     const DbTable *table = refuser->target->table;
     const SqlStatement *tree = refuser->write->tree;
-    bool has_conflict_rule = tree->conflict_count || table->hides_conflicts || memchr(tree->verb.start, ' ', tree->verb.length) || g_ascii_tolower(*tree->verb.start) == 'r';
+    bool has_conflict_rule = tree->conflict_count || table->hides_conflicts ||
+                             memchr(tree->verb.start, ' ', tree->verb.length) ||
+                             g_ascii_tolower(*tree->verb.start) == 'r';
     FOR_EACH(const DbKey, key, table->keys) {
         int *columns = arena_new(refuser->aux->arena, int, key->part_count);
         for (size_t i = 0; i < key->part_count; i++)
@@ -87,7 +100,10 @@ static void add_stored_refusals(const Refuser *refuser, bool is_silent)
         add_refusal(refuser, broken_check(refuser, check), true);
     FOR_EACH(const DbForeignKey, link, table->foreign_keys)
         if (link->parent && !link->mismatched)
-            add_refusal(refuser, lookup(refuser, link->parent, link->parent_columns.at, link->columns.at, link->columns.count), false);
+            add_refusal(
+                refuser,
+                lookup(refuser, link->parent, link->parent_columns.at, link->columns.at, link->columns.count),
+                false);
 }
 
 static void add_child_refusal(const Refuser *refuser, const DbTable *child, const DbForeignKey *link)
@@ -95,9 +111,12 @@ static void add_child_refusal(const Refuser *refuser, const DbTable *child, cons
     const Aux *aux = refuser->aux;
     g_autoptr(GString) where = g_string_new(NULL);
     for (size_t i = 0; i < link->columns.count; i++)
-        append_part(where, " AND ", "dbassay_child.%s = %s.%s", ask_name(aux, child->columns[link->columns.at[i]].name),
-                    ask_name(aux, refuser->target->name), ask_name(aux, link->parent->columns[link->parent_columns.at[i]].name));
-    const char *exists = arena_printf(aux->arena, "EXISTS (SELECT 1 FROM %s AS dbassay_child WHERE %s)", child->sql_name, where->str);
+        append_part(where, " AND ", "dbassay_child.%s = %s.%s",
+                    ask_name(aux, child->columns[link->columns.at[i]].name),
+                    ask_name(aux, refuser->target->name),
+                    ask_name(aux, link->parent->columns[link->parent_columns.at[i]].name));
+    const char *exists = arena_printf(aux->arena, "EXISTS (SELECT 1 FROM %s AS dbassay_child WHERE %s)",
+                                      child->sql_name, where->str);
     add_refusal(refuser, rows_query(aux, refuser->write->tree, "1", exists), true);
 }
 
@@ -106,14 +125,20 @@ void query_refusals(const Aux *aux, Query *query, bool is_silent, GPtrArray *con
     query_statement(aux, query);
     FOR_EACH(const Statement, write, query->statements) {
         const SqlStatement *tree = write->tree;
-        Refuser refuser = {aux, query, write, statement_target(write), sql_rewrite_new(aux->schema->dialect, tree, aux->arena), conditions};
+        Refuser refuser = {aux,
+                           query,
+                           write,
+                           statement_target(write),
+                           sql_rewrite_new(aux->schema->dialect, tree, aux->arena),
+                           conditions};
         if (!refuser.target)
             continue;
         if (tree->kind == SQL_STATEMENT_UPDATE || (tree->select && tree->select->queries->rows.count))
             add_stored_refusals(&refuser, is_silent);
         FOR_EACH(const DbTable, child, aux->schema->tables)
             FOR_EACH(const DbForeignKey, link, child->foreign_keys)
-                if (tree->kind == SQL_STATEMENT_DELETE && link->parent == refuser.target->table && !link->cascades && !link->mismatched)
+                if (tree->kind == SQL_STATEMENT_DELETE && link->parent == refuser.target->table &&
+                    !link->cascades && !link->mismatched)
                     add_child_refusal(&refuser, child, link);
     }
 }

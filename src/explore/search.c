@@ -1,7 +1,14 @@
 /* Which branch to try next. */
 #include "explore/search.h"
 
-enum { EAGER_ATTEMPTS = 4, EDGE_ATTEMPTS = 24, CONTEXT_ATTEMPTS = 3, PATH_ATTEMPTS = 8, ROWS_ATTEMPTS = 2, MOST_KEPT_TERMS = 2000000 };
+enum {
+    EAGER_ATTEMPTS = 4,
+    EDGE_ATTEMPTS = 24,
+    CONTEXT_ATTEMPTS = 3,
+    PATH_ATTEMPTS = 8,
+    ROWS_ATTEMPTS = 2,
+    MOST_KEPT_TERMS = 2000000
+};
 
 bool search_is_over(const Search *search)
 {
@@ -28,7 +35,9 @@ static uint64_t task_feature(const Task *task)
 static Edge *task_edge(const Task *task)
 {
     const Term *branch = task->run->trace->branches->pdata[task->branch];
-    return branch->op == TRACE_BRANCH && task->outcome < branch->site->edge_count ? &branch->site->edges[task->outcome] : NULL;
+    return branch->op == TRACE_BRANCH && task->outcome < branch->site->edge_count
+               ? &branch->site->edges[task->outcome]
+               : NULL;
 }
 
 static void release(Search *search, Run *run)
@@ -46,10 +55,14 @@ static Rank rank_of(const Search *search, const Task *task)
     void *feature = GSIZE_TO_POINTER(task_feature(task));
     unsigned attempts = GPOINTER_TO_UINT(g_hash_table_lookup(search->attempts, feature));
     if (edge && !edge->is_taken)
-        return edge->attempts < EAGER_ATTEMPTS ? RANK_EDGE : edge->attempts < EDGE_ATTEMPTS ? RANK_PATH : RANKS;
+        return edge->attempts < EAGER_ATTEMPTS  ? RANK_EDGE
+               : edge->attempts < EDGE_ATTEMPTS ? RANK_PATH
+                                                : RANKS;
     if (!g_hash_table_contains(search->features, feature))
         return attempts < CONTEXT_ATTEMPTS ? RANK_CONTEXT : RANKS;
-    return attempts < PATH_ATTEMPTS ? RANK_PATH : RANKS;
+    /* A question about a total reads a whole table. */
+    const Term *branch = task->run->trace->branches->pdata[task->branch];
+    return attempts < (term_find(branch->a, TRACE_ACCUMULATE) ? 1 : PATH_ATTEMPTS) ? RANK_PATH : RANKS;
 }
 
 static void add_task(Search *search, Rank rank, Task task)
@@ -66,7 +79,8 @@ void search_add_input(Search *search, Rank rank, Input *input)
     add_task(search, rank, (Task){.input = input});
 }
 
-/* A task is new if the set of outcomes before it is. So a loop offers its branches a few times, not each time. */
+/* A task is new if the set of outcomes before it is. So a loop offers its branches a few times, not each
+ * time. */
 static void add_tasks(Search *search, Run *run)
 {
     g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
@@ -74,9 +88,11 @@ static void add_tasks(Search *search, Run *run)
     FOR_EACH(const Term, branch, run->trace->branches) {
         const Site *site = branch->site;
         size_t taken = branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value;
-        uint64_t place = hash_mix(path, branch->a->inputs | branch->a->keys), feature = feature_of(site, taken, branch->x);
+        uint64_t place = hash_mix(path, branch->a->inputs | branch->a->keys),
+                 feature = feature_of(site, taken, branch->x);
         search_is_new(search, hash_mix(place, feature));
-        bool is_later_row = condition_of(branch->a, true).term->op == TRACE_HAS_ROW && condition_of(branch->a, true).term->x > 0;
+        bool is_later_row = condition_of(branch->a, true).term->op == TRACE_HAS_ROW &&
+                            condition_of(branch->a, true).term->x > 0;
         for (size_t outcome = 0; outcome < MAX(site->edge_count, 2); outcome++) {
             Task task = {run, branch_at, outcome, NULL};
             if (outcome == taken || !search_is_new(search, hash_mix(place, task_feature(&task))))
@@ -85,7 +101,8 @@ static void add_tasks(Search *search, Run *run)
             Rank rank = rank_of(search, &task);
             if (edge)
                 edge->miss = MAX(edge->miss, MISS_UNTRIED);
-            if (rank == RANK_EDGE || (search->kept_terms < MOST_KEPT_TERMS && (rank < RANK_PATH || !is_later_row)))
+            if (rank == RANK_EDGE ||
+                (search->kept_terms < MOST_KEPT_TERMS && (rank < RANK_PATH || !is_later_row)))
                 add_task(search, rank, task);
         }
         if (g_hash_table_add(passed, GSIZE_TO_POINTER(feature)))
@@ -101,7 +118,8 @@ static bool add_feature(Search *search, GArray *features, uint64_t feature)
     return g_hash_table_add(search->features, GSIZE_TO_POINTER(feature));
 }
 
-/* `features` gets what a set of inputs must keep: the edges, and the calls behind those that inputs decide. */
+/* `features` gets what a set of inputs must keep: the edges, and the calls behind those that inputs decide.
+ */
 static bool note_coverage(Search *search, const Trace *trace, GArray *features)
 {
     bool has_gained = false;
@@ -119,7 +137,8 @@ static bool note_coverage(Search *search, const Trace *trace, GArray *features)
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     FOR_EACH(const Term, branch, trace->branches) {
-        uint64_t feature = feature_of(branch->site, branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value, branch->x);
+        uint64_t feature =
+            feature_of(branch->site, branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value, branch->x);
         if (g_hash_table_add(seen, GSIZE_TO_POINTER(feature)))
             has_gained |= add_feature(search, branch->op == TRACE_BRANCH ? features : NULL, feature);
     }
@@ -138,7 +157,8 @@ static const char *new_problem(Search *search, const Run *run, const CaseResult 
     /* A loop may be stopped anywhere within it. */
     uint64_t place = !site ? 0 : traced->process.timed_out ? g_str_hash(site->function) : site->number;
     g_auto(CaseResult) plain = {0};
-    if (!search_is_new(search, hash_mix(place, g_str_hash(problem))) || !program_run(search->program, run->input, false, &plain, &search->failure))
+    if (!search_is_new(search, hash_mix(place, g_str_hash(problem))) ||
+        !program_run(search->program, run->input, false, &plain, &search->failure))
         return NULL;
     return program_problem(&plain);
 }
@@ -157,7 +177,8 @@ static bool keeps_fixed_arguments(const Search *search, const Input *input)
 
 bool search_try(Search *search, const Input *input)
 {
-    if ((search->result->runs && search_is_over(search)) || !keeps_fixed_arguments(search, input) || !search_is_new(search, input_hash(input)))
+    if ((search->result->runs && search_is_over(search)) || !keeps_fixed_arguments(search, input) ||
+        !search_is_new(search, input_hash(input)))
         return search->found;
     g_auto(CaseResult) result = {0};
     Trace *trace = program_trace(search->program, input, &result, &search->failure);
@@ -173,14 +194,19 @@ bool search_try(Search *search, const Input *input)
     bool has_gained = note_coverage(search, trace, features) || exploration->runs == 1;
     const char *problem = new_problem(search, run, &result);
     if (has_gained || problem) {
-        Find find = {input_edit(input, NULL, search->arena), result.process.status, problem, trace->last_site,
-                     arena_own(search->arena, g_array_ref(features), (GDestroyNotify)g_array_unref), .is_unfit = program_problem(&result)};
+        Find find = {input_edit(input, NULL, search->arena),
+                     result.process.status,
+                     problem,
+                     trace->last_site,
+                     arena_own(search->arena, g_array_ref(features), (GDestroyNotify)g_array_unref),
+                     .is_unfit = program_problem(&result)};
         g_ptr_array_add(search->finds, arena_copy(search->arena, &find, sizeof find));
     }
     add_tasks(search, run);
     search_take_hints(search, run, has_gained);
     release(search, run);
-    g_autofree char *label = g_strdup_printf("%zu of %zu branches, %zu runs", exploration->edges_taken, exploration->sites.edge_count, exploration->runs);
+    g_autofree char *label = g_strdup_printf("%zu of %zu branches, %zu runs", exploration->edges_taken,
+                                             exploration->sites.edge_count, exploration->runs);
     progress_advance(search->progress, label, 0);
     return search->found;
 }
@@ -190,7 +216,8 @@ static bool paths_can_help(const Search *search)
 {
     FOR_EACH(const Site, site, search->result->sites.all)
         for (size_t i = 0; site && i < site->edge_count; i++)
-            if (!site->edges[i].is_taken && site->edges[i].miss != MISS_NEVER_TESTED && !(site->edges[i].miss == MISS_CONSTANT && *site->library))
+            if (!site->edges[i].is_taken && site->edges[i].miss != MISS_NEVER_TESTED &&
+                !(site->edges[i].miss == MISS_CONSTANT && *site->library))
                 return true;
     return false;
 }
@@ -209,12 +236,14 @@ static void flip(Search *search, const Task *task, Rank rank)
     Miss miss = search_flip(search, task, rank == RANK_ROWS);
     void *feature = GSIZE_TO_POINTER(search->sought);
     unsigned attempts = GPOINTER_TO_UINT(g_hash_table_lookup(search->attempts, feature));
-    g_hash_table_insert(search->attempts, feature, GUINT_TO_POINTER(search->result->edges_taken > taken ? 0 : attempts + 1));
+    g_hash_table_insert(search->attempts, feature,
+                        GUINT_TO_POINTER(search->result->edges_taken > taken ? 0 : attempts + 1));
     if (!edge || edge->is_taken || search_is_over(search))
         return;
     edge->attempts++;
     edge->miss = MAX(edge->miss, miss);
-    if (rank != RANK_ROWS && miss >= MISS_NO_ROWS && !search->settings->no_new_rows && !search->settings->no_auxiliary)
+    if (rank != RANK_ROWS && miss >= MISS_NO_ROWS && !search->settings->no_new_rows &&
+        !search->settings->no_auxiliary)
         add_task(search, RANK_ROWS, *task);
 }
 

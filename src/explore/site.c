@@ -11,7 +11,7 @@ static void read_edges(Sites *sites, Site *site, const char *text)
     site->edges = arena_new(sites->arena, Edge, site->edge_count);
     for (size_t i = 0; i < site->edge_count; i++) {
         char *end;
-        site->edges[i] = (Edge){site, (unsigned)g_ascii_strtoull(outcomes[i], &end, 10)};
+        site->edges[i] = (Edge){site, .line = (unsigned)g_ascii_strtoull(outcomes[i], &end, 10)};
         site->edges[i].value = *end ? g_ascii_strtoll(end + 1, NULL, 10) : 0;
         site->is_switch |= *end != '\0';
     }
@@ -29,8 +29,12 @@ void sites_read(Sites *sites, uint32_t first, const char *table)
         if (*fields[FILE_NAME])
             file = arena_strdup(sites->arena, fields[FILE_NAME]);
         Site *site = arena_new(sites->arena, Site, 1);
-        *site = (Site){first + i, file, arena_strdup(sites->arena, fields[FUNCTION]), arena_strdup(sites->arena, fields[LIBRARY]),
-                       (unsigned)g_ascii_strtoull(fields[LINE], NULL, 10), (unsigned)g_ascii_strtoull(fields[COLUMN], NULL, 10)};
+        *site = (Site){first + i,
+                       file,
+                       arena_strdup(sites->arena, fields[FUNCTION]),
+                       arena_strdup(sites->arena, fields[LIBRARY]),
+                       (unsigned)g_ascii_strtoull(fields[LINE], NULL, 10),
+                       .column = (unsigned)g_ascii_strtoull(fields[COLUMN], NULL, 10)};
         read_edges(sites, site, fields[OUTCOMES]);
         g_ptr_array_set_size(sites->all, (int)site->number);
         g_ptr_array_add(sites->all, site);

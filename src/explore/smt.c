@@ -39,8 +39,11 @@ typedef struct {
 
 typedef Z3_ast (*Binary)(Z3_context, Z3_ast, Z3_ast);
 
-#define FOLD(name, function) \
-    static Z3_ast name(Z3_context z, Z3_ast a, Z3_ast b) { return function(z, 2, (Z3_ast[]){a, b}); }
+#define FOLD(name, function)                                                                                 \
+    static Z3_ast name(Z3_context z, Z3_ast a, Z3_ast b)                                                     \
+    {                                                                                                        \
+        return function(z, 2, (Z3_ast[]){a, b});                                                             \
+    }
 FOLD(plus, Z3_mk_add)
 FOLD(minus, Z3_mk_sub)
 FOLD(times, Z3_mk_mul)
@@ -51,25 +54,43 @@ FOLD(differ, Z3_mk_distinct)
 static const struct {
     Binary exact, unbounded, logical;
 } operations[TRACE_NOT_ABOVE + 1] = {
-    [TRACE_ADD] = {Z3_mk_bvadd, plus}, [TRACE_SUBTRACT] = {Z3_mk_bvsub, minus}, [TRACE_MULTIPLY] = {Z3_mk_bvmul, times},
-    [TRACE_DIVIDE] = {Z3_mk_bvsdiv, Z3_mk_div}, [TRACE_UNSIGNED_DIVIDE] = {Z3_mk_bvudiv, Z3_mk_div},
-    [TRACE_REMAINDER] = {Z3_mk_bvsrem, Z3_mk_rem}, [TRACE_UNSIGNED_REMAINDER] = {Z3_mk_bvurem, Z3_mk_rem},
-    [TRACE_AND] = {Z3_mk_bvand, NULL, both}, [TRACE_OR] = {Z3_mk_bvor, NULL, either}, [TRACE_XOR] = {Z3_mk_bvxor, NULL, differ},
-    [TRACE_SHIFT_LEFT] = {Z3_mk_bvshl}, [TRACE_SHIFT_RIGHT] = {Z3_mk_bvashr}, [TRACE_UNSIGNED_SHIFT_RIGHT] = {Z3_mk_bvlshr},
-    [TRACE_EQ] = {Z3_mk_eq, Z3_mk_eq, Z3_mk_eq}, [TRACE_NE] = {differ, differ, differ},
-    [TRACE_LT] = {Z3_mk_bvslt, Z3_mk_lt}, [TRACE_GE] = {Z3_mk_bvsge, Z3_mk_ge}, [TRACE_GT] = {Z3_mk_bvsgt, Z3_mk_gt},
-    [TRACE_LE] = {Z3_mk_bvsle, Z3_mk_le}, [TRACE_BELOW] = {Z3_mk_bvult, Z3_mk_lt}, [TRACE_NOT_BELOW] = {Z3_mk_bvuge, Z3_mk_ge},
-    [TRACE_ABOVE] = {Z3_mk_bvugt, Z3_mk_gt}, [TRACE_NOT_ABOVE] = {Z3_mk_bvule, Z3_mk_le},
+    [TRACE_ADD] = {Z3_mk_bvadd, plus},
+    [TRACE_SUBTRACT] = {Z3_mk_bvsub, minus},
+    [TRACE_MULTIPLY] = {Z3_mk_bvmul, times},
+    [TRACE_DIVIDE] = {Z3_mk_bvsdiv, Z3_mk_div},
+    [TRACE_UNSIGNED_DIVIDE] = {Z3_mk_bvudiv, Z3_mk_div},
+    [TRACE_REMAINDER] = {Z3_mk_bvsrem, Z3_mk_rem},
+    [TRACE_UNSIGNED_REMAINDER] = {Z3_mk_bvurem, Z3_mk_rem},
+    [TRACE_AND] = {Z3_mk_bvand, NULL, both},
+    [TRACE_OR] = {Z3_mk_bvor, NULL, either},
+    [TRACE_XOR] = {Z3_mk_bvxor, NULL, differ},
+    [TRACE_SHIFT_LEFT] = {Z3_mk_bvshl},
+    [TRACE_SHIFT_RIGHT] = {Z3_mk_bvashr},
+    [TRACE_UNSIGNED_SHIFT_RIGHT] = {Z3_mk_bvlshr},
+    [TRACE_EQ] = {Z3_mk_eq, Z3_mk_eq, Z3_mk_eq},
+    [TRACE_NE] = {differ, differ, differ},
+    [TRACE_LT] = {Z3_mk_bvslt, Z3_mk_lt},
+    [TRACE_GE] = {Z3_mk_bvsge, Z3_mk_ge},
+    [TRACE_GT] = {Z3_mk_bvsgt, Z3_mk_gt},
+    [TRACE_LE] = {Z3_mk_bvsle, Z3_mk_le},
+    [TRACE_BELOW] = {Z3_mk_bvult, Z3_mk_lt},
+    [TRACE_NOT_BELOW] = {Z3_mk_bvuge, Z3_mk_ge},
+    [TRACE_ABOVE] = {Z3_mk_bvugt, Z3_mk_gt},
+    [TRACE_NOT_ABOVE] = {Z3_mk_bvule, Z3_mk_le},
 };
 
 static Binary operation(const Problem *problem, TraceOp op, unsigned width)
 {
-    return width == 1 ? operations[op].logical : problem->is_exact ? operations[op].exact : operations[op].unbounded;
+    return width == 1          ? operations[op].logical
+           : problem->is_exact ? operations[op].exact
+                               : operations[op].unbounded;
 }
 
 static Z3_sort sort_of(const Problem *problem, unsigned width)
 {
-    return width == TRACE_REAL ? Z3_mk_real_sort(problem->z) : problem->is_exact ? Z3_mk_bv_sort(problem->z, width) : Z3_mk_int_sort(problem->z);
+    return width == TRACE_REAL ? Z3_mk_real_sort(problem->z)
+           : problem->is_exact ? Z3_mk_bv_sort(problem->z, width)
+                               : Z3_mk_int_sort(problem->z);
 }
 
 static Z3_ast real_number(const Problem *problem, double real)
@@ -83,7 +104,8 @@ static Z3_ast constant(const Problem *problem, unsigned width, int64_t bits)
 {
     if (width == TRACE_REAL)
         return real_number(problem, (Term){.value = bits}.real);
-    return width == 1 ? (bits ? Z3_mk_true : Z3_mk_false)(problem->z) : Z3_mk_int64(problem->z, bits, sort_of(problem, width));
+    return width == 1 ? (bits ? Z3_mk_true : Z3_mk_false)(problem->z)
+                      : Z3_mk_int64(problem->z, bits, sort_of(problem, width));
 }
 
 static Z3_ast compare(const Problem *problem, Z3_ast a, TraceOp op, unsigned width, int64_t b)
@@ -93,19 +115,23 @@ static Z3_ast compare(const Problem *problem, Z3_ast a, TraceOp op, unsigned wid
 
 static Z3_ast between(const Problem *problem, Z3_ast a, unsigned width, int64_t low, int64_t high)
 {
-    return both(problem->z, compare(problem, a, TRACE_GE, width, low), compare(problem, a, TRACE_LE, width, high));
+    return both(problem->z, compare(problem, a, TRACE_GE, width, low),
+                compare(problem, a, TRACE_LE, width, high));
 }
 
 static Z3_ast resize(const Problem *problem, Z3_ast a, unsigned from, unsigned to, bool is_signed)
 {
     Z3_context z = problem->z;
     if (from == 1)
-        return Z3_mk_ite(z, a, to == TRACE_REAL ? real_number(problem, 1) : constant(problem, to, 1), constant(problem, to, 0));
+        return Z3_mk_ite(z, a, to == TRACE_REAL ? real_number(problem, 1) : constant(problem, to, 1),
+                         constant(problem, to, 0));
     if (to == 1)
         return compare(problem, a, TRACE_NE, from, 0);
     if (from != to && (from == TRACE_REAL || to == TRACE_REAL))
         return (to == TRACE_REAL ? Z3_mk_int2real : Z3_mk_real2int)(z, a);
-    return !problem->is_exact || from == to ? a : to < from ? Z3_mk_extract(z, to - 1, 0, a) : (is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext)(z, to - from, a);
+    return !problem->is_exact || from == to ? a
+           : to < from                      ? Z3_mk_extract(z, to - 1, 0, a)
+                                            : (is_signed ? Z3_mk_sign_ext : Z3_mk_zero_ext)(z, to - from, a);
 }
 
 static Z3_ast byte_at(const Problem *problem, Text text, size_t index)
@@ -116,7 +142,8 @@ static Z3_ast byte_at(const Problem *problem, Text text, size_t index)
 static Variable *variable_of(Problem *problem, const Term *term, bool *is_new)
 {
     Variable found = {.term = term};
-    uint64_t hash = term_stretch(term, &found.stretch) ? hash_mix(stretch_hash(found.stretch), term->width) : term->hash;
+    uint64_t hash =
+        term_stretch(term, &found.stretch) ? hash_mix(stretch_hash(found.stretch), term->width) : term->hash;
     Variable *variable = g_hash_table_lookup(problem->by_hash, &hash);
     *is_new = !variable;
     if (!variable) {
@@ -134,9 +161,13 @@ static void wish_near(Problem *problem, Z3_ast number, const Term *term)
     int64_t now = CLAMP(term->value, -most, most);
     for (size_t i = 0; i < G_N_ELEMENTS(distances); i++) {
         double distance = (double)distances[i];
-        g_ptr_array_add(problem->wishes, term->width == TRACE_REAL
-                ? both(problem->z, Z3_mk_ge(problem->z, number, real_number(problem, term->real - distance)), Z3_mk_le(problem->z, number, real_number(problem, term->real + distance)))
-                : between(problem, number, term->width, MAX(now - distances[i], -most), MIN(now + distances[i], most)));
+        g_ptr_array_add(problem->wishes,
+                        term->width == TRACE_REAL
+                            ? both(problem->z,
+                                   Z3_mk_ge(problem->z, number, real_number(problem, term->real - distance)),
+                                   Z3_mk_le(problem->z, number, real_number(problem, term->real + distance)))
+                            : between(problem, number, term->width, MAX(now - distances[i], -most),
+                                      MIN(now + distances[i], most)));
     }
     g_ptr_array_add(problem->wishes, compare(problem, number, TRACE_GE, term->width, 0));
 }
@@ -149,7 +180,9 @@ static Z3_ast number_variable(Problem *problem, const Term *term)
         variable->number = Z3_mk_fresh_const(problem->z, "n", sort_of(problem, term->width));
         wish_near(problem, variable->number, term);
         if (term->op == TRACE_COUNT)
-            Z3_solver_assert(problem->z, problem->solver, between(problem, variable->number, term->width, 0, (int32_t)term->value + (int64_t)MORE_TEXTS));
+            Z3_solver_assert(problem->z, problem->solver,
+                             between(problem, variable->number, term->width, 0,
+                                     (int32_t)term->value + (int64_t)MORE_TEXTS));
     }
     return variable->number;
 }
@@ -162,14 +195,20 @@ static Text text_variable(Problem *problem, const Term *term)
     if (!is_new)
         return *text;
     size_t now = strlen(term->text), room = MAX(now, problem->room) + 1;
-    *text = (Text){arena_new(problem->arena, Z3_ast, room), room, Z3_mk_fresh_const(z, "length", sort_of(problem, 16))};
+    *text = (Text){arena_new(problem->arena, Z3_ast, room), room,
+                   Z3_mk_fresh_const(z, "length", sort_of(problem, 16))};
     Z3_solver_assert(z, problem->solver, between(problem, text->length, 16, 0, (int64_t)room));
     for (size_t i = 0; i < room; i++) {
         Z3_ast byte = text->bytes[i] = Z3_mk_fresh_const(z, "byte", sort_of(problem, 8));
-        Z3_ast is_end = compare(problem, byte, TRACE_EQ, 8, 0), is_kept = compare(problem, byte, TRACE_EQ, 8, i < now ? (int8_t)term->text[i] : 'a');
-        Z3_solver_assert(z, problem->solver, Z3_mk_ite(z, compare(problem, text->length, TRACE_GT, 16, (int64_t)i), either(z, is_kept, between(problem, byte, 8, ' ', '~')), is_end));
+        Z3_ast is_end = compare(problem, byte, TRACE_EQ, 8, 0),
+               is_kept = compare(problem, byte, TRACE_EQ, 8, i < now ? (int8_t)term->text[i] : 'a');
+        Z3_solver_assert(z, problem->solver,
+                         Z3_mk_ite(z, compare(problem, text->length, TRACE_GT, 16, (int64_t)i),
+                                   either(z, is_kept, between(problem, byte, 8, ' ', '~')), is_end));
         g_ptr_array_add(problem->wishes, either(z, is_end, is_kept));
-        g_ptr_array_add(problem->wishes, either(z, either(z, is_end, is_kept), either(z, between(problem, byte, 8, 'a', 'z'), between(problem, byte, 8, '0', '9'))));
+        g_ptr_array_add(problem->wishes, either(z, either(z, is_end, is_kept),
+                                                either(z, between(problem, byte, 8, 'a', 'z'),
+                                                       between(problem, byte, 8, '0', '9'))));
     }
     wish_near(problem, text->length, &(Term){.width = 16, .value = (int64_t)now});
     g_ptr_array_add(problem->wishes, compare(problem, text->length, TRACE_GT, 16, 0));
@@ -195,8 +234,11 @@ static Text joined_text(Problem *problem, const Term *term)
     Z3_ast length = NULL;
     FOR_EACH(const Term, piece, pieces) {
         Text text = text_of(problem, piece);
-        length = operation(problem, TRACE_ADD, 16)(problem->z, text.length, constant(problem, 16, bytes->len));
-        for (size_t i = 0; i < (piece_at + 1 < pieces->len ? strlen(piece->text) : text.room) && bytes->len < LONGEST_TEXT; i++)
+        length =
+            operation(problem, TRACE_ADD, 16)(problem->z, text.length, constant(problem, 16, bytes->len));
+        for (size_t i = 0;
+             i < (piece_at + 1 < pieces->len ? strlen(piece->text) : text.room) && bytes->len < LONGEST_TEXT;
+             i++)
             g_ptr_array_add(bytes, byte_at(problem, text, i));
     }
     return (Text){(Z3_ast *)bytes->pdata, bytes->len, length};
@@ -209,7 +251,9 @@ static Text recased_text(Problem *problem, const Term *term)
     int first = term->op == TRACE_UPPER ? 'a' : 'A';
     for (size_t i = 0; i < text.room; i++)
         text.bytes[i] = Z3_mk_ite(problem->z, between(problem, text.bytes[i], 8, first, first + 'z' - 'a'),
-                                  operation(problem, TRACE_ADD, 8)(problem->z, text.bytes[i], constant(problem, 8, 'a' + 'A' - 2 * first)), text.bytes[i]);
+                                  operation(problem, TRACE_ADD, 8)(
+                                      problem->z, text.bytes[i], constant(problem, 8, 'a' + 'A' - 2 * first)),
+                                  text.bytes[i]);
     return text;
 }
 
@@ -225,7 +269,9 @@ static Text text_of(Problem *problem, const Term *term)
     if (term->op == TRACE_SLICE && term->y == TRACE_TO_END) {
         Text whole = text_of(problem, term->a);
         size_t skipped = MIN(term->x, whole.room);
-        return (Text){whole.bytes + skipped, whole.room - skipped, operation(problem, TRACE_SUBTRACT, 16)(problem->z, whole.length, constant(problem, 16, (int64_t)skipped))};
+        return (Text){whole.bytes + skipped, whole.room - skipped,
+                      operation(problem, TRACE_SUBTRACT, 16)(problem->z, whole.length,
+                                                             constant(problem, 16, (int64_t)skipped))};
     }
     return term_stretch(term, &stretch) ? text_variable(problem, term) : constant_text(problem, term->text);
 }
@@ -237,7 +283,9 @@ static Z3_ast order_of(Problem *problem, const Term *term)
     Z3_ast order = constant(problem, term->width, 0);
     for (size_t i = MIN(term->x, MIN(a.room, b.room) + 1); i-- > 0;) {
         Z3_ast x = byte_at(problem, a, i), y = byte_at(problem, b, i);
-        order = Z3_mk_ite(z, Z3_mk_eq(z, x, y), order, Z3_mk_ite(z, operation(problem, TRACE_BELOW, 8)(z, x, y), constant(problem, term->width, -1), constant(problem, term->width, 1)));
+        order = Z3_mk_ite(z, Z3_mk_eq(z, x, y), order,
+                          Z3_mk_ite(z, operation(problem, TRACE_BELOW, 8)(z, x, y),
+                                    constant(problem, term->width, -1), constant(problem, term->width, 1)));
     }
     return order;
 }
@@ -250,7 +298,9 @@ static Z3_ast contains(Problem *problem, const Term *term)
     for (size_t start = 0; start < whole.room; start++) {
         Z3_ast here = Z3_mk_true(z);
         for (size_t i = 0; i < part.room; i++)
-            here = both(z, here, either(z, compare(problem, part.bytes[i], TRACE_EQ, 8, 0), Z3_mk_eq(z, part.bytes[i], byte_at(problem, whole, start + i))));
+            here = both(z, here,
+                        either(z, compare(problem, part.bytes[i], TRACE_EQ, 8, 0),
+                               Z3_mk_eq(z, part.bytes[i], byte_at(problem, whole, start + i))));
         anywhere = either(z, anywhere, here);
     }
     return resize(problem, anywhere, 1, term->width, false);
@@ -267,9 +317,11 @@ static Z3_ast translate(Problem *problem, const Term *term)
         return Z3_mk_not(problem->z, resize(problem, number_of(problem, term->a), term->a->width, 1, false));
     case TRACE_CAST:
     case TRACE_UNSIGNED_CAST:
-        return resize(problem, number_of(problem, term->a), term->a->width, term->width, term->op == TRACE_CAST);
+        return resize(problem, number_of(problem, term->a), term->a->width, term->width,
+                      term->op == TRACE_CAST);
     case TRACE_CHOICE:
-        return Z3_mk_ite(problem->z, number_of(problem, term->a), number_of(problem, term->b), number_of(problem, term->c));
+        return Z3_mk_ite(problem->z, number_of(problem, term->a), number_of(problem, term->b),
+                         number_of(problem, term->c));
     case TRACE_COUNT:
         return number_variable(problem, term);
     case TRACE_NUMBER:
@@ -283,9 +335,11 @@ static Z3_ast translate(Problem *problem, const Term *term)
     case TRACE_CONTAINS:
         return contains(problem, term);
     default:
-        if (term->op < TRACE_ADD || term->op > TRACE_NOT_ABOVE || !operation(problem, term->op, term->a->width))
+        if (term->op < TRACE_ADD || term->op > TRACE_NOT_ABOVE ||
+            !operation(problem, term->op, term->a->width))
             return NULL;
-        return operation(problem, term->op, term->a->width)(problem->z, number_of(problem, term->a), number_of(problem, term->b));
+        return operation(problem, term->op, term->a->width)(problem->z, number_of(problem, term->a),
+                                                            number_of(problem, term->b));
     }
 }
 
@@ -306,7 +360,9 @@ static void survey(Problem *problem, const Term *term, bool is_length)
     if (!term || term->op == TRACE_QUERY || term->op == TRACE_ACCUMULATE)
         return;
     problem->is_exact &= term->width != TRACE_REAL;
-    size_t room = term->op == TRACE_CHARACTER ? term->x + 1 : is_length && term->width <= 64 && !term->inputs ? (size_t)term->value : strlen(term->text);
+    size_t room = term->op == TRACE_CHARACTER                       ? term->x + 1
+                  : is_length && term->width <= 64 && !term->inputs ? (size_t)term->value
+                                                                    : strlen(term->text);
     if (room < LONGEST_TEXT)
         problem->room = MAX(problem->room, room + (term->op == TRACE_CONSTANT));
     if (!term->inputs)
@@ -370,8 +426,11 @@ static const char *new_text(const Problem *problem, Z3_model model, const Variab
         return g_str_equal(text, term->text) ? NULL : text;
     }
     if (term->width == TRACE_REAL) {
-        const char *digits = Z3_get_numeral_decimal_string(problem->z, evaluate(problem, model, variable->number), 9);
-        return g_ascii_strtod(digits, NULL) == term->real ? NULL : arena_strndup(problem->arena, digits, strcspn(digits, "?"));
+        const char *digits =
+            Z3_get_numeral_decimal_string(problem->z, evaluate(problem, model, variable->number), 9);
+        return g_ascii_strtod(digits, NULL) == term->real
+                   ? NULL
+                   : arena_strndup(problem->arena, digits, strcspn(digits, "?"));
     }
     int64_t value = integer_in(problem, model, variable->number, term->width);
     return value == term->value ? NULL : number_text(term, value, problem->arena);
@@ -384,9 +443,11 @@ static void read_model(const Problem *problem, GPtrArray *edits)
     Z3_model_inc_ref(problem->z, model);
     for (int wholes = 0; wholes < 2; wholes++) {
         FOR_EACH(const Variable, variable, problem->variables) {
-            const char *text = (variable->term->op == TRACE_INPUT) == wholes ? new_text(problem, model, variable) : NULL;
+            const char *text =
+                (variable->term->op == TRACE_INPUT) == wholes ? new_text(problem, model, variable) : NULL;
             if (text && variable->term->op == TRACE_COUNT)
-                edits_add(edits, (Edit){.count_of = variable->term, .count = g_ascii_strtoll(text, NULL, 10)}, problem->arena);
+                edits_add(edits, (Edit){.count_of = variable->term, .count = g_ascii_strtoll(text, NULL, 10)},
+                          problem->arena);
             else if (text)
                 edits_add(edits, (Edit){.stretch = variable->stretch, .text = text}, problem->arena);
         }
@@ -409,8 +470,18 @@ static Z3_context context_of(Smt *smt)
 bool smt_solve(Smt *smt, const GPtrArray *conditions, uint64_t pinned, GPtrArray *edits, Arena *arena)
 {
     Z3_context z = context_of(smt);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL), by_hash = g_hash_table_new(g_int64_hash, g_int64_equal);
-    Problem problem = {z, Z3_mk_simple_solver(z), arena, pinned, true, 0, numbers, by_hash, arena_list(arena), arena_list(arena)};
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL),
+                          by_hash = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Problem problem = {z,
+                       Z3_mk_simple_solver(z),
+                       arena,
+                       pinned,
+                       true,
+                       0,
+                       numbers,
+                       by_hash,
+                       arena_list(arena),
+                       arena_list(arena)};
     Z3_solver_inc_ref(z, problem.solver);
     /* A count of steps, unlike a time, gives the same answers on every machine. */
     Z3_params limits = Z3_mk_params(z);

@@ -9,11 +9,11 @@ enum { MOST_WRITES = 12, MOST_EARLIER = 200 };
 typedef struct {
     const Aux *aux;
     const Term *bindings;
-    GString *text;      /* as it ran */
-    GPtrArray *pieces;  /* Term */
+    GString *text;     /* as it ran */
+    GPtrArray *pieces; /* Term */
     GString *out;
     GPtrArray *holes;
-    GPtrArray *names;   /* of the parameters so far, by number; NULL for one without */
+    GPtrArray *names; /* of the parameters so far, by number; NULL for one without */
 } Puncher;
 
 SqlValue term_value(const Term *term, Arena *arena)
@@ -63,7 +63,8 @@ static void add_value(Puncher *puncher, const Term *term)
     g_string_append_c(puncher->out, ')');
 }
 
-/* What the text from `start` to `end` is made of; NULL if nothing in it varies, or a piece reaches beyond it. */
+/* What the text from `start` to `end` is made of; NULL if nothing in it varies, or a piece reaches beyond it.
+ */
 static const Term *stretch_term(const Puncher *puncher, size_t start, size_t end)
 {
     Arena *arena = puncher->aux->arena;
@@ -74,8 +75,12 @@ static const Term *stretch_term(const Puncher *puncher, size_t start, size_t end
         if (from < end && to > start) {
             if (term_varies(piece) && (from < start || to > end))
                 return NULL;
-            const Term *part = term_varies(piece) ? piece : term_text(arena_strndup(arena, puncher->text->str + MAX(from, start), MIN(to, end) - MAX(from, start)), arena);
-            joined = joined ? term_new((Term){TRACE_JOIN, TRACE_TEXT, joined, part}, arena) : part;
+            const Term *part = term_varies(piece)
+                                   ? piece
+                                   : term_of_text(arena_strndup(arena, puncher->text->str + MAX(from, start),
+                                                                MIN(to, end) - MAX(from, start)),
+                                                  arena);
+            joined = joined ? term_new((Term){TRACE_JOIN, TRACE_TEXT, joined, .b = part}, arena) : part;
         }
         from = to;
     }
@@ -126,7 +131,8 @@ static void punch(Puncher *puncher, const SqlScriptStatement *part)
             value = bound_value(puncher, token);
         } else if (token.kind == SQL_TOKEN_STRING && *token.start == '\'') {
             value = stretch_term(puncher, start + 1, end - 1);
-        } else if (token.kind == SQL_TOKEN_NUMBER && !(value = number_at(puncher, start, end, token)) && sql_token_is(before, "-")) {
+        } else if (token.kind == SQL_TOKEN_NUMBER && !(value = number_at(puncher, start, end, token)) &&
+                   sql_token_is(before, "-")) {
             value = number_at(puncher, --start, end, token);
         }
         if (!value && token.kind != SQL_TOKEN_PARAMETER)
@@ -156,7 +162,8 @@ static void find_rows(const Aux *aux, Statement *statement)
         return;
     SqlRewrite *rewrite = sql_rewrite_new(aux->schema->dialect, tree, aux->arena);
     bool returns = tree->returning.count && tree->kind != SQL_STATEMENT_INSERT;
-    const char *columns = returns ? sql_rewrite_text(rewrite, tree->returning.span) + strlen("RETURNING") : "1";
+    const char *columns =
+        returns ? sql_rewrite_text(rewrite, tree->returning.span) + strlen("RETURNING") : "1";
     Statement *rows = statement_variant(aux, statement, rows_query(aux, tree, columns, NULL));
     if (rows && returns && tree->kind == SQL_STATEMENT_UPDATE) {
         rows->writes = arena_list(aux->arena);
@@ -168,13 +175,15 @@ static void find_rows(const Aux *aux, Statement *statement)
 
 static GPtrArray *script_of(const Aux *aux, const Query *query, Puncher *puncher)
 {
-    *puncher = (Puncher){aux, query->term->b, .pieces = arena_list(aux->arena), .names = arena_list(aux->arena)};
+    *puncher =
+        (Puncher){aux, query->term->b, .pieces = arena_list(aux->arena), .names = arena_list(aux->arena)};
     term_pieces(query->term->a, puncher->pieces);
     puncher->text = g_string_new(term_value(query->term->a, aux->arena).bytes);
     g_autoptr(GArray) parts = sql_split_script(aux->schema->dialect, puncher->text->str, puncher->text->len);
     GPtrArray *list = arena_list(aux->arena);
     for (guint i = 0; i < parts->len; i++)
-        g_ptr_array_add(list, arena_copy(aux->arena, &g_array_index(parts, SqlScriptStatement, i), sizeof(SqlScriptStatement)));
+        g_ptr_array_add(list, arena_copy(aux->arena, &g_array_index(parts, SqlScriptStatement, i),
+                                         sizeof(SqlScriptStatement)));
     return list;
 }
 
@@ -195,7 +204,8 @@ static void read_query(const Aux *aux, Query *query, History *history, bool want
             history->committed = history->writes->len;
         if (sql_token_in(verb, "rollback abort"))
             g_ptr_array_set_size(history->writes, (int)history->committed);
-        if (!wants_reads && (query->was_refused || history->writes->len >= MOST_WRITES || !sql_token_in(verb, "insert replace update delete")))
+        if (!wants_reads && (query->was_refused || history->writes->len >= MOST_WRITES ||
+                             !sql_token_in(verb, "insert replace update delete")))
             continue;
         g_autoptr(GString) out = puncher.out = g_string_new(NULL);
         puncher.holes = arena_list(aux->arena);
@@ -220,20 +230,23 @@ const Statement *query_statement(const Aux *aux, Query *query)
     if (!query->statements) {
         History history = {arena_list(aux->arena), 0};
         g_autoptr(GPtrArray) earlier = g_ptr_array_new();
-        for (const Query *before = query->previous; before && earlier->len < MOST_EARLIER; before = before->previous)
+        for (const Query *before = query->previous; before && earlier->len < MOST_EARLIER;
+             before = before->previous)
             g_ptr_array_insert(earlier, 0, (void *)before);
         FOR_EACH(Query, before, earlier)
             read_query(aux, before, &history, false);
         read_query(aux, query, &history, true);
     }
-    const Statement *last = query->statements->len ? query->statements->pdata[query->statements->len - 1] : NULL;
+    const Statement *last =
+        query->statements->len ? query->statements->pdata[query->statements->len - 1] : NULL;
     return last && last->rows ? last : NULL;
 }
 
 bool statement_is_summary(const Statement *statement)
 {
     const SqlSelect *select = statement->tree->select;
-    const SqlQuery *query = statement->tree->kind == SQL_STATEMENT_SELECT && select->query_count == 1 ? select->queries : NULL;
+    const SqlQuery *query =
+        statement->tree->kind == SQL_STATEMENT_SELECT && select->query_count == 1 ? select->queries : NULL;
     return query && query->results.count && !query->group.count && !query->having.expr &&
            (query_is_grouped(query) || (!query->from.count && !query->where.expr));
 }
@@ -241,7 +254,10 @@ bool statement_is_summary(const Statement *statement)
 const DbSource *statement_target(const Statement *write)
 {
     const SqlStatement *tree = write->tree;
-    const DbSource *source = tree->kind != SQL_STATEMENT_SELECT && tree->target.count == 1 && !tree->from.count ? db_resolved_source(write->resolved, tree->target.sources) : NULL;
+    const DbSource *source =
+        tree->kind != SQL_STATEMENT_SELECT && tree->target.count == 1 && !tree->from.count
+            ? db_resolved_source(write->resolved, tree->target.sources)
+            : NULL;
     return source && source->table ? source : NULL;
 }
 

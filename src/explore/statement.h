@@ -7,16 +7,17 @@
 struct Statement {
     const SqlStatement *tree;
     const DbResolved *resolved;
-    GPtrArray *holes;  /* Term, by parameter */
-    GPtrArray *writes; /* Statement: the run's earlier ones that were in effect, oldest first */
+    GPtrArray *holes;      /* Term, by parameter */
+    GPtrArray *writes;     /* Statement: the run's earlier ones that were in effect, oldest first */
     const Statement *rows; /* as a SELECT: itself, or what a write changes and returns */
 };
 
-/* `aux` gives the schema, and its arena must be the trace's. NULL if we cannot parse it. Of several statements
- * in one text, it is the last. */
+/* `aux` gives the schema, and its arena must be the trace's. NULL if we cannot parse it. Of several
+ * statements in one text, it is the last. */
 const Statement *query_statement(const Aux *aux, Query *query);
 
-/* Appends a Condition for each way in which the engine could refuse the query's writes. `is_silent`: skip them instead, by a rule for conflicts. */
+/* Appends a Condition for each way in which the engine could refuse the query's writes. `is_silent`: skip
+ * them instead, by a rule for conflicts. */
 void query_refusals(const Aux *aux, Query *query, bool is_silent, GPtrArray *conditions);
 
 /* A SELECT that always gives one row, such as a count. */

@@ -7,7 +7,8 @@ enum { LARGEST_TERM = 2000, BITS_PER_SOURCE = 15 };
 static uint64_t input_bit(const Term *term)
 {
     unsigned source = term->x % TRACE_SOURCES;
-    return UINT64_C(1) << (source * (BITS_PER_SOURCE + 1) + (term->op == TRACE_COUNT ? BITS_PER_SOURCE : term->y % BITS_PER_SOURCE));
+    return UINT64_C(1) << (source * (BITS_PER_SOURCE + 1) +
+                           (term->op == TRACE_COUNT ? BITS_PER_SOURCE : term->y % BITS_PER_SOURCE));
 }
 
 static void inherit(Term *term, const Term *part)
@@ -25,7 +26,9 @@ static void inherit(Term *term, const Term *part)
 static void inherit_guards(Term *term)
 {
     inherit(term, term->within.query->term);
-    for (const Term *branch = term->c; branch && branch->within.query == term->within.query && branch->within.row == term->within.row; branch = branch->b)
+    for (const Term *branch = term->c;
+         branch && branch->within.query == term->within.query && branch->within.row == term->within.row;
+         branch = branch->b)
         inherit(term, branch->c);
 }
 
@@ -34,11 +37,13 @@ Term *term_new(Term term, Arena *arena)
     bool is_event = term.op >= TRACE_UNIT;
     term.text = term.text ? term.text : "";
     term.size = 1;
-    term.hash = hash_mix(hash_mix(hash_mix(term.op, term.width), term.x), term.op == TRACE_ACCUMULATE ? 0 : term.y);
+    term.hash =
+        hash_mix(hash_mix(hash_mix(term.op, term.width), term.x), term.op == TRACE_ACCUMULATE ? 0 : term.y);
     term.inputs = term.op == TRACE_INPUT || term.op == TRACE_COUNT ? input_bit(&term) : 0;
     term.keys = 0;
     term.from_rows = term.op == TRACE_QUERY;
-    const Term *parts[] = {term.a, is_event ? NULL : term.b, is_event || term.op == TRACE_ACCUMULATE || term.op == TRACE_QUERY ? NULL : term.c};
+    const Term *parts[] = {term.a, is_event ? NULL : term.b,
+                           is_event || term.op == TRACE_ACCUMULATE || term.op == TRACE_QUERY ? NULL : term.c};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (parts[i])
             inherit(&term, parts[i]);
@@ -46,17 +51,18 @@ Term *term_new(Term term, Arena *arena)
         inherit_guards(&term);
     bool is_value = term.width != TRACE_NO_VALUE && term.op != TRACE_JOIN;
     if (is_value && ((!term.inputs && !term.from_rows) || term.size > LARGEST_TERM))
-        term = (Term){TRACE_CONSTANT, term.width, .value = term.value, .text = term.text, .size = 1,
-                      .hash = hash_mix(g_str_hash(term.text), (uint64_t)term.value)};
+        term = (Term){TRACE_CONSTANT,      term.width,
+                      .value = term.value, .text = term.text,
+                      .size = 1,           .hash = hash_mix(g_str_hash(term.text), (uint64_t)term.value)};
     return arena_copy(arena, &term, sizeof term);
 }
 
-const Term *term_constant(unsigned width, int64_t value, Arena *arena)
+const Term *term_of_number(unsigned width, int64_t value, Arena *arena)
 {
     return term_new((Term){TRACE_CONSTANT, width, .value = value}, arena);
 }
 
-const Term *term_text(const char *text, Arena *arena)
+const Term *term_of_text(const char *text, Arena *arena)
 {
     return term_new((Term){TRACE_CONSTANT, TRACE_TEXT, .text = text}, arena);
 }
@@ -65,19 +71,25 @@ static const Term *is_case(const Term *subject, int64_t value, bool holds, Arena
 {
     if (subject->op == TRACE_CHOICE && !term_varies(subject->b) && !term_varies(subject->c)) {
         bool yes = (subject->b->value == value) == holds, no = (subject->c->value == value) == holds;
-        return yes == no ? term_constant(1, yes, arena) : yes ? subject->a : term_new((Term){TRACE_NOT, 1, subject->a, .value = !subject->a->value}, arena);
+        return yes == no ? term_of_number(1, yes, arena)
+               : yes     ? subject->a
+                         : term_new((Term){TRACE_NOT, 1, subject->a, .value = !subject->a->value}, arena);
     }
-    return term_new((Term){holds ? TRACE_EQ : TRACE_NE, 1, subject, term_constant(subject->width, value, arena), .value = (subject->value == value) == holds}, arena);
+    return term_new((Term){holds ? TRACE_EQ : TRACE_NE, 1, subject,
+                           term_of_number(subject->width, value, arena),
+                           .value = (subject->value == value) == holds},
+                    arena);
 }
 
 const Term *term_outcome(const Term *branch, size_t outcome, Arena *arena)
 {
     const Site *site = branch->site;
     if (!site->is_switch)
-        return outcome ? branch->a : term_new((Term){TRACE_NOT, 1, branch->a, .value = !branch->a->value}, arena);
+        return outcome ? branch->a
+                       : term_new((Term){TRACE_NOT, 1, branch->a, .value = !branch->a->value}, arena);
     if (outcome + 1 < site->edge_count)
         return is_case(branch->a, site->edges[outcome].value, true, arena);
-    const Term *all = term_constant(1, true, arena);
+    const Term *all = term_of_number(1, true, arena);
     for (size_t i = 0; i < outcome; i++) {
         const Term *other = is_case(branch->a, site->edges[i].value, false, arena);
         if (!term_varies(all))
@@ -85,7 +97,10 @@ const Term *term_outcome(const Term *branch, size_t outcome, Arena *arena)
         else if (!term_varies(other))
             all = other->value ? all : other;
         else
-            all = all->hash == other->hash ? all : term_new((Term){TRACE_AND, 1, all, other, .value = all->value && other->value}, arena);
+            all =
+                all->hash == other->hash
+                    ? all
+                    : term_new((Term){TRACE_AND, 1, all, other, .value = all->value && other->value}, arena);
     }
     return all;
 }
@@ -128,7 +143,8 @@ bool term_stretch(const Term *term, Stretch *stretch)
         *stretch = (Stretch){term, 0, strlen(term->text)};
         return true;
     }
-    bool keeps_places = term->op == TRACE_SLICE || term->op == TRACE_UPPER || term->op == TRACE_LOWER || term->op == TRACE_NUMBER || term->op == TRACE_ESCAPED;
+    bool keeps_places = term->op == TRACE_SLICE || term->op == TRACE_UPPER || term->op == TRACE_LOWER ||
+                        term->op == TRACE_NUMBER || term->op == TRACE_ESCAPED;
     if (!keeps_places || !term_stretch(term->a, stretch))
         return false;
     if (term->op == TRACE_SLICE) {

@@ -1,8 +1,8 @@
 /* What a run computed, as expressions over its inputs and its queries' results. */
 #pragma once
 
+#include "../runtime/c/trace_format.h"
 #include "explore/site.h"
-#include "runtime/c/trace_format.h"
 
 typedef struct Query Query;
 typedef struct Statement Statement;
@@ -58,8 +58,8 @@ static inline bool term_varies(const Term *term)
 
 /* Fills in what follows from its operands. What depends on nothing, or grows too large, is a constant. */
 Term *term_new(Term term, Arena *arena);
-const Term *term_constant(unsigned width, int64_t value, Arena *arena);
-const Term *term_text(const char *text, Arena *arena);
+const Term *term_of_number(unsigned width, int64_t value, Arena *arena);
+const Term *term_of_text(const char *text, Arena *arena);
 
 /* What holds when the branch takes that outcome. */
 const Term *term_outcome(const Term *branch, size_t outcome, Arena *arena);

@@ -13,16 +13,21 @@ typedef struct {
     const Query *last_query;
 } Reader;
 
-/* What each operand must be: a number, text, a query, or any that is there; in lower case it may be absent. */
+/* What each operand must be: a number, text, a query, or any that is there; in lower case it may be absent.
+ */
 static const char *operand_kinds(TraceOp op)
 {
     static const char *const kinds[TRACE_OPS] = {
-        [TRACE_CONSTANT] = "", [TRACE_NOT] = "N", [TRACE_CAST] = "N", [TRACE_UNSIGNED_CAST] = "N", [TRACE_CHOICE] = "NAA",
-        [TRACE_ACCUMULATE] = "NNb", [TRACE_INPUT] = "", [TRACE_COUNT] = "", [TRACE_SLICE] = "T", [TRACE_JOIN] = "TT",
-        [TRACE_WRITTEN] = "N", [TRACE_ESCAPED] = "T", [TRACE_UPPER] = "T", [TRACE_LOWER] = "T", [TRACE_NUMBER] = "T",
-        [TRACE_CHARACTER] = "T", [TRACE_LENGTH] = "T", [TRACE_ORDER] = "TT", [TRACE_CONTAINS] = "TT", [TRACE_BINDING] = "al",
-        [TRACE_QUERY] = "Tlb", [TRACE_HAS_ROW] = "Q", [TRACE_ROWS] = "Q", [TRACE_ACCEPTED] = "Q", [TRACE_CELL] = "Q",
-        [TRACE_IS_NULL] = "Q", [TRACE_BRANCH] = "Nb", [TRACE_HAZARD] = "N", [TRACE_LOST] = "A", [TRACE_OPTION] = "",
+        [TRACE_CONSTANT] = "",       [TRACE_NOT] = "N",      [TRACE_CAST] = "N",
+        [TRACE_UNSIGNED_CAST] = "N", [TRACE_CHOICE] = "NAA", [TRACE_ACCUMULATE] = "NNb",
+        [TRACE_INPUT] = "",          [TRACE_COUNT] = "",     [TRACE_SLICE] = "T",
+        [TRACE_JOIN] = "TT",         [TRACE_WRITTEN] = "N",  [TRACE_ESCAPED] = "T",
+        [TRACE_UPPER] = "T",         [TRACE_LOWER] = "T",    [TRACE_NUMBER] = "T",
+        [TRACE_CHARACTER] = "T",     [TRACE_LENGTH] = "T",   [TRACE_ORDER] = "TT",
+        [TRACE_CONTAINS] = "TT",     [TRACE_BINDING] = "al", [TRACE_QUERY] = "Tlb",
+        [TRACE_HAS_ROW] = "Q",       [TRACE_ROWS] = "Q",     [TRACE_ACCEPTED] = "Q",
+        [TRACE_CELL] = "Q",          [TRACE_IS_NULL] = "Q",  [TRACE_BRANCH] = "Nb",
+        [TRACE_HAZARD] = "N",        [TRACE_LOST] = "A",     [TRACE_OPTION] = "",
         [TRACE_PATTERN] = "T"};
     return op >= TRACE_ADD && op <= TRACE_NOT_ABOVE ? "NN" : op < TRACE_OPS ? kinds[op] : NULL;
 }
@@ -51,8 +56,10 @@ static bool has_sound_width(const TraceRecord *record)
     if (op == TRACE_BINDING || op == TRACE_QUERY || op >= TRACE_UNIT)
         return width == TRACE_NO_VALUE;
     bool is_text = op == TRACE_INPUT || (op >= TRACE_SLICE && op <= TRACE_LOWER);
-    bool is_number = width == 1 || width == 8 || width == 16 || width == 32 || width == 64 || width == TRACE_REAL;
-    return width == TRACE_TEXT ? is_text || op == TRACE_CONSTANT || op == TRACE_CHOICE || op == TRACE_CELL : is_number && !is_text;
+    bool is_number =
+        width == 1 || width == 8 || width == 16 || width == 32 || width == 64 || width == TRACE_REAL;
+    return width == TRACE_TEXT ? is_text || op == TRACE_CONSTANT || op == TRACE_CHOICE || op == TRACE_CELL
+                               : is_number && !is_text;
 }
 
 static const TraceRecord *operand(const Reader *reader, const TraceRecord *record)
@@ -97,7 +104,8 @@ static const Term *read_query(Reader *reader, uint32_t index, Term term)
     Query *query = term.query = arena_new(reader->arena, Query, 1);
     term.within = term.c ? term.c->within : (Iteration){0};
     term.y = index; /* two executions of one text may differ */
-    *query = (Query){term_new(term, reader->arena), reader->last_query, reader->loop_sites[index], .was_refused = term.x};
+    *query = (Query){term_new(term, reader->arena), reader->last_query, reader->loop_sites[index],
+                     .was_refused = term.x};
     reader->last_query = query;
     if (term.a->inputs)
         g_ptr_array_add(reader->trace->hints, (void *)query->term);
@@ -108,7 +116,8 @@ static const Term *read_event(Reader *reader, Term term)
 {
     bool has_outcome = term.site && (uint64_t)term.value < MAX(term.site->edge_count, 2);
     if (!term.site || (term.op == TRACE_BRANCH && !has_outcome) ||
-        ((term.op == TRACE_BRANCH || term.op == TRACE_HAZARD) && (term.a->width == 1) == term.site->is_switch))
+        ((term.op == TRACE_BRANCH || term.op == TRACE_HAZARD) &&
+         (term.a->width == 1) == term.site->is_switch))
         return NULL;
     if (term.op == TRACE_BRANCH)
         place_branch(&term, reader->arena);
@@ -125,7 +134,12 @@ static const Term *read_term(Reader *reader, uint32_t index, const char *text)
     const char *kinds = operand_kinds(record->op);
     if (!kinds || !has_sound_width(record))
         return NULL;
-    Term term = {record->op, record->width, .x = record->x, .y = record->y, .value = record->value, .text = text,
+    Term term = {record->op,
+                 record->width,
+                 .x = record->x,
+                 .y = record->y,
+                 .value = record->value,
+                 .text = text,
                  .site = sites_find(reader->spec->sites, record->site)};
     const uint32_t indexes[] = {record->a, record->b, record->c};
     const Term **operands[] = {&term.a, &term.b, &term.c};
@@ -134,7 +148,10 @@ static const Term *read_term(Reader *reader, uint32_t index, const char *text)
         if (is_of_kind(part, kinds[i]))
             *operands[i] = part;
         else if (g_ascii_isupper(kinds[i]))
-            return term.width ? term_new((Term){TRACE_CONSTANT, term.width, .value = term.value, .text = text}, reader->arena) : NULL;
+            return term.width
+                       ? term_new((Term){TRACE_CONSTANT, term.width, .value = term.value, .text = text},
+                                  reader->arena)
+                       : NULL;
     }
     if (term.op == TRACE_QUERY)
         return read_query(reader, index, term);
@@ -143,7 +160,8 @@ static const Term *read_term(Reader *reader, uint32_t index, const char *text)
     if (term.op == TRACE_ACCUMULATE && term.c && term.c->within.query)
         term.within = term.c->within;
     else if (term.op == TRACE_ACCUMULATE)
-        term = (Term){term.x == TRACE_ADD ? TRACE_ADD : TRACE_SUBTRACT, term.width, term.a, term.b, .value = term.value};
+        term = (Term){term.x == TRACE_ADD ? TRACE_ADD : TRACE_SUBTRACT, term.width, term.a, term.b,
+                      .value = term.value};
     if (term.op >= TRACE_HAS_ROW)
         term.query = term.a->query;
     if (term.op == TRACE_ACCEPTED)
@@ -163,7 +181,8 @@ static const Term *read_term(Reader *reader, uint32_t index, const char *text)
 static void read_record(Reader *reader, uint32_t index)
 {
     const TraceRecord *record = &reader->records[index];
-    const char *text = record->length ? arena_strndup(reader->arena, (const char *)(record + 1), record->length) : "";
+    const char *text =
+        record->length ? arena_strndup(reader->arena, (const char *)(record + 1), record->length) : "";
     Site *site = sites_find(reader->spec->sites, record->site);
     if (record->op == TRACE_UNIT) {
         sites_read(reader->spec->sites, record->x, text);
@@ -186,7 +205,8 @@ Trace *trace_read(const TraceFile *file, const TraceSpec *spec)
     g_autofree uint32_t *loop_sites = g_new0(uint32_t, count);
     Reader reader = {file->records, count, spec, trace, &trace->arena, terms, loop_sites, NULL};
     find_loops(&reader);
-    for (uint32_t i = 1, span; i < count && (span = trace_record_span(file->records[i].length)) <= count - i; i += span)
+    for (uint32_t i = 1, span; i < count && (span = trace_record_span(file->records[i].length)) <= count - i;
+         i += span)
         read_record(&reader, i);
     trace->last_site = sites_find(spec->sites, file->last_site);
     trace->size = count;

@@ -1,4 +1,4 @@
-/* Private: small questions to the database, and values near those that it holds. After a failure, which stays
+/* Small questions to the database, and values near those that it holds. After a failure, which stays
  * in Aux.failure, no query runs. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Private: takes the unknown parameters out of one query of a statement. */
+/* Takes the unknown parameters out of one query of a statement. */
 #pragma once
 
 #include "inputs/ask.h"

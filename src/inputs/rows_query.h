@@ -1,4 +1,4 @@
-/* Private: the rows that a statement works on, as a SELECT whose parameters carry their numbers. */
+/* The rows that a statement works on, as a SELECT whose parameters carry their numbers. */
 #pragma once
 
 #include "inputs/ask.h"

@@ -24,6 +24,9 @@ SqlDialect session_dialect(const Session *session);
 /* `index` is below settings->jobs. Its copy is made on first use. */
 Worker *session_worker(Session *session, int index, GError **error);
 
+/* A copy that belongs to no worker. Free it before the session. */
+DbCopy *session_new_copy(Session *session, GError **error);
+
 /* Calls `task` for each index below `count`, starting them in order, on up to settings->jobs threads with a
  * worker each. Once one returns false no more are started; that is a failure only if it set the error. */
 typedef bool (*SessionTask)(Worker *worker, size_t index, void *data, GError **error);

@@ -55,6 +55,11 @@ SqlDialect session_dialect(const Session *session)
     return db_pristine_dialect(session->pristine);
 }
 
+DbCopy *session_new_copy(Session *session, GError **error)
+{
+    return db_copy_new(session->pristine, error);
+}
+
 bool worker_renew(Worker *worker, GError **error)
 {
     db_copy_free(worker->copy);
