@@ -9,7 +9,8 @@ import traceback
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
 MARKS = os.environ.get("DBASSAY_MARKS", os.devnull)
-CHOSEN = os.environ.get("DBASSAY_TESTS")
+ORDER = os.environ.get("DBASSAY_ORDER")
+CHOSEN = ORDER or os.environ.get("DBASSAY_TESTS")
 FOLDER = os.getcwd() + os.sep
 HERE = os.path.dirname(__file__) + os.sep
 
@@ -68,7 +69,7 @@ def choose(tests: List[Any], name_of: Callable[[Any], str]) -> List[Any]:
         return tests
     with open(CHOSEN, encoding="utf-8") as file:
         ranks = {name: rank for rank, name in enumerate(file.read().split("\n"))}
-    ranked = [(ranks.get(one_line(name_of(test))), at) for at, test in enumerate(tests)]
+    ranked = [(ranks.get(one_line(name_of(test)), -1 if ORDER else None), at) for at, test in enumerate(tests)]
     return [tests[at] for _, at in sorted(pair for pair in ranked if pair[0] is not None)]
 
 

@@ -3,7 +3,8 @@ module Dbassay
   # Tests stub the clock.
   CLOCK = Process.method(:clock_gettime)
   MARKS = ENV["DBASSAY_MARKS"]
-  CHOSEN = ENV["DBASSAY_TESTS"]
+  ORDER = ENV["DBASSAY_ORDER"]
+  CHOSEN = ORDER || ENV["DBASSAY_TESTS"]
 
   def self.mark(verb, text = "")
     File.write(MARKS, text.scrub.gsub(/^/) { "#{verb} #{Process.pid} " }.chomp + "\n", mode: "a")
@@ -39,8 +40,10 @@ module Dbassay
     def __run(reporter, _options)
       tests = Minitest::Runnable.runnables.flat_map { |owner| owner.runnable_methods.map { |name| [owner, name] } }
       by_name = tests.group_by { |owner, name| Dbassay.name_of(owner, name) }
-      File.readlines(CHOSEN, chomp: true, encoding: "UTF-8").flat_map { |name| by_name.fetch(name, []) }
-          .each { |owner, name| Minitest::Runnable.run_one_method(owner, name, reporter) }
+      names = File.readlines(CHOSEN, chomp: true, encoding: "UTF-8")
+      names = (by_name.keys - names) + names if ORDER
+      names.flat_map { |name| by_name.fetch(name, []) }
+           .each { |owner, name| Minitest::Runnable.run_one_method(owner, name, reporter) }
     end
   end
 

@@ -19,10 +19,13 @@ mark() {
 mark end ""
 listing=$("$program" "-test.list=${pattern%%/*}") || exec "$program" "$@"
 tests=$(printf '%s\n' "$listing" | grep -E '^(Test|Example|Fuzz)[^ ]*$')
-if [ -n "${DBASSAY_TESTS-}" ]; then
-    tests=$(while IFS= read -r name; do
+chosen=${DBASSAY_ORDER:-${DBASSAY_TESTS-}}
+if [ -n "$chosen" ]; then
+    named=$(while IFS= read -r name; do
         case $name in "$package:"*) printf '%s\n' "$tests" | grep -Fx -- "${name#"$package:"}" ;; esac
-    done <"$DBASSAY_TESTS")
+    done <"$chosen")
+    others=${DBASSAY_ORDER:+$(printf '%s\n' "$tests" | grep -Fxv -- "$named")}
+    tests="$others $named"
 fi
 
 status=0

@@ -4,7 +4,8 @@ const fs = require("fs");
 const Module = require("module");
 const path = require("path");
 
-const { DBASSAY_MARKS: marks, DBASSAY_TESTS: chosen, DBASSAY_TEST: outer } = process.env;
+const { DBASSAY_MARKS: marks, DBASSAY_TESTS: only, DBASSAY_ORDER: all, DBASSAY_TEST: outer } = process.env;
+const chosen = all || only;
 const hooked = new WeakSet();
 let ranks, start;
 
@@ -20,7 +21,7 @@ function nameOf(test, file) {
 
 // Sorts a block by the first chosen test of each child, and returns the rank of its own first.
 function order(block, file) {
-  if (!block.children) return ranks.get(nameOf(block, file)) ?? ranks.size;
+  if (!block.children) return ranks.get(nameOf(block, file)) ?? (all ? -1 : ranks.size);
   const firsts = new Map(block.children.map((child) => [child, order(child, file)]));
   block.children.sort((a, b) => firsts.get(a) - firsts.get(b));
   return firsts.get(block.children[0]) ?? ranks.size;
@@ -36,7 +37,7 @@ function follow(environment, { name, test }, state) {
     for (const error of test.errors.flat().filter(Boolean).slice(0, 1))
       mark("say", String(error.message ?? error).replace(/\x1b\[[0-9;]*m/g, ""));
     mark("end", `${test.errors.length ? "failed" : "passed"} ${Number(process.hrtime.bigint() - start) / 1e9}`);
-  } else if (ranks && !ranks.has(nameOf(test, file))) {
+  } else if (ranks && !all && !ranks.has(nameOf(test, file))) {
     test.mode = "skip";
   } else {
     mark("begin", nameOf(test, file));

@@ -1,6 +1,7 @@
 #include "cli/test_cases.h"
 
 #include "base/text.h"
+#include "run/suite.h"
 #include "store/store.h"
 
 enum { MOST_ORDER_BYTES = 64 << 20 };
@@ -39,7 +40,12 @@ static const GPtrArray *paths_of(const Settings *settings, Arena *arena, GError 
 
 GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **error)
 {
-    g_autofree char *text = text_read_file(settings->order, MOST_ORDER_BYTES, error);
+    if (settings->order && settings->tests) {
+        error_set(error, ERROR_INPUT, "--order runs all tests and --tests only some; choose one");
+        return NULL;
+    }
+    const char *path = settings->order ? settings->order : settings->tests;
+    g_autofree char *text = text_read_file(path, MOST_ORDER_BYTES, error);
     if (!text)
         return NULL;
     GPtrArray *names = arena_list(arena);
@@ -48,7 +54,7 @@ GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **erro
     for (char **line = lines; *line; line++)
         if (*g_strchomp(*line) && g_hash_table_add(seen, *line))
             g_ptr_array_add(names, arena_strdup(arena, *line));
-    return names->len || error_set(error, ERROR_INPUT, "%s names no test", settings->order) ? names : NULL;
+    return names->len || error_set(error, ERROR_INPUT, "%s names no test", path) ? names : NULL;
 }
 
 static GPtrArray *in_order(const Settings *settings, const GPtrArray *cases, Arena *arena, GError **error)
@@ -56,16 +62,13 @@ static GPtrArray *in_order(const Settings *settings, const GPtrArray *cases, Are
     const GPtrArray *names = test_read_order(settings, arena, error);
     if (!names)
         return NULL;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH(Case, test, cases)
-        g_hash_table_insert(by_name, (void *)test->name, test);
-    GPtrArray *ordered = arena_list(arena);
+    GPtrArray *ordered = suite_choose(cases, offsetof(Case, name), names, settings->order != NULL, arena);
     FOR_EACH(const char, name, names) {
-        if (!g_hash_table_contains(by_name, name)) {
-            error_set(error, ERROR_INPUT, "%s: there is no case named \"%s\"", settings->order, name);
+        const Case *test = name_at < ordered->len ? ordered->pdata[name_at] : NULL;
+        if (settings->tests && !(test && g_str_equal(test->name, name))) {
+            error_set(error, ERROR_INPUT, "%s: there is no case named \"%s\"", settings->tests, name);
             return NULL;
         }
-        g_ptr_array_add(ordered, g_hash_table_lookup(by_name, name));
     }
     return ordered;
 }
@@ -81,7 +84,7 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
                   "there are no cases; name their files, or write cases.yaml or a folder \"cases\"");
         return NULL;
     }
-    if (settings->order && !(cases = in_order(settings, cases, arena, error)))
+    if ((settings->order || settings->tests) && !(cases = in_order(settings, cases, arena, error)))
         return NULL;
     GPtrArray *chosen = arena_list(arena);
     bool *used = arena_new(arena, bool, settings->filter->len + 1);
@@ -110,9 +113,9 @@ static void append_word(GString *out, const char *word)
 
 char *test_cases_rerun(const Settings *settings, const Case *test)
 {
-    static const char *const dropped[] = {"--filter", "--shard",    "--accept", "--fail-fast",
-                                          "--json",   "--jobs",     "--cases",  "--order",
-                                          "--min",    "--baseline", NULL};
+    static const char *const dropped[] = {"--filter", "--shard", "--accept",   "--fail-fast",
+                                          "--json",   "--jobs",  "--cases",    "--order",
+                                          "--tests",  "--min",   "--baseline", NULL};
     GString *out = g_string_new("dbassay test");
     g_autofree char *file = g_strconcat(*test->file == '-' && test->file[1] ? "./" : "", test->file, NULL);
     append_word(out, file);

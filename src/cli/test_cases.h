@@ -11,5 +11,5 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
 /* The shell command that runs that case alone, without passwords. The caller frees it. */
 char *test_cases_rerun(const Settings *settings, const Case *test);
 
-/* The names in the file of --order. */
+/* The names in the file of --order or --tests. */
 GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **error);

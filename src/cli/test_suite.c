@@ -58,7 +58,7 @@ static bool check_order(const GPtrArray *names, const SuiteResult *result, GErro
         if (!g_hash_table_contains(ran, name))
             return error_set(
                 error, ERROR_INPUT,
-                "--order: the command ran no test named \"%s\"; names are those of \"dbassay report --json\"",
+                "--tests: the command ran no test named \"%s\"; names are those of \"dbassay report --json\"",
                 name);
     return true;
 }
@@ -101,11 +101,14 @@ static bool fail_silent(const SuiteResult *result, GError **error)
 ExitStatus test_suite_run(const Settings *settings, GError **error)
 {
     g_auto(Arena) arena = {0};
-    SuiteSpec spec = {settings->command, settings->each, .stops_at_failure = settings->fail_fast,
+    SuiteSpec spec = {settings->command,
+                      settings->each,
+                      .stops_at_failure = settings->fail_fast,
+                      .runs_others_first = settings->order != NULL,
                       .shows_output = true,
                       .time_limit = test_was_typed(settings, "--timeout") ? settings->timeout : 0};
     if (!check_usage(settings, error) ||
-        (settings->order && !(spec.tests = test_read_order(settings, &arena, error))))
+        ((settings->order || settings->tests) && !(spec.tests = test_read_order(settings, &arena, error))))
         return EXIT_USAGE;
     g_autofree char *path = store_path(settings->shard, settings->shard_count);
     g_autoptr(Session) session = session_open(settings, error);
@@ -120,7 +123,7 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
         return EXIT_TROUBLE;
     bool has_c = c_coverage_collect(code, tap);
     test_warn_of_bypass(result.seen->bypass);
-    if ((spec.tests && result.passed && !check_order(spec.tests, &result, error)) ||
+    if ((settings->tests && result.passed && !check_order(spec.tests, &result, error)) ||
         (!result.seen->statements && !has_c && !fail_silent(&result, error)))
         return EXIT_TROUBLE;
     g_autoptr(Store) store = store_create(path, error);

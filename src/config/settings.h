@@ -128,7 +128,7 @@ typedef struct {
     bool accept, fail_fast;
     GPtrArray *each;   /* patterns of files, for each of which the command is a test */
     GPtrArray *ignore; /* patterns of statements that are not scored */
-    const char *order;
+    const char *order, *tests;
     bool no_rules, no_paths;
     double min; /* percent, or 0 */
     const char *baseline;

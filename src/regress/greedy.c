@@ -2,7 +2,8 @@
  * in a heap, which so stays small, and reads the others in the order of memory or not at all. */
 #include "regress/search.h"
 
-#define NEAR_BEST 0.75
+#define NEAR_BEST 0.9
+enum { LOOK_AHEAD = 8 };
 
 typedef struct {
     double value;
@@ -25,6 +26,12 @@ static double value_of(const Greedy *greedy, uint32_t at)
     SET_EACH(requirement, &greedy->problem->covers, test)
         gain -= greedy->covered[*requirement / 64] >> *requirement % 64 & 1;
     return metric_value(greedy->metric, gain, greedy->problem->costs[test]);
+}
+
+static void prefetch(const Sets *sets, uint32_t set)
+{
+    for (size_t i = 0; i < MIN(sets_size(sets, set), 64); i += 16)
+        __builtin_prefetch(sets->items + sets->starts[set] + i);
 }
 
 static bool precedes(Entry a, Entry b)
@@ -79,6 +86,8 @@ void greedy_cover(const Problem *problem, const uint32_t *pool, uint32_t count, 
         if (floor == 0)
             break;
         for (uint32_t at = 0; at < count; at++) {
+            if (at + LOOK_AHEAD < count && values[at + LOOK_AHEAD] >= floor)
+                prefetch(&problem->covers, pool[at + LOOK_AHEAD]);
             if (values[at] >= floor && chosen->len > first)
                 values[at] = value_of(&greedy, at);
             if (values[at] >= floor)

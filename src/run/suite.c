@@ -46,15 +46,16 @@ static bool add_address(Suite *suite, Worker *worker, GError **error)
 static bool add_choice(Suite *suite, GError **error)
 {
     Arena *arena = &suite->result->arena;
-    if (!suite->spec->tests) {
-        g_ptr_array_add(suite->environment, (void *)"DBASSAY_TESTS");
+    g_ptr_array_add(suite->environment, (void *)"DBASSAY_TESTS");
+    g_ptr_array_add(suite->environment, (void *)"DBASSAY_ORDER");
+    if (!suite->spec->tests)
         return true;
-    }
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH(const char, name, suite->spec->tests)
         g_string_append_printf(names, "%s\n", name);
     const char *path = arena_printf(arena, "%s/chosen", tap_folder(suite->tap));
-    g_ptr_array_add(suite->environment, arena_printf(arena, "DBASSAY_TESTS=%s", path));
+    const char *variable = suite->spec->runs_others_first ? "DBASSAY_ORDER" : "DBASSAY_TESTS";
+    g_ptr_array_add(suite->environment, arena_printf(arena, "%s=%s", variable, path));
     return g_file_set_contents_full(path, names->str, (gssize)names->len, G_FILE_SET_CONTENTS_NONE, 0600,
                                     error);
 }

@@ -124,9 +124,12 @@ static void python_suites_are_told_test_by_test(void **state)
 
         g_autofree char *order = g_strdup_printf("%stest_purge\r\n\n%stest_big\n", prefix, prefix);
         cli_write(cli, "order", order);
-        cli_run(cli, 0, "test --order order --no-rules -- " PYTHON " -m %s", runner);
+        cli_run(cli, 0, "test --tests order --no-rules -- " PYTHON " -m %s", runner);
         assert_matches(cli_run(cli, 0, "report --matrix -")->out->str,
                        "\\A.*test_purge\t.*\n.*test_big\t.*\n\\z");
+        cli_run(cli, 1, "test --order order --no-rules -- " PYTHON " -m %s", runner);
+        assert_matches(cli_run(cli, 0, "report --matrix -")->out->str,
+                       "\\A.*test_wrong\t.*\n.*test_purge\t.*\n.*test_big\t.*\n\\z");
     }
 }
 
@@ -160,10 +163,12 @@ static void commands_can_be_tests(void **state)
     cli_write(cli, "CTestTestfile.cmake", "add_test(a+b sh \"t/a b.sh\")\nadd_test(bad sh t/bad.sh)\n");
     assert_contains(cli_run(cli, 1, "test -- ctest")->out->str, "1 passed, 1 failed (");
     cli_write(cli, "order", "a+b\n");
-    cli_run(cli, 0, "test --order order -- ctest");
+    cli_run(cli, 0, "test --tests order -- ctest");
     assert_matches(cli_run(cli, 0, "report --matrix -")->out->str, "\\Aa\\+b\t[0-9.]+\tsql:.*\n\\z");
     cli_write(cli, "order", "a+b\nnone\n");
-    assert_contains(cli_run(cli, 2, "test --order order -- ctest")->err->str, "no test named \"none\"");
+    assert_contains(cli_run(cli, 2, "test --tests order -- ctest")->err->str, "no test named \"none\"");
+    cli_run(cli, 1, "test --order order -- ctest");
+    assert_matches(cli_run(cli, 0, "report --matrix -")->out->str, "\\Abad\t.*\na\\+b\t.*\n\\z");
 }
 
 static void what_goes_wrong_is_said(void **state)

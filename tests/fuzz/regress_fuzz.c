@@ -1,0 +1,24 @@
+#include "regress/matrix.h"
+#include "regress/regress.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
+    g_autoptr(Import) import = import_new();
+    import_junit(import, text, NULL);
+    import_lcov(import, text, "test.info", NULL);
+
+    FILE *file = size ? fmemopen((void *)data, size, "r") : NULL;
+    if (!file)
+        return 0;
+    g_autoptr(Matrix) matrix = matrix_parse(file, "matrix", NULL);
+    fclose(file);
+    if (!matrix)
+        return 0;
+    Strategy strategy = {.method = size % 5, .seconds = 0.01};
+    g_autoptr(GArray) tests = regress_reduce(&matrix->problem, &strategy).tests;
+    g_autoptr(GArray) order = regress_prioritize(&matrix->problem, &strategy, (double)(size % 3));
+    g_assert(regress_score(&matrix->problem, tests).covered == matrix->problem.coverers.count);
+    g_assert(size % 3 || order->len == matrix->names->len);
+    return 0;
+}
