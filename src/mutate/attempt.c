@@ -126,7 +126,7 @@ static bool run_suite(Run *run, GError **error)
     SuiteSpec suite = {tested->command,
                        tested->each,
                        .environment = run->environment,
-                       .tests = spec->tests || tested->order ? names : NULL,
+                       .tests = spec->tests || tested->order || tested->tests ? names : NULL,
                        .mutant = run->sql,
                        .stops_at_failure = spec->stops_at_failure,
                        .time_limit = spec->is_timed ? TIME_FACTOR * usual + SUITE_SPARE_SECONDS : 0};
