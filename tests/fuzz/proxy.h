@@ -4,6 +4,32 @@
 
 #include "tap/proxy/proxy.h"
 
+enum { RUNS_PER_TAP = 500 }; /* a tap is slow to make, and its log grows */
+
+static DbUrl *copy;
+static TapLog *tap_log;
+static Tap *tap;
+static unsigned runs;
+
+static void free_tap(void)
+{
+    g_clear_pointer(&tap, tap_free);
+    g_clear_pointer(&tap_log, tap_log_free);
+}
+
+static void renew_tap(SqlDialect dialect, TapMode mode)
+{
+    free_tap();
+    if (!copy) {
+        copy = db_url_parse("mysql://user:password@localhost/copy?socket=/dev/null/none", NULL);
+        g_assert(atexit(free_tap) == 0);
+    }
+    copy->dialect = dialect;
+    tap_log = tap_log_new(&(TapLogSpec){.mode = mode});
+    tap = tap_new(&(TapSpec){tap_log, dialect}, NULL);
+    g_assert(tap && tap_begin(tap, &(TapRun){copy}, NULL));
+}
+
 static const DbSchema *no_schema(TapLink *link, uint64_t generation)
 {
     return NULL;
@@ -15,14 +41,10 @@ static void fuzz_proxy(SqlDialect dialect, const uint8_t *data, size_t size,
     const uint8_t *middle = size ? memmem(data + 1, size - 1, "||", 2) : NULL;
     if (!middle || middle + 2 == data + size) /* with nothing from the server, the link would look for one */
         return;
-    g_autoptr(DbUrl) copy = db_url_parse("mysql://user:password@localhost/copy?socket=/dev/null/none", NULL);
-    copy->dialect = dialect;
-    g_autoptr(TapLog) log = tap_log_new(&(TapLogSpec){.mode = *data & 2 ? TAP_RULES : TAP_MUTANTS});
-    g_autoptr(Tap) tap = tap_new(&(TapSpec){log, dialect}, NULL);
+    if (runs++ % RUNS_PER_TAP == 0)
+        renew_tap(dialect, *data & 2 ? TAP_RULES : TAP_MUTANTS);
     g_autoptr(GPtrArray) links = g_ptr_array_new();
     g_autoptr(GHashTable) databases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!tap || !tap_begin(tap, &(TapRun){copy}, NULL))
-        return;
     Proxy proxy = {{tap}, &(ProxyProtocol){0}, .copy = copy, .links = links, .databases = databases};
     ProxyLink *link = proxy_link_new(&proxy, -1);
     link->base.schema = no_schema;
