@@ -40,21 +40,27 @@ static void close_solver(Cover *cover)
     g_clear_pointer(&cover->z3, Z3_del_context);
 }
 
-static void open_solver(Cover *cover)
+static void open_solver(Cover *cover, int width)
 {
     if (++cover->models % MODELS_A_CONTEXT == 0)
         close_solver(cover);
-    if (cover->z3)
+    if (!cover->z3) {
+        Z3_config config = Z3_mk_config();
+        cover->z3 = Z3_mk_context(config);
+        Z3_del_config(config);
+        Z3_set_error_handler(cover->z3, NULL);
+        cover->solver = Z3_mk_simple_solver(cover->z3);
+        Z3_solver_inc_ref(cover->z3, cover->solver);
+        cover->effort = 0;
+    }
+    unsigned effort = SOLVER_EFFORT * (unsigned)(1 + width / 10 * (width / 10));
+    if (effort == cover->effort)
         return;
-    Z3_config config = Z3_mk_config();
-    Z3_context z3 = cover->z3 = Z3_mk_context(config);
-    Z3_del_config(config);
-    Z3_set_error_handler(z3, NULL);
-    cover->solver = Z3_mk_simple_solver(z3);
-    Z3_solver_inc_ref(z3, cover->solver);
+    cover->effort = effort;
+    Z3_context z3 = cover->z3;
     Z3_params params = Z3_mk_params(z3);
     Z3_params_inc_ref(z3, params);
-    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), SOLVER_EFFORT);
+    Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "rlimit"), effort);
     Z3_params_set_uint(z3, params, Z3_mk_string_symbol(z3, "arith.solver"), SIMPLEX);
     Z3_params_set_bool(z3, params, Z3_mk_string_symbol(z3, "ctrl_c"), false);
     Z3_solver_set_params(z3, cover->solver, params);
@@ -101,11 +107,32 @@ bool cover_settle(Cover *cover, const char *savepoint, bool keeps, GError *failu
     return error_pass(error, failure);
 }
 
-/* The user's functions may write, and a refusal would end PostgreSQL's transaction. */
+/* Whether it names a view, or calls anything but the commonest functions. */
+static bool may_write(const Cover *cover, const char *sql, Arena *arena)
+{
+    SqlDialect dialect = cover->schema->dialect;
+    SqlLexer lexer = sql_lexer(dialect, sql, strlen(sql));
+    for (SqlToken token = sql_lex(&lexer); token.kind != SQL_TOKEN_END; token = sql_lex(&lexer)) {
+        if (token.kind != SQL_TOKEN_WORD && token.kind != SQL_TOKEN_NAME)
+            continue;
+        if (sql_token_is(sql_peek(&lexer), "(")
+                ? !sql_token_in(
+                      token,
+                      "select from join on using where having and or not in exists any all as when then else "
+                      "cast count sum avg min max coalesce lower upper length extract")
+                : db_find_source(cover->schema->views, sql_token_text(dialect, token, arena)) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* What the user's functions write is undone. */
 static GPtrArray *query_and_undo(Cover *cover, const char *sql, Arena *arena, GError **error)
 {
     Answer answer = {arena_list(arena), arena};
     GError *failure = NULL;
+    if (!may_write(cover, sql, arena))
+        return db_call(cover->db, sql, QUERY_SECONDS, keep_row, &answer, error) ? answer.rows : NULL;
     if (!db_execute(cover->db, "SAVEPOINT dbassay_question", error))
         return NULL;
     db_call(cover->db, sql, QUERY_SECONDS, keep_row, &answer, &failure);
@@ -249,7 +276,7 @@ static GArray *propose(Search *search, Subject *subject, int width, bool *is_sta
     Cover *cover = search->cover;
     g_auto(Arena) arena = {0};
     g_autoptr(GArray) wishes = f_wishes_new();
-    open_solver(cover);
+    open_solver(cover, width);
     Model model = {.search = search,
                    .subject = subject,
                    .z3 = cover->z3,
@@ -292,11 +319,12 @@ static bool touches_closed_table(Cover *cover, const Recording *rows)
 static bool is_proven(Search *search, const char *proof, GError **error)
 {
     Cover *cover = search->cover;
-    g_autofree bool *covered = g_new0(bool, cover->kept->len + 1);
-    if (!cover_test(cover, &proof, 1, covered, error) || !covered[0] ||
-        !cover_test(cover, (const char *const *)cover->kept->pdata, cover->kept->len, covered, error))
+    g_autoptr(GPtrArray) selects = g_ptr_array_copy(cover->kept, NULL, NULL);
+    g_ptr_array_insert(selects, 0, (void *)proof);
+    g_autofree bool *covered = g_new0(bool, selects->len);
+    if (!cover_test(cover, (const char *const *)selects->pdata, selects->len, covered, error) || !covered[0])
         return false;
-    bool breaks = memchr(covered, false, cover->kept->len);
+    bool breaks = memchr(covered, false, selects->len);
     search->isolates |= breaks;
     search->spoilers += breaks;
     cover->spoilers += breaks;

@@ -16,8 +16,9 @@ struct Cover {
     Run *run; /* for what it knows of the tables; NULL until it is needed */
     Z3_context z3;
     Z3_solver solver;
-    int models;     /* made in this context */
-    uint64_t draws; /* so far */
+    unsigned effort; /* the limit of one check */
+    int models;      /* made in this context */
+    uint64_t draws;  /* so far */
     GHashTable
         *drawers; /* a DbColumn to its Drawer, and a foreign key's SqlDomain to that within its parent's */
 

@@ -251,8 +251,8 @@ static void derive_no_row(Deriver *deriver, Situation situation, const SqlExpr *
     Subject *subject = deriver->subject;
     Origin origin = derive_origin(deriver, &situation, NULL);
     FOR_EACH(const Block, block, subject->blocks) {
-        if (block->select != subquery->select || block->select->query_count > 1 || !block->sources->len ||
-            !block_is_correlated(subject, block))
+        if (!block->select || block->select != subquery->select || block->select->query_count > 1 ||
+            !block->sources->len || !block_is_correlated(subject, block))
             continue;
         g_autoptr(GPtrArray) conditions = g_ptr_array_new();
         expr_add_conjuncts(conditions, block->query->where.expr);

@@ -95,6 +95,17 @@ static void what_cannot_be_leaves_no_trace(void **state)
     assert_query(bench.db, "SELECT count(*) FROM customers", "0");
 }
 
+static void what_a_query_writes_is_undone(void **state)
+{
+    g_auto(Bench) bench = bench_open(SQL_POSTGRES, 0);
+    must_execute(bench.db, "CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE sql"
+                           " AS $$ INSERT INTO notes VALUES (n, 'called'); SELECT n * 2 $$");
+    assert_int_equal(cover_select(bench.cover, "SELECT 1 WHERE 1 / 0 = 1", NULL, NULL), COVER_FAILED);
+    assert_int_equal(cover_select(bench.cover, "SELECT 1 FROM items WHERE noisy(quantity) > 20", NULL, NULL),
+                     COVER_ADDED);
+    assert_query(bench.db, "SELECT count(*) FROM notes", "0");
+}
+
 static void the_script_adds_the_same_rows(void **state)
 {
     g_auto(Bench) bench = bench_open(SQL_SQLITE, 0);
@@ -226,6 +237,7 @@ int main(void)
         cmocka_unit_test(each_statement_gets_a_row_on_each_engine),
         cmocka_unit_test(stored_rows_are_taken_into_account),
         cmocka_unit_test(what_cannot_be_leaves_no_trace),
+        cmocka_unit_test(what_a_query_writes_is_undone),
         cmocka_unit_test(the_script_adds_the_same_rows),
         cmocka_unit_test(mutants_are_told_from_their_originals),
         cmocka_unit_test(the_command_fills_a_database_or_files_alike),
