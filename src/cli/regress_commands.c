@@ -141,7 +141,7 @@ static ExitStatus run_reduce(const Settings *settings, GError **error)
         g_string_append(job.summary, "proven optimal\n");
     else
         g_string_append_printf(job.summary,
-                               "the time ran out; no subset costs under %.10g, which is %.2g%% less\n",
+                               "the time ran out; no subset costs under %.10g, which is %.2f%% less\n",
                                result.bound, 100 * (1 - result.bound / result.cost));
     return print_tests(&job);
 }

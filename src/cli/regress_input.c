@@ -5,6 +5,7 @@
 #include "db/db.h"
 #include "db/migrations.h"
 #include "regress/changes.h"
+#include "store/mutants.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static Matrix *read_run(const Settings *settings, bool reduces, GString *notes, 
     FOR_EACH(const char, migration, settings->migrations)
         if (!select_by_migration(store, migration, touched, notes, error))
             return NULL;
-    if (reduces && !matrix_run_has_mutants(store))
+    if (reduces && !store_was_mutated(store))
         g_string_append(
             notes, "coverage alone loses faults; after \"dbassay mutate\", killed mutants are kept too\n");
     Matrix *matrix = matrix_of_run(store, touched, settings->requirements, error);

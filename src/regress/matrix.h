@@ -45,7 +45,6 @@ Matrix *matrix_read_faults(const Matrix *suite, const char *path, GError **error
 /* The tests of a run whose flag, by id, is set; all if `wanted` is NULL. `kinds` names the kinds of
  * requirement that count; all if it is empty. */
 Matrix *matrix_of_run(Store *store, const bool *wanted, const GPtrArray *kinds, GError **error);
-bool matrix_run_has_mutants(Store *store);
 
 /* From tracefiles that hold a test's coverage each, or one under each TN, and JUnit files with the tests'
  * names and times. A folder stands for its files. It appends any remarks to `notes`, a line each. */

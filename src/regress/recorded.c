@@ -15,12 +15,6 @@ static GStrv kinds_of(Store *store)
     return (GStrv)g_ptr_array_free(kinds, FALSE);
 }
 
-bool matrix_run_has_mutants(Store *store)
-{
-    g_auto(GStrv) kinds = kinds_of(store);
-    return g_strv_contains((const char *const *)kinds, "mutant");
-}
-
 /* A flag for each requirement, by id. */
 static bool *flag_kinds(Store *store, const GPtrArray *kinds, Arena *arena, GError **error)
 {

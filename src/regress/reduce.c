@@ -178,7 +178,7 @@ static Piece *piece_new(Problem *problem, int64_t deadline)
     Piece *piece = g_new(Piece, 1);
     *piece = (Piece){problem, problem->ids, list_new(), G_MAXDOUBLE, 0, {list_new(), 0}, {0, deadline}};
     problem->ids = (uint32_t *)g_array_free(list_up_to(problem->covers.count), FALSE);
-    relaxation_start_prices(problem);
+    piece->bound = relaxation_start_prices(problem);
     complete(piece, problem, NULL);
     return piece;
 }
@@ -261,7 +261,7 @@ static Reduction search(const Problem *whole, const Strategy *strategy)
     for (int turn = 0; !proven && g_get_monotonic_time() < deadline; turn++) {
         proven = true;
         FOR_EACH(Piece, piece, pieces) {
-            if (!is_proven(piece))
+            if (!is_proven(piece) && g_get_monotonic_time() < deadline)
                 take_turn(piece, turn, strategy->seed);
             proven &= is_proven(piece);
         }

@@ -15,14 +15,17 @@ void relaxation_clear(Relaxation *relaxation)
     g_free(relaxation->share);
 }
 
-void relaxation_start_prices(Problem *problem)
+double relaxation_start_prices(Problem *problem)
 {
+    double bound = 0;
     for (uint32_t i = 0; i < problem->coverers.count; i++) {
         problem->weights[i] = G_MAXDOUBLE;
         SET_EACH(test, &problem->coverers, i)
             problem->weights[i] =
                 MIN(problem->weights[i], problem->costs[*test] / sets_size(&problem->covers, *test));
+        bound += problem->weights[i];
     }
+    return bound;
 }
 
 /* The bound at these prices. Their choice of tests gets `part` in the averages `share` and `lack`. */

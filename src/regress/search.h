@@ -48,7 +48,7 @@ static inline double highest_useful_bound(double cost)
     return cost - 1 + 1e-6 + cost * 1e-13;
 }
 
-void relaxation_start_prices(Problem *problem);
+double relaxation_start_prices(Problem *problem); /* returns their bound */
 
 /* Improves the prices in `weights`. `upper` is the cost to beat; more `patience` gives a closer bound. */
 Relaxation relaxation_solve(Problem *problem, double upper, int patience, Effort *effort);

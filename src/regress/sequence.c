@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "regress/search.h"
 
-enum { MOST_KICKS = 4, PATIENCE_PER_TEST = 40, LEAST_PATIENCE = 300 };
+enum { MOST_KICKS = 8, PATIENCE_PER_TEST = 40, LEAST_PATIENCE = 300 };
 #define NOWHERE UINT32_MAX
 
 typedef struct {
@@ -95,10 +95,38 @@ static bool improve(Sequence *sequence, uint32_t test)
     return true;
 }
 
-static void descend(Sequence *sequence, uint32_t test)
+/* Sorting by gain for cost never raises the delay, and makes many moves at once. */
+static void sort(Sequence *sequence)
+{
+    for (double before = G_MAXDOUBLE; sequence->delay < before && effort_left(sequence->effort);) {
+        before = sequence->delay;
+        uint32_t *tests = (uint32_t *)sequence->tests->data;
+        const double *costs = sequence->problem->costs;
+        bool moved = false;
+        for (uint32_t i = 1; i < sequence->tests->len; i++) {
+            uint32_t test = tests[i], at = i;
+            double gain = sequence->gains[i];
+            for (; at > 0 && gain * costs[tests[at - 1]] > sequence->gains[at - 1] * costs[test]; at--) {
+                tests[at] = tests[at - 1];
+                sequence->gains[at] = sequence->gains[at - 1];
+            }
+            tests[at] = test;
+            sequence->gains[at] = gain;
+            moved |= at < i;
+            sequence->effort->steps -= 2.0 * (i - at + 1);
+        }
+        if (moved)
+            refresh(sequence);
+    }
+}
+
+/* It stops early at the `known` delay, as it has then most likely undone the kick. */
+static void descend(Sequence *sequence, uint32_t test, double known)
 {
     uint32_t count = sequence->problem->covers.count;
-    for (uint32_t failures = 0; failures < count && (test % 16 || effort_left(sequence->effort));
+    sort(sequence);
+    for (uint32_t failures = 0;
+         failures < count && sequence->delay != known && (test % 16 || effort_left(sequence->effort));
          test = (test + 1) % count)
         failures = improve(sequence, test) ? 0 : failures + 1;
 }
@@ -148,20 +176,21 @@ void sequence_improve(const Problem *problem, GArray *tests, uint64_t seed, Effo
     for (uint32_t i = 0; i < requirements; i++)
         sequence.weight += problem->weights[i];
     refresh(&sequence);
-    double best = sequence.delay;
+    double best = sequence.delay, known = -1;
     uint64_t patience = LEAST_PATIENCE + (uint64_t)count * PATIENCE_PER_TEST;
     for (uint64_t round = 0, end = patience; round < end && best > 0 && effort_left(effort); round++) {
         for (uint64_t kicks = round ? 1 + round % MOST_KICKS : 0; kicks > 0; kicks--)
             kick(&sequence, &seed);
-        descend(&sequence, (uint32_t)random_below(random_next(&seed), count));
+        descend(&sequence, (uint32_t)random_below(random_next(&seed), count), known);
         if (sequence.delay < best * (1 - 1e-11)) {
             best = sequence.delay;
             end = round + patience;
             list_assign(tests, trial);
         }
         /* Now and then a slightly worse order is the next start. */
-        if (sequence.delay <= best * (1 + 0.005 * random_unit(random_next(&seed)))) {
+        if (sequence.delay <= best * (1 + 0.1 / trial->len * random_unit(random_next(&seed)))) {
             list_assign(current, trial);
+            known = sequence.delay;
         } else {
             list_assign(trial, current);
             refresh(&sequence);

@@ -132,13 +132,15 @@ static void a_migration_selects_and_a_saved_order_lasts(void **state)
     };
     g_autoptr(Cli) cli = cli_new();
     cli_write(cli, "dbassay.yaml", "schema: schema.sql\nrows: 5\n");
-    cli_write(cli, "schema.sql",
-              "CREATE TABLE users (name text); CREATE TABLE orders (total int, note text DEFAULT '')");
-    cli_write(cli, "cases.yaml",
-              "- {name: totals, sql: SELECT count(*) FROM orders WHERE total > 5}\n"
-              "- {name: notes, sql: SELECT note FROM orders}\n- {name: star, sql: SELECT * FROM orders}\n"
-              "- {name: add, sql: INSERT INTO orders (total) VALUES (1), mask: orders.*}\n"
-              "- {name: names, sql: SELECT name FROM users}\n");
+    cli_write(
+        cli, "schema.sql",
+        "CREATE TABLE users (name text); CREATE TABLE orders (total int NOT NULL, note text DEFAULT '')");
+    cli_write(
+        cli, "cases.yaml",
+        "- {name: totals, sql: SELECT count(*) FROM orders WHERE total IS NULL, expect: {rows: [[0]]}}\n"
+        "- {name: notes, sql: SELECT note FROM orders}\n- {name: star, sql: SELECT * FROM orders}\n"
+        "- {name: add, sql: INSERT INTO orders (total) VALUES (1), mask: orders.*}\n"
+        "- {name: names, sql: SELECT name FROM users}\n");
     cli_run(cli, 0, "test");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         cli_write(cli, "up.sql", rows[i][0]);
@@ -147,6 +149,8 @@ static void a_migration_selects_and_a_saved_order_lasts(void **state)
     }
     assert_contains(out_of(cli, "reduce --requirements sql"), "totals\n");
     assert_contains(cli_run(cli, 2, "reduce --requirements mutant")->err->str, "it has sql");
+    cli_run(cli, 0, "mutate --kinds sql");
+    assert_contains(out_of(cli, "reduce --requirements mutant"), "totals\n");
 
     cli_write(cli, "order", "names\ngone\ntotals\nstar\n");
     assert_string_equal(shell(cli, "dbassay test --order order >log; dbassay report --matrix - | cut -f1"),
