@@ -15,7 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET glib-2.0 sqlite3 libpq libmariadb yaml-0.1 jansson libpcre2-8 z3 openssl)
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET glib-2.0 sqlite3 libpq libmariadb yaml-0.1 jansson libpcre2-8 z3 openssl
+                  libxml-2.0 libcurl)
 
 # Fused multiply-add would make the same seed give other bytes on other processors.
 add_compile_options(-ffp-contract=off)

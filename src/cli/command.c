@@ -8,19 +8,10 @@
 #include <errno.h>
 #include <string.h>
 
-const Command *const commands[] = {&init_command,
-                                   &generate_command,
-                                   &inputs_command,
-                                   &explore_command,
-                                   &test_command,
-                                   &mutate_command,
-                                   &report_command,
-                                   &reduce_command,
-                                   &prioritize_command,
-                                   &score_command,
-                                   &diff_command,
-                                   &check_command,
-                                   NULL};
+const Command *const commands[] = {
+    &init_command,         &generate_command,   &inputs_command, &explore_command,    &test_command,
+    &mutate_command,       &report_command,     &reduce_command, &prioritize_command, &score_command,
+    &xml_generate_command, &xml_mutate_command, &diff_command,   &check_command,      NULL};
 
 const Option program_options[] = {
     [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml",
@@ -52,10 +43,21 @@ static const Command *find_command(const char *typed, GError **error)
     }
     /* What follows may hold a password. */
     g_autofree char *name = g_strndup(typed, strcspn(typed, "=:"));
-    g_autofree char *suggestion = text_suggest(name, names);
+    g_autofree char *suggestion = g_str_equal(name, "xml")
+                                      ? g_strdup("; write \"xml generate\" or \"xml mutate\"")
+                                      : text_suggest(name, names);
     error_set(error, ERROR_INPUT, "\"%s\" is not a command%s", name,
               *suggestion ? suggestion : "; a command comes first, and \"dbassay --help\" lists them");
     return NULL;
+}
+
+/* Takes a name of one word or two from `words`, and sets *count. */
+static const Command *take_command(char **words, int *count, GError **error)
+{
+    g_autofree char *both = g_strjoin(" ", words[0], words[1], NULL);
+    const Command *command = words[1] ? find_command(both, NULL) : NULL;
+    *count = command ? 2 : 1;
+    return command ? command : find_command(words[0], error);
 }
 
 static ExitStatus print_version(void)
@@ -64,12 +66,11 @@ static ExitStatus print_version(void)
     return EXIT_CLEAN;
 }
 
-static ExitStatus print_help(const char *topic, GError **error)
+static ExitStatus print_help(const Command *command)
 {
-    const Command *command = topic ? find_command(topic, error) : NULL;
     if (command)
         help_print_command(stdout, command);
-    else if (!topic)
+    else
         help_print_overview(stdout);
     return EXIT_CLEAN;
 }
@@ -80,17 +81,23 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
         help_print_overview(stderr);
         return EXIT_USAGE;
     }
-    if (g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]))
-        return print_help(argv[2], error);
+    int words = 0;
+    const char *const helps[] = {"help", "--help", "-h", NULL};
+    if (g_str_equal(argv[1], "xml") && argv[2] && g_strv_contains(helps, argv[2]))
+        return print_help(NULL);
+    if (g_strv_contains(helps, argv[1])) {
+        const Command *topic = argv[2] ? take_command(argv + 2, &words, error) : NULL;
+        return topic || !argv[2] ? print_help(topic) : EXIT_USAGE;
+    }
     if (g_strv_contains((const char *[]){"version", "--version", "-V", NULL}, argv[1]))
         return print_version();
-    const Command *command = find_command(argv[1], error);
+    const Command *command = take_command(argv + 1, &words, error);
     g_autoptr(Settings) settings = settings_new();
     const Option *request = NULL;
-    if (!command || !arguments_read(command, argc - 1, argv + 1, settings, &request, error))
+    if (!command || !arguments_read(command, argc - words, argv + words, settings, &request, error))
         return EXIT_USAGE;
     if (request)
-        return request == &program_options[OPTION_HELP] ? print_help(command->name, error) : print_version();
+        return request == &program_options[OPTION_HELP] ? print_help(command) : print_version();
     return command->run(settings, error);
 }
 

@@ -26,6 +26,7 @@ extern const Command test_command, report_command;
 extern const Command reduce_command, prioritize_command, score_command;
 extern const Command generate_command;
 extern const Command mutate_command;
+extern const Command xml_generate_command, xml_mutate_command;
 extern const Command inputs_command, explore_command;
 
 /* Ends with NULL. */

@@ -8,7 +8,7 @@ void help_print_overview(FILE *out)
     fputs(" dbassay COMMAND [OPTION...]\n\n", out);
     terminal_print(out, STYLE_HEADING, "Commands:\n");
     for (const Command *const *command = commands; *command; command++)
-        fprintf(out, "  %-12s%s\n", (*command)->name, (*command)->summary);
+        fprintf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
     fputs("\n\"dbassay COMMAND --help\" lists a command's options, and \"dbassay --version\" the version.\n"
           "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 operational failure.\n",
           out);

@@ -394,6 +394,18 @@ const Option options[] = {
     {"no-new-rows", NULL, "Keep to the rows that the database has", apply_switch, .set = OPTIONS_EXPLORE,
      FIELD(no_new_rows)},
 
+    {"root", "NAME", "The messages' root element, if the schema has several", apply_text, .set = OPTIONS_XML,
+     FIELD(root)},
+    {"count", "N", "How many messages to make; for mutate, at most how many to add", apply_count,
+     .set = OPTIONS_XML, FIELD(count)},
+    {"output", "DIR", "The folder for the messages", apply_text, .set = OPTIONS_XML, FIELD(xml_output),
+     .letter = 'o'},
+    {"url", "URL", "Post the messages to this service", apply_text, .set = OPTIONS_XML_TARGET, FIELD(url)},
+    {"header", "TEXT", "An HTTP header, as \"Name: value\"; repeatable", apply_item,
+     .set = OPTIONS_XML_TARGET, FIELD(headers), .letter = 'H', .is_list = true},
+    {"save", "FILE", "Save the accepted messages and the killed mutants as test cases", apply_text,
+     .set = OPTIONS_XML_TARGET, FIELD(save), .is_path = true},
+
     {"seed", "N", "The same seed gives the same bytes (default 1)", apply_seed, .set = OPTIONS_COMMON,
      FIELD(seed)},
     {"jobs", "N", "Threads (default: all cores)", apply_jobs, .set = OPTIONS_COMMON, FIELD(jobs),

@@ -15,6 +15,8 @@ typedef enum {
     OPTIONS_DIFF = 1 << 8,
     OPTIONS_INIT = 1 << 9,
     OPTIONS_INPUTS = 1 << 10,
+    OPTIONS_XML = 1 << 13,
+    OPTIONS_XML_TARGET = 1 << 14,
     OPTIONS_MUTATE = 1 << 17,
     OPTIONS_EXPLORE = 1 << 19,
     OPTIONS_GATE = 1 << 20,

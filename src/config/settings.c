@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/error.h"
+#include "sql/value.h"
 
 #include <string.h>
 
@@ -34,6 +35,8 @@ Settings *settings_new(void)
     settings->mutant_filter = arena_list(&settings->arena);
     settings->dismissals = arena_list(&settings->arena);
     settings->explained = 20;
+    settings->count = -1;
+    settings->headers = arena_list(&settings->arena);
     return settings;
 }
 
@@ -42,6 +45,20 @@ void settings_free(Settings *settings)
     if (settings)
         arena_clear(&settings->arena);
     g_free(settings);
+}
+
+bool settings_read_now(const Settings *settings, int64_t *now, GError **error)
+{
+    const SqlType timestamp = {.kind = SQL_TYPE_TIMESTAMP, .precision = 6, .with_zone = true};
+    const char *text = settings->now ? settings->now : SETTINGS_DEFAULT_NOW;
+    g_auto(Arena) arena = {0};
+    SqlValue value = sql_int(g_get_real_time() / SQL_DAY * SQL_DAY);
+    if (g_ascii_strcasecmp(text, "today") != 0 &&
+        !sql_value_parse(&timestamp, text, strlen(text), &arena, &value))
+        return error_set(error, ERROR_INPUT,
+                         "\"%s\" is not a date; write 2026-01-31, 2026-01-31T09:30:00 or today", text);
+    *now = value.integer;
+    return true;
 }
 
 TableSettings *settings_add_table(Settings *settings, const char *name, const char *origin)

@@ -158,12 +158,19 @@ typedef struct {
     int64_t limit;       /* of the rows that they show */
     DiffFormat diff_format;
     const char *init_output, *cases_output; /* or NULL */
+
+    const char *root, *xml_output, *url, *save; /* or NULL */
+    int64_t count;                              /* of XML messages, or -1 */
+    GPtrArray *headers;
 } Settings;
 
 /* The defaults. */
 Settings *settings_new(void);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* The moment of `now`, in microseconds since 1970. */
+bool settings_read_now(const Settings *settings, int64_t *now, GError **error);
 
 /* New entries with nothing given, added to their lists. */
 TableSettings *settings_add_table(Settings *settings, const char *name, const char *origin);

@@ -186,24 +186,11 @@ static bool apply_groups(Fill *fill, int column, GError **error)
                      fill->table->columns[column].type.declared);
 }
 
-static bool apply_now(Run *run, GError **error)
-{
-    const SqlType timestamp = {.kind = SQL_TYPE_TIMESTAMP, .precision = 6, .with_zone = true};
-    const char *text = run->settings->now ? run->settings->now : SETTINGS_DEFAULT_NOW;
-    SqlValue now = sql_int(g_get_real_time() / SQL_DAY * SQL_DAY);
-    if (g_ascii_strcasecmp(text, "today") != 0 &&
-        !sql_value_parse(&timestamp, text, strlen(text), &run->arena, &now))
-        return error_set(error, ERROR_INPUT,
-                         "\"%s\" is not a date; write 2026-01-31, 2026-01-31T09:30:00 or today", text);
-    run->now = now.integer;
-    return true;
-}
-
 static bool apply_all(Run *run, const char **origin, GError **error)
 {
     const Settings *settings = run->settings;
     *origin = "--now";
-    if (!apply_now(run, error))
+    if (!settings_read_now(run->settings, &run->now, error))
         return false;
     *origin = "--only";
     FOR_EACH(Fill, fill, run->fills)

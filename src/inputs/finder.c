@@ -170,11 +170,9 @@ const char *finder_parameter(Finder *finder, size_t parameter)
 
 int64_t finder_now(const Finder *finder)
 {
-    const char *text = finder->bench->settings->now ? finder->bench->settings->now : SETTINGS_DEFAULT_NOW;
-    SqlValue now = {0};
-    sql_value_parse(&(SqlType){.kind = SQL_TYPE_TIMESTAMP, .precision = 6}, text, strlen(text),
-                    finder->aux.arena, &now);
-    return now.integer;
+    int64_t now = 0;
+    settings_read_now(finder->bench->settings, &now, NULL);
+    return now;
 }
 
 static bool is_on_one_column(const DbTable *table, const DbCheck *check)

@@ -3,6 +3,7 @@
 #include "check/row_diff.h"
 #include "report/report.h"
 #include "report/tests.h"
+#include "report/xml.h"
 
 enum { MOST_BASELINE_BYTES = 256 << 20, FINDINGS_SHOWN = 50 };
 
@@ -96,8 +97,10 @@ bool report_check_baseline(Store *store, const char *path, GString *why, GError 
 void report_check_min(Store *store, double least, GString *why)
 {
     double percent;
-    if (!report_sql_percent(store, &percent))
+    bool is_xml = report_xml_percent(store, &percent);
+    if (!is_xml && !report_sql_percent(store, &percent))
         g_string_append(why, "no SQL rules were measured, so --min is not met\n");
     else if (percent < least)
-        g_string_append_printf(why, "SQL coverage is under --min %g%%\n", least);
+        g_string_append_printf(why, "%s is under --min %g%%\n",
+                               is_xml ? "the share of killed mutants" : "SQL coverage", least);
 }

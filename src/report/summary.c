@@ -2,16 +2,15 @@
 #include "report/mutants.h"
 #include "report/report.h"
 #include "report/tests.h"
+#include "report/xml.h"
 
 /* A section that has nothing to tell appends nothing. Its JSON is members of the one object. */
 static const struct {
     void (*text)(Store *store, GString *out);
     void (*json)(Store *store, GString *out);
 } sections[] = {
-    {report_tests, report_tests_json},
-    {report_sql, report_sql_json},
-    {report_c, report_c_json},
-    {report_mutants, report_mutants_json},
+    {report_tests, report_tests_json},     {report_sql, report_sql_json}, {report_c, report_c_json},
+    {report_mutants, report_mutants_json}, {report_xml, report_xml_json},
 };
 
 void report_summary(Store *store, GString *out)

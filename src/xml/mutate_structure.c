@@ -1,0 +1,137 @@
+/* Missing, repeated, reordered and unknown elements and attributes. The validator says which edits count. */
+#include "xml/mutator.h"
+
+enum { MOST_COPIES = 1000 };
+
+#define UNKNOWN "unexpected"
+
+static bool is_same(const xmlNode *a, const xmlNode *b)
+{
+    return xmlStrEqual(a->name, b->name) && !g_strcmp0(xml_namespace(a), xml_namespace(b));
+}
+
+static int count_namesakes(const xmlNode *node)
+{
+    int count = 0;
+    XML_EACH(other, node->parent)
+    count += is_same(other, node);
+    return count;
+}
+
+/* Leaves one fewer than `min`. */
+static void drop(XmlMutator *mutator, const XmlPlace *place, int min)
+{
+    Aim aim = {0};
+    g_autofree char *name = min > 1 ? g_strdup_printf("minOccurs %d", min) : g_strdup("required");
+    if (!mutator_aim(mutator, &aim, place->node, name, ""))
+        return;
+    g_auto(Edit) edit = edit_begin(place->node);
+    int kept = 0;
+    xmlNode *parent = edit.node->parent;
+    if (place->element->is_attribute)
+        xml_remove(edit.node);
+    for (xmlNode *child = xmlFirstElementChild(parent), *next; child && !place->element->is_attribute;
+         child = next) {
+        next = xmlNextElementSibling(child);
+        if (is_same(child, place->node) && ++kept >= min)
+            xml_remove(child);
+    }
+    edit.node = NULL;
+    XmlMutant *mutant = mutator_offer(mutator, &aim, &edit, min > 1 ? "one too few" : "left out");
+    if (place->type->simple)
+        mutator_add_twin(mutator, mutant, place->node);
+}
+
+static void repeat(XmlMutator *mutator, const XmlPlace *place, int max)
+{
+    Aim aim = {0};
+    g_autofree char *name = g_strdup_printf("maxOccurs %d", max);
+    if (max > MOST_COPIES || !mutator_aim(mutator, &aim, place->node, name, ""))
+        return;
+    g_auto(Edit) edit = edit_begin(place->node);
+    int count = count_namesakes(place->node);
+    mutator_repeat(mutator, &edit, MAX(max + 1 - count, 1));
+    mutator->draw.scratch = &edit.arena;
+    xml_repair(mutator->spec, edit.doc, mutator->values, &mutator->draw);
+    mutator->draw.scratch = mutator->arena;
+    mutator_offer(mutator, &aim, &edit, arena_printf(&edit.arena, "%d of them", MAX(max, count) + 1));
+}
+
+static void reorder(XmlMutator *mutator, const XmlPlace *place)
+{
+    const xmlNode *before = xmlPreviousElementSibling(place->node);
+    Aim aim = {0};
+    if (!before || is_same(before, place->node) || !mutator_aim(mutator, &aim, place->node, "order", ""))
+        return;
+    g_auto(Edit) edit = edit_begin(place->node);
+    xmlAddPrevSibling(xmlPreviousElementSibling(edit.node), edit.node);
+    mutator_offer(mutator, &aim, &edit,
+                  arena_printf(&edit.arena, "moved before <%s>", (const char *)before->name));
+}
+
+static void add_rival(XmlMutator *mutator, const XmlPlace *place, const XmlMember *own,
+                      const GPtrArray *members)
+{
+    FOR_EACH(const XmlMember, rival, members) {
+        Aim aim = {0};
+        if (!own->choice || rival->choice != own->choice || rival->element == own->element ||
+            rival->max > 1 || !mutator_aim(mutator, &aim, place->node, "choice", ""))
+            continue;
+        g_auto(Edit) edit = edit_begin(place->node);
+        xmlNode *part = xml_generate_part(mutator->generator, rival->element, edit.doc);
+        if (part && xmlAddNextSibling(edit.node, part))
+            mutator_offer(mutator, &aim, &edit,
+                          arena_printf(&edit.arena, "with <%s> as well", rival->element->name));
+    }
+}
+
+static void add_unknown(XmlMutator *mutator, const XmlPlace *place)
+{
+    Aim aim = {0};
+    if (mutator_aim(mutator, &aim, place->node, "known attributes", "")) {
+        g_auto(Edit) edit = edit_begin(place->node);
+        xmlSetProp(edit.node, BAD_CAST UNKNOWN, BAD_CAST "1");
+        mutator_offer(mutator, &aim, &edit, "with the attribute \"" UNKNOWN "\"");
+    }
+    if (mutator_aim(mutator, &aim, place->node, "known elements", "")) {
+        g_auto(Edit) edit = edit_begin(place->node);
+        xmlNewChild(edit.node, NULL, BAD_CAST UNKNOWN, NULL);
+        mutator_offer(mutator, &aim, &edit, "with <" UNKNOWN "> inside");
+    }
+    if (!place->type->simple && !place->type->mixed &&
+        mutator_aim(mutator, &aim, place->node, "no text", "")) {
+        g_auto(Edit) edit = edit_begin(place->node);
+        xmlNodeAddContent(edit.node, BAD_CAST UNKNOWN);
+        mutator_offer(mutator, &aim, &edit, "with text inside");
+    }
+}
+
+static void rename_root(XmlMutator *mutator, const XmlPlace *place)
+{
+    Aim aim = {0};
+    if (!mutator_aim(mutator, &aim, place->node, "root", ""))
+        return;
+    g_auto(Edit) edit = edit_begin(place->node);
+    xmlNodeSetName(edit.node, BAD_CAST UNKNOWN);
+    mutator_offer(mutator, &aim, &edit, "renamed to <" UNKNOWN ">");
+}
+
+void mutate_structure(XmlMutator *mutator, const XmlPlace *place)
+{
+    if (place->element->is_attribute) {
+        drop(mutator, place, 1);
+        return;
+    }
+    XmlGrammar *grammar = mutator->spec->grammar;
+    const XmlPlace *parent = place->node->parent->_private;
+    const XmlMember *member = parent ? xml_member(grammar, parent->type, place->node) : NULL;
+    if (member) {
+        drop(mutator, place, member->min);
+        repeat(mutator, place, member->max);
+        reorder(mutator, place);
+        add_rival(mutator, place, member, xml_members(grammar, parent->type));
+    }
+    if (!parent)
+        rename_root(mutator, place);
+    add_unknown(mutator, place);
+}
