@@ -138,8 +138,7 @@ static bool add_goals(Cover *cover, CoverReport *report, const Request *request,
         return false;
     for (size_t r = 0; r < rules_count(set); r++) {
         const Rule *rule = rules_at(set, r);
-        if (request->wanted && !g_hash_table_contains(request->wanted, rule->key))
-            continue;
+
         Goal *goal = arena_new(arena, Goal, 1);
         DerivedSql query = rule_query(set, rule);
         for (int i = 0; i < (query.parameter_count ? BINDINGS : 1); i++) {
@@ -153,7 +152,10 @@ static bool add_goals(Cover *cover, CoverReport *report, const Request *request,
                                  goal->queries[0],
                                  goal->parameters[0],
                                  false};
-        g_ptr_array_add(report->goals, goal);
+        /* A rule that the run covered should stay so, if it owes that to this database. */
+        bool is_wanted = !request->wanted || g_hash_table_contains(request->wanted, rule->key);
+        if (is_wanted || (cover_test(cover, goal->queries, 1, &covered, NULL) && covered))
+            g_ptr_array_add(report->goals, goal);
     }
     return true;
 }
