@@ -1,7 +1,7 @@
 /* A test may kill only if it passes every time without a mutant, under the same conditions. */
 #include "mutate/analysis.h"
 
-enum { RUNS_ALONE = 2, FLAWS_NAMED = 20 };
+enum { RUNS_ALONE = 2, FLAWS_NAMED = 20, PATIENCE_MILLISECONDS = 10000 };
 
 static const char fails[] = "fails without a mutant", flaky[] = "is flaky";
 
@@ -93,40 +93,52 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
 
 typedef struct {
     Analysis *analysis;
-    bool has_failure;
+    int absent;          /* workers that are not ready yet */
+    GPtrArray *suspects; /* Test: those that failed side by side */
 } Rehearsal;
 
 static bool rehearse(Worker *worker, G_GNUC_UNUSED size_t index, void *data, GError **error)
 {
     Rehearsal *rehearsal = data;
     Analysis *analysis = rehearsal->analysis;
+    g_atomic_int_add(&rehearsal->absent, -1);
+    for (int i = 0; i < PATIENCE_MILLISECONDS && g_atomic_int_get(&rehearsal->absent) > 0; i++)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
     g_auto(Attempt) attempt = {0};
     if (!attempt_run(analysis, worker, &(AttemptSpec){0}, &attempt, error))
         return false;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analysis->lock);
-    rehearsal->has_failure |= failures_of(analysis, &attempt)->len > 0;
     /* Time limits follow the slowest run. */
     FOR_EACH(const StoreTest, result, attempt.results) {
         Test *test = analysis_test(analysis, result->name);
         if (test)
             test->cost = MAX(test->cost, result->cost);
     }
-    return analysis->jobs > 1 || mark_flaws(analysis, &attempt, error);
+    if (rehearsal->suspects)
+        g_ptr_array_extend(rehearsal->suspects, failures_of(analysis, &attempt), NULL, NULL);
+    return rehearsal->suspects || mark_flaws(analysis, &attempt, error);
 }
 
 /* Each worker runs all the tests at once, since under mutants one test does run beside itself. */
 static bool run_side_by_side(Analysis *analysis, Worker *worker, GError **error)
 {
-    Rehearsal rehearsal = {analysis, false};
-    if (!session_each(analysis->session, (size_t)analysis->jobs, rehearse, &rehearsal, error))
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    Rehearsal together = {analysis, analysis->jobs, analysis->jobs > 1 ? suspects : NULL};
+    if (!session_each(analysis->session, (size_t)analysis->jobs, rehearse, &together, error))
         return false;
-    if (!rehearsal.has_failure || analysis->jobs == 1)
-        return true;
-    analysis->jobs = 1;
-    g_ptr_array_add(analysis->notes, (void *)"tests failed when run side by side, so one job was used");
-    for (int i = 0; i < RUNS_ALONE; i++)
-        if (!rehearse(worker, 0, &rehearsal, error))
+    for (int i = 0; suspects->len && i < RUNS_ALONE; i++)
+        if (!rehearse(worker, 0, &(Rehearsal){analysis, 1, NULL}, error))
             return false;
+    FOR_EACH(const Test, test, suspects) {
+        if (test->flaw)
+            continue;
+        analysis->jobs = 1;
+        g_ptr_array_add(analysis->notes,
+                        arena_printf(&analysis->arena,
+                                     "the test \"%s\" failed beside others, so one job was used",
+                                     test->name));
+        break;
+    }
     return true;
 }
 

@@ -163,6 +163,12 @@ static void orphan_by(Subject *subject, ConstraintReport *report, const DbForeig
         pinned[i] = i != column;
     Sampler *twins = sampler_new(subject, &(Wish){linked, subject->base, .varied = varied});
     for (int attempt = 0; twins && attempt < ATTEMPTS; attempt++) {
+        /* A CHECK may tie the column to others, which must then change too. */
+        FOR_EACH(const DbCheck, check, subject->table->checks) {
+            const bool *read = attempt == ATTEMPTS / 2 ? subject_marks(subject, check->expr) : NULL;
+            for (size_t i = 0; read && read[column] && i < subject->table->column_count; i++)
+                pinned[i] &= !read[i] || varied[i];
+        }
         const SqlValue *twin = sampler_draw(twins, attempt);
         Wish wish = {with_null(subject, valid, column, is_null), twin, .pinned = pinned, .unlike = twin,
                      .orphan = true};

@@ -1,0 +1,290 @@
+/* `dbassay mutate` as a user runs it, and schema mutants on each engine. */
+#include "support/database.h"
+#include "support/scenario.h"
+
+#include "db/copy.h"
+#include "mutate/schema_mutants.h"
+
+#include <jansson.h>
+
+#define PYTHON "/usr/bin/python3"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+static const char ORDERS[] =
+    "CREATE TABLE orders (id INTEGER PRIMARY KEY, total INT NOT NULL CHECK (total >= 0), paid INT);"
+    "INSERT INTO orders VALUES (1, 5, 0), (2, 50, 1), (3, 70, 0)";
+
+static const char CASES[] = "- name: big\n"
+                            "  sql: SELECT id FROM orders WHERE total > 10 ORDER BY id\n"
+                            "  expect: {rows: [{id: 2}, {id: 3}]}\n"
+                            "- name: any big\n"
+                            "  sql: SELECT id FROM orders WHERE total > 60 ORDER BY id\n"
+                            "  expect: {rows: [{id: 3}]}\n"
+                            "- name: negative\n"
+                            "  sql: INSERT INTO orders VALUES (4, -1, 0)\n"
+                            "  expect: {error: CHECK}\n";
+
+static Cli *project(void)
+{
+    Cli *cli = cli_new();
+    sqlite_file_with(cli, "app.db", ORDERS);
+    cli_write(cli, "cases.yaml", CASES);
+    cli_set_variable(cli, "DATABASE_URL");
+    cli_set_variable(cli, "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1");
+    return cli;
+}
+
+static const char *member(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+/* A line for each mutant: "OPERATOR BEFORE: VERDICT". */
+static char *verdicts(Cli *cli, const char *options)
+{
+    g_autoptr(json_t) report =
+        json_loads(cli_run(cli, 0, "mutate --json --show 0 %s", options)->out->str, 0, NULL);
+    const json_t *mutants = json_object_get(json_object_get(report, "mutation"), "mutants");
+    assert_non_null(mutants);
+    GString *lines = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(mutants); i++) {
+        const json_t *mutant = json_array_get(mutants, i);
+        g_string_append_printf(lines, "%s %s: %s\n", member(mutant, "operator"), member(mutant, "before"),
+                               member(mutant, "verdict"));
+    }
+    return g_string_free(lines, FALSE);
+}
+
+static void survivors_come_with_rows_that_kill_them(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_run(cli, 2, "mutate");
+    cli_run(cli, 0, "test --db app.db");
+    cli_run(cli, 2, "report --stryker -");
+    assert_contains(cli_run(cli, 2, "mutate --operators boundry")->err->str, "did you mean \"boundary\"");
+    const char *out = cli_run(cli, 1, "mutate --min 100")->out->str;
+    assert_contains(out, "  - total > ?\n  + total >= ?\n  run by big, any big\n");
+    assert_contains(cli_run(cli, 0, "report --matrix -")->out->str, "schema:drop-check:");
+    g_autoptr(json_t) stryker = json_loads(cli_run(cli, 0, "report --stryker -")->out->str, 0, NULL);
+    assert_contains(member(json_object_get(json_object_get(stryker, "files"), "schema.sql"), "source"),
+                    "total NOT NULL");
+
+    const char *rows = strstr(out, "INSERT INTO");
+    assert_non_null(rows);
+    g_autofree char *insert = g_strndup(rows, strcspn(rows, ";"));
+    g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, ORDERS);
+    must_execute(db, insert);
+    assert_query(db, "SELECT count(*) FROM orders WHERE total IN (10, 60)", "1");
+
+    cli_run(cli, 0, "report --save-baseline .dbassay/known");
+    assert_contains(cli_run(cli, 0, "mutate --baseline .dbassay/known")->out->str, "verdicts were reused");
+    cli_write(cli, "dbassay.yaml", "dismiss:\n  '*:boundary:*': totals are never round\n");
+    out = cli_run(cli, 0, "mutate --kinds sql --filter total --min 100")->out->str;
+    assert_contains(out, "1 dismissed");
+    assert_null(strstr(out, "reused"));
+    assert_null(strstr(cli_run(cli, 0, "report --matrix -")->out->str, "schema:"));
+}
+
+static void shortcuts_and_shards_change_no_verdict(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_run(cli, 0, "test --db app.db");
+    g_autofree char *quick = verdicts(cli, "--operators all"),
+                    *slow = verdicts(cli, "--operators all --exhaustive");
+    assert_string_equal(quick, slow);
+    g_autofree char *first = verdicts(cli, "--operators all --shard 1/2"),
+                    *second = verdicts(cli, "--operators all --shard 2/2");
+    assert_true(*first && *second && cli_exists(cli, ".dbassay/run-2-of-2.db"));
+    assert_int_equal(strlen(first) + strlen(second), strlen(quick));
+    assert_contains(cli_run(cli, 0, "mutate --json --all-killers --filter negate")->out->str,
+                    "\"big\", \"any big\"]");
+    assert_contains(cli_run(cli, 0, "mutate --kinds schema --sample 2")->out->str, " of 2 (");
+}
+
+static void hard_coded_databases_stay_unchanged(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    const char *other = sqlite_file_with(cli, "other.db", ORDERS);
+    cli_write(cli, "purge.sh",
+              "for file in app.db other.db; do\n"
+              "  test $(sqlite3 $file 'DELETE FROM orders WHERE id = 1; SELECT count(*) FROM orders') = 2 || "
+              "status=1\n"
+              "done\nexit $status\n");
+    cli_run(cli, 0, "test --db app.db -- sh purge.sh");
+    g_autofree char *found = verdicts(cli, "--kinds sql");
+    assert_contains(found, "drop-condition id = ?: killed");
+    assert_query_at(cli_path(cli, "app.db"), "SELECT count(*) FROM orders", "3");
+    assert_query_at(other, "SELECT count(*) FROM orders", "3");
+
+    cli_write(cli, "purge.sh", "sqlite3 app.db 'DELETE FROM orders WHERE id = 1'; : >> app.db");
+    assert_contains(cli_run(cli, 2, "mutate")->err->str, "past the tap");
+}
+
+static void unreliable_tests_kill_nothing(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(
+        cli, "cases.yaml",
+        "- name: wrong\n  sql: SELECT id FROM orders WHERE paid = 1\n  expect: {rows: []}\n"
+        "- name: passes twice\n"
+        "  command: [sh, -c, \"sqlite3 app.db 'SELECT 1 FROM orders WHERE total < 9'; echo >> runs; test "
+        "$(wc -l < runs) -lt 3\"]\n"
+        "- name: one at a time\n"
+        "  command: [sh, -c, \"sqlite3 app.db 'SELECT 1 FROM orders WHERE id > 2'; ln -sn $DATABASE_URL "
+        "$PPID; test $(readlink $PPID) = $DATABASE_URL\"]\n");
+    cli_run(cli, 1, "test --db app.db");
+    const char *out = cli_run(cli, 0, "mutate --kinds sql --jobs 2 --show 0")->out->str;
+    assert_contains(out, "\"wrong\" fails without a mutant");
+    assert_contains(out, "\"passes twice\" is flaky");
+    assert_contains(out, "\"one at a time\" failed beside others, so one job was used");
+    assert_contains(out, "Mutation score: 0 of");
+}
+
+/* test_b fails unless test_a ran before it, and would then seem to kill everything. */
+static void python_suites_are_forked_and_keep_their_verdicts(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "test_it.py",
+              "import sqlite3, unittest\n"
+              "open('starts', 'a').write('.')\n"
+              "db = sqlite3.connect(':memory:')\n"
+              "db.execute('CREATE TABLE t (n)')\n"
+              "db.execute('INSERT INTO t VALUES (1), (2), (3)')\n"
+              "seen = []\n"
+              "class Tests(unittest.TestCase):\n"
+              "    def test_a(self):\n"
+              "        seen.append(db.execute('DELETE FROM t WHERE n < 2').rowcount)\n"
+              "        self.assertEqual(seen, [1])\n"
+              "    def test_b(self):\n"
+              "        db.execute('UPDATE t SET n = 3')\n"
+              "        self.assertTrue(seen)\n");
+    for (const char *const *runner = (const char *[]){"unittest", "pytest", NULL}; *runner; runner++) {
+        cli_run(cli, 0, "test -- " PYTHON " -m %s", *runner);
+        cli_write(cli, "starts", "");
+        g_autofree char *found = verdicts(cli, "--jobs 1 --filter DELETE");
+        assert_contains(found, "boundary n < ?: killed");
+        assert_null(strstr(found, "survived"));
+        assert_string_equal(cli_read(cli, "starts"), "..");
+    }
+    cli_run(cli, 0, "test -- " PYTHON " -m unittest");
+    g_autofree char *found = verdicts(cli, "--operators skip-statement");
+    assert_true(g_regex_match_simple("UPDATE.*: survived", found, 0, 0));
+    assert_true(g_regex_match_simple("INSERT.*: killed", found, 0, 0));
+}
+
+static void c_mutants_are_switched_on_at_run_time(void **state)
+{
+    if (!g_file_test(BUILD_DIR "/dbassay-cc", G_FILE_TEST_EXISTS))
+        skip();
+    g_autoptr(Cli) cli = project();
+    cli_write(
+        cli, "up.c",
+        "int main(int count, char **words)\n{\n    int n = 0;\n    while (n < count)\n        n = n + 1;\n"
+        "    if (count > 5)\n        return n * 2;\n    return n;\n}\n");
+    g_auto(ProcessResult) built = {0};
+    assert_true(
+        process_run(&(ProcessSpec){(const char *[]){BUILD_DIR "/dbassay-cc", "up.c", "-o", "up", NULL},
+                                   .folder = cli_path(cli, ".")},
+                    &built, NULL));
+    assert_int_equal(built.status, 0);
+    cli_write(cli, "cases.yaml", "- name: counts\n  command: [./up, a]\n  expect: {exit: 2}\n");
+    cli_run(cli, 0, "test --db app.db");
+    g_autofree char *found = verdicts(cli, "--kinds c");
+    assert_true(g_regex_match_simple("relational.*<.*: killed", found, 0, 0));
+    assert_true(g_regex_match_simple("relational.*>.*: survived", found, 0, 0));
+    assert_true(g_regex_match_simple("arithmetic.*\\*.*: not covered", found, 0, 0));
+    assert_contains(found, "timed out");
+}
+
+static const char CONSTRAINED[] =
+    "CREATE TABLE teams (id INT NOT NULL PRIMARY KEY, name VARCHAR(30) NOT NULL UNIQUE, motto VARCHAR(9));\n"
+    "CREATE TABLE users (id INT, team INT NOT NULL, email VARCHAR(60), age INT CHECK (age BETWEEN 13 AND "
+    "120),"
+    " role VARCHAR(9), PRIMARY KEY (id), UNIQUE (team, email), FOREIGN KEY (team) REFERENCES teams (id),"
+    " CONSTRAINT known CHECK (role IN ('a', 'b') AND age < 200));\n";
+
+static void assert_script_kills(SqlDialect dialect)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "schema.sql", CONSTRAINED);
+    cli_run(cli, 0, "generate schema.sql --invalid --engine %s -o test.sql", db_dialect_name(dialect));
+    g_autoptr(GRegex) for_client = g_regex_new("^[.\\\\].*", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *script =
+        g_regex_replace_literal(for_client, cli_read(cli, "test.sql"), -1, 0, "", 0, NULL);
+    g_autoptr(DbPristine) pristine = db_pristine_of_scratch(open_scratch_with(dialect, CONSTRAINED), NULL);
+    g_autoptr(DbCopy) copy = db_copy_new(pristine, NULL);
+    g_auto(Arena) arena = {0};
+    const GPtrArray *mutants = schema_mutants(db_copy_schema(copy), &arena);
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    FOR_EACH(const SchemaMutant, mutant, mutants) {
+        /* `age < 200` follows from the other CHECK, so it has no mutants of its own. */
+        assert_null(strstr(mutant->after, "<= 200"));
+        if (!g_hash_table_add(tried, (void *)mutant->op) && dialect != SQL_SQLITE)
+            continue;
+        g_autoptr(GError) error = NULL;
+        db_alter(db_copy_connection(copy, NULL), &mutant->alteration, &error);
+        assert_no_error(error);
+        if (!g_str_equal(mutant->op->family, "tighten") &&
+            db_execute(db_copy_connection(copy, NULL), script, &error))
+            fail_msg("%s survives as \"%s\" on %s", mutant->before, mutant->after, db_dialect_name(dialect));
+        if (error)
+            assert_contains(error->message, "FAILED: ");
+        assert_true(db_copy_reset(copy, NULL));
+    }
+    size_t operators;
+    schema_operators(&operators);
+    assert_int_equal(g_hash_table_size(tried), operators);
+    must_execute(db_copy_connection(copy, NULL), script);
+}
+
+static void the_invalid_script_kills_weaker_schemas(void **state)
+{
+    assert_script_kills(SQL_SQLITE);
+    assert_script_kills(SQL_POSTGRES);
+    assert_script_kills(SQL_MARIADB);
+}
+
+static void a_rebuilt_sqlite_table_keeps_the_rest(void **state)
+{
+    static const char schema[] =
+        "CREATE TABLE \"a b\" (id INTEGER PRIMARY KEY AUTOINCREMENT, n INT DEFAULT NULL CHECK (n > 0) -- "
+        "why\n,"
+        " twice AS (n * 2), up INT REFERENCES \"a b\" ON DELETE SET NULL NOT DEFERRABLE NOT NULL);"
+        "CREATE TABLE w (k TEXT, v INT, PRIMARY KEY (k DESC)) STRICT, WITHOUT ROWID; CREATE TABLE r (v NOT "
+        "NULL);"
+        "CREATE INDEX i ON r (v); CREATE TRIGGER t AFTER INSERT ON r BEGIN DELETE FROM w; END;"
+        "INSERT INTO r (rowid, v) VALUES (7, 1); INSERT INTO w VALUES ('k', 1);"
+        "INSERT INTO \"a b\" VALUES (1, 2, 1), (9, 3, 1); DELETE FROM \"a b\" WHERE id = 9";
+    g_autoptr(Db) first = open_scratch_with(SQL_SQLITE, schema);
+    g_autoptr(DbSchema) model = must_read_schema(first);
+    g_auto(Arena) arena = {0};
+    const GPtrArray *mutants = schema_mutants(model, &arena);
+    assert_true(mutants->len > 10);
+    FOR_EACH(const SchemaMutant, mutant, mutants) {
+        g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, schema);
+        g_autoptr(GError) error = NULL;
+        db_alter(db, &mutant->alteration, &error);
+        assert_no_error(error);
+        assert_query(
+            db,
+            "SELECT r.rowid, k, twice, seq, (SELECT count(*) FROM sqlite_schema WHERE name IN ('i', 't'))"
+            " FROM r, w, \"a b\", sqlite_sequence",
+            "7|k|4|9|2");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(survivors_come_with_rows_that_kill_them),
+        cmocka_unit_test(shortcuts_and_shards_change_no_verdict),
+        cmocka_unit_test(hard_coded_databases_stay_unchanged),
+        cmocka_unit_test(unreliable_tests_kill_nothing),
+        cmocka_unit_test(python_suites_are_forked_and_keep_their_verdicts),
+        cmocka_unit_test(c_mutants_are_switched_on_at_run_time),
+        cmocka_unit_test(the_invalid_script_kills_weaker_schemas),
+        cmocka_unit_test(a_rebuilt_sqlite_table_keeps_the_rest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
