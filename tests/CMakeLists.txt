@@ -27,6 +27,10 @@ target_compile_definitions(sqlite_app PRIVATE _GNU_SOURCE)
 target_link_libraries(sqlite_app PRIVATE PkgConfig::DEPS Threads::Threads)
 add_dependencies(tap_suite_test sqlite_app)
 
+if(TARGET dbassay-cc)
+  add_dependencies(mutate_mutate_test dbassay-cc)
+endif()
+
 # Without libFuzzer the targets are still compiled, so that they keep up with the code.
 add_custom_target(fuzzers)
 file(GLOB FUZZERS CONFIGURE_DEPENDS fuzz/*_fuzz.c)

@@ -365,6 +365,8 @@ const Option options[] = {
      .set = OPTIONS_MUTATE, FIELD(operators), .is_list = true},
     {"filter", "PATTERN", "Only mutants whose id, file, table or statement holds this", apply_item,
      .set = OPTIONS_MUTATE, FIELD(mutant_filter), .letter = 'f', .is_list = true},
+    {"set-up", NULL, "Also mutate SQL that runs only outside any test, as migrations do", apply_switch,
+     .set = OPTIONS_MUTATE, FIELD(set_up)},
     {"sample", "N", "Only so many mutants, drawn by --seed", apply_count, .set = OPTIONS_MUTATE,
      FIELD(sample)},
     {"show", "N", "Survivors to show, and to find rows for (default 20)", apply_count, .set = OPTIONS_MUTATE,

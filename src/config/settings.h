@@ -146,7 +146,7 @@ typedef struct {
     GPtrArray *dismissals; /* Dismissal */
     int64_t sample;        /* 0: all */
     int64_t explained;     /* how many survivors are shown */
-    bool chose_kinds, all_killers, exhaustive, fresh;
+    bool chose_kinds, all_killers, set_up, exhaustive, fresh;
     const char *stryker, *survivors;
 
     const char *stdin_path, *function; /* or NULL */

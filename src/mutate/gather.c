@@ -90,14 +90,33 @@ static void add_recorded(Analysis *analysis, Mutant *mutant, const GPtrArray *id
                      could_notice);
 }
 
+/* COMMIT is not recorded, but any test that runs it could notice its mutant. */
+static bool is_set_up(const TapMutant *sql, const StoreStatement *statement, const GPtrArray *recorded)
+{
+    FOR_EACH(const char, name, sql->tests)
+        if (!g_str_equal(name, TAP_FIXTURE) && !g_str_equal(name, FORKED_START_UP))
+            return false;
+    for (guint i = 0; statement && i < statement->tests->len; i++) {
+        guint index = GPOINTER_TO_UINT(statement->tests->pdata[i]) - 1;
+        if (index < recorded->len && !((StoreTest *)recorded->pdata[index])->is_fixture)
+            return false;
+    }
+    return statement || sql->tests->len;
+}
+
 static void gather_sql(Analysis *analysis, const GPtrArray *statements, const GPtrArray *recorded)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(StoreStatement, statement, statements)
         g_hash_table_insert(by_key, (void *)statement->key, statement);
     g_autoptr(GPtrArray) mutants = tap_log_mutants(suite_taps_log(analysis->probing));
+    bool left_out = false;
     FOR_EACH(const TapMutant, sql, mutants) {
         const StoreStatement *statement = g_hash_table_lookup(by_key, sql->shape);
+        if (!analysis->spec.settings->set_up && is_set_up(sql, statement, recorded)) {
+            left_out = true;
+            continue;
+        }
         g_autoptr(GString) normal = g_string_new(NULL);
         shape_of(session_dialect(analysis->session), sql->text, strlen(sql->text), normal);
         StoreMutant record = {sql->mutant.id,
@@ -121,6 +140,9 @@ static void gather_sql(Analysis *analysis, const GPtrArray *statements, const GP
             mutant->record.note = "its result was always the original's";
         }
     }
+    if (left_out)
+        g_ptr_array_add(analysis->notes,
+                        (void *)"SQL that runs only outside any test was left out; --set-up mutates it too");
 }
 
 static bool concerns(const DbAlteration *alteration, const StoreStatement *statement)

@@ -147,7 +147,9 @@ static void mutate_select(Mutator *mutator)
     for (size_t i = 0; query->group.count > 1 && i < query->group.count; i++)
         if (!is_selected(mutator, query->group.items[i].expr))
             drop_item(mutator, "group-key", &query->group, i);
-    if (query->set_op == SQL_SET_UNION && !is_only_tested(block))
+    /* Django writes a list of new rows so. */
+    bool is_new_row = !query->from.count && mutator->subject->statement->kind == SQL_STATEMENT_INSERT;
+    if (query->set_op == SQL_SET_UNION && !is_only_tested(block) && !is_new_row)
         change(mutator, "union-all", 0, query->set_keyword, query->set_all ? "UNION" : "UNION ALL");
     if (query->set_op && !block->recursive)
         change(mutator, "set-operation", 0, query->set_keyword,

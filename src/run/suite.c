@@ -2,6 +2,8 @@
 #include "run/suite_runners.h"
 #include "run/worker.h"
 
+#include <stdio.h>
+
 enum { OUTPUT_LIMIT = 16 << 20, KEPT_OUTPUT = 4000, AUTOMAKE_SKIP = 77 };
 
 typedef struct {
@@ -56,6 +58,7 @@ static bool add_choice(Suite *suite, GError **error)
     const char *path = arena_printf(arena, "%s/chosen", tap_folder(suite->tap));
     const char *variable = suite->spec->runs_others_first ? "DBASSAY_ORDER" : "DBASSAY_TESTS";
     g_ptr_array_add(suite->environment, arena_printf(arena, "%s=%s", variable, path));
+    remove(path); /* GLib 2.74 would not shorten it */
     return g_file_set_contents_full(path, names->str, (gssize)names->len, G_FILE_SET_CONTENTS_NONE, 0600,
                                     error);
 }

@@ -168,7 +168,7 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
         assert_string_equal(cli_read(cli, "starts"), "..");
     }
     cli_run(cli, 0, "test -- " PYTHON " -m unittest");
-    g_autofree char *found = verdicts(cli, "--operators skip-statement");
+    g_autofree char *found = verdicts(cli, "--operators skip-statement --set-up");
     assert_true(g_regex_match_simple("UPDATE.*: survived", found, 0, 0));
     assert_true(g_regex_match_simple("INSERT.*: killed", found, 0, 0));
 }
