@@ -54,30 +54,43 @@ static LLVMValueRef alias_tag(Unit *unit)
     return LLVMMDNodeInContext(unit->context, (LLVMValueRef[]){type, type, zero}, 3);
 }
 
+#define CHANGE_TEST "dbassay.change_test"
 #define NOTICE_TEST "dbassay.notice_test"
 
+static LLVMValueRef begin_function(Unit *unit, const char *name, const char *attribute)
+{
+    LLVMValueRef function =
+        LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->nothing, NULL, 0, false));
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    unit_add_attribute(unit, function, attribute);
+    LLVMPositionBuilderAtEnd(unit->builder, LLVMAppendBasicBlockInContext(unit->context, function, ""));
+    LLVMSetCurrentDebugLocation2(unit->builder, NULL);
+    return function;
+}
+
+/* The rare call goes through a function that saves the registers, so that the program's need not. */
 static void define_notice(Probes *probes)
 {
     Unit *unit = probes->unit;
     LLVMBuilderRef builder = unit->builder;
-    LLVMValueRef function =
-        LLVMAddFunction(unit->module, NOTICE_TEST, LLVMFunctionType(unit->nothing, NULL, 0, false));
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    unit_add_attribute(unit, function, "alwaysinline");
-    LLVMBasicBlockRef blocks[3];
-    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
-        blocks[i] = LLVMAppendBasicBlockInContext(unit->context, function, "");
-    LLVMPositionBuilderAtEnd(builder, blocks[0]);
-    LLVMSetCurrentDebugLocation2(builder, NULL);
+    LLVMValueRef change = begin_function(unit, CHANGE_TEST, "noinline");
+    unit_add_attribute(unit, change, "cold");
+    LLVMSetFunctionCallConv(change, LLVMPreserveMostCallConv);
+    unit_call(unit, unit->nothing, "dbassay_change_test", NULL, 0);
+    LLVMBuildRetVoid(builder);
+
+    LLVMValueRef notice = begin_function(unit, NOTICE_TEST, "alwaysinline");
+    LLVMBasicBlockRef changed = LLVMAppendBasicBlockInContext(unit->context, notice, "");
+    LLVMBasicBlockRef end = LLVMAppendBasicBlockInContext(unit->context, notice, "");
     LLVMValueRef next = probes_variable(probes, unit->pointer, "dbassay_next_mark");
     LLVMValueRef mark =
         LLVMBuildLoad2(builder, unit->i8, LLVMBuildLoad2(builder, unit->pointer, next, ""), "");
-    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, mark, ""), blocks[1], blocks[2]);
-    LLVMPositionBuilderAtEnd(builder, blocks[1]);
-    unit_add_attribute(
-        unit, LLVMGetCalledValue(unit_call(unit, unit->nothing, "dbassay_change_test", NULL, 0)), "cold");
-    LLVMBuildBr(builder, blocks[2]);
-    LLVMPositionBuilderAtEnd(builder, blocks[2]);
+    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, mark, ""), changed, end);
+    LLVMPositionBuilderAtEnd(builder, changed);
+    LLVMSetInstructionCallConv(unit_call(unit, unit->nothing, CHANGE_TEST, NULL, 0),
+                               LLVMPreserveMostCallConv);
+    LLVMBuildBr(builder, end);
+    LLVMPositionBuilderAtEnd(builder, end);
     LLVMBuildRetVoid(builder);
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MOST_LINES_AFTER_LABEL = 5 };
+
 static const char *const return_twice[] = {"setjmp", "_setjmp",    "sigsetjmp",           "__sigsetjmp",
                                            "vfork",  "getcontext", "llvm.eh.sjlj.setjmp", NULL};
 
@@ -56,6 +58,31 @@ static Node *add_node(Graph *graph, LLVMValueRef first)
         g_ptr_array_add(node->lines, GUINT_TO_POINTER(LLVMGetDebugLocLine(graph->function)));
     g_ptr_array_add(graph->nodes, node);
     return node;
+}
+
+static bool starts_case(const Source *source, unsigned line)
+{
+    const char *start = source_at(source, line, 1);
+    start = start ? code_skip_space(start) : NULL;
+    return code_is_word(start, "case") || code_is_word(start, "default");
+}
+
+/* It has no instruction, but gcov counts the first of the labels before a statement. */
+static void add_case_label(const Graph *graph, const Block *block)
+{
+    const char *name = LLVMGetBasicBlockName(block->code);
+    GPtrArray *lines = block->node->lines;
+    if (!lines->len || !(g_str_has_prefix(name, "sw.bb") || g_str_has_prefix(name, "sw.default")))
+        return;
+    unsigned first = GPOINTER_TO_UINT(lines->pdata[0]), line = first;
+    while (line && first - line < MOST_LINES_AFTER_LABEL && !starts_case(graph->source, line))
+        line--;
+    if (line == first || !starts_case(graph->source, line))
+        return;
+    while (starts_case(graph->source, line - 1) &&
+           code_previous_end(graph->source, source_at(graph->source, line, 1))[-1] == ':')
+        line--;
+    g_ptr_array_add(lines, GUINT_TO_POINTER(line));
 }
 
 static void add_nodes(Graph *graph, Block *block)
@@ -133,6 +160,7 @@ Graph *graph_new(Probes *probes, LLVMValueRef function, const Source *source)
         if (!block)
             continue;
         add_nodes(graph, block);
+        add_case_label(graph, block);
         FOR_EACH(Edge, edge, block->out) {
             edge->index = graph->edges->len;
             g_ptr_array_add(graph->edges, edge);

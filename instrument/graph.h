@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     LLVMBasicBlockRef code;
     unsigned index;
-    Node *node, *last;   /* its first */
+    Node *node, *last;   /* the first and the last */
     GPtrArray *out, *in; /* Edge; one for each other block, however many cases lead there */
     bool is_loop_start;
 } Block;

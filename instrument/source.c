@@ -55,7 +55,7 @@ static const char *line_start(const Source *source, unsigned line)
 const char *source_at(const Source *source, unsigned line, unsigned column)
 {
     bool exists = line && column && line < source->lines->len &&
-                  column < line_start(source, line + 1) - line_start(source, line);
+                  column <= line_start(source, line + 1) - line_start(source, line);
     return exists ? line_start(source, line) + column - 1 : NULL;
 }
 
