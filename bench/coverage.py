@@ -26,12 +26,12 @@ def measure_coverage(home: pathlib.Path, kind: str) -> None:
     common.report(job, ours.cpu_seconds, "gcov", theirs.cpu_seconds, "1x")
 
 
-def output(home: pathlib.Path, program: str, setting: str = "") -> tuple[int, bytes]:
-    """The processor's time limit ends a mutant that loops, however busy the machine is."""
+def output(home: pathlib.Path, program: str, setting: str = "") -> bytes:
+    """A mutant may loop, and print without end."""
     environment = dict(os.environ, DBASSAY_C_MUTANT=setting.partition("=")[2])
-    done = subprocess.run(["sh", "-c", f"ulimit -t 1; exec {program}"], cwd=home, env=environment,
+    done = subprocess.run(["sh", "-c", f"ulimit -t 1; {program} | head -n 40"], cwd=home, env=environment,
                           capture_output=True)
-    return (0, done.stdout) if done.returncode == 0 else (1, b"")
+    return done.stdout
 
 
 def compare_mutants(home: pathlib.Path) -> None:

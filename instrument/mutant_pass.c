@@ -55,7 +55,7 @@ static const Variant *make_variant(const Mutator *mutator)
 static uint32_t mutant_hash(Mutator *mutator, Span lines, Span before, const char *after)
 {
     const Source *source = mutator->graph->source;
-    uint64_t hash = random_stream(0, after);
+    uint64_t hash = random_hash(0, after, strcspn(after, "\r\n"));
     for (const char *at = lines.start; at < lines.end; at++)
         if (!g_ascii_isspace(*at))
             hash = random_at(hash + (at == before.start), (uint8_t)source->text[at - source->code]);

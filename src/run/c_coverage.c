@@ -179,7 +179,7 @@ static void begin_function(Saving *saving, char **fields)
     if (g_once_init_enter(&test_code))
         g_once_init_leave(&test_code,
                           g_regex_new("(?i)^(?!/)(.*/)?tests?/|(^|/)(tests?/[^/]*|tests?([-_][^/]*)?\\.c|"
-                                      "check_[^/]*|[^/]*[-_]tests?\\.c)$",
+                                      "check_[^/]*\\.c|[^/]*[-_]tests?\\.c)$",
                                       0, 0, NULL));
     saving->is_test_code = g_regex_match(test_code, saving->file, 0, NULL);
     memset(saving->counts, 0, sizeof saving->counts);
