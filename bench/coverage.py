@@ -52,7 +52,7 @@ def compare_mutants(home: pathlib.Path) -> None:
 
 def main() -> None:
     with common.folder() as home:
-        shutil.copy(common.ROOT / "bench" / "programs" / "kernels.c", home)
+        shutil.copy(common.ROOT / "bench" / "programs" / "kernels.c.in", home / "kernels.c")
         common.run(["gcc", "-O2", "-o", "plain", "kernels.c"], home)
         common.run(["gcc", "-O2", "--coverage", "-o", "theirs", "kernels.c"], home)
         common.run([COMPILER, "-O2", "-o", "ours", "kernels.c"], home)
