@@ -87,12 +87,12 @@ def server(home: pathlib.Path, user: str, prepare: Command, start: Command, ping
 
 
 @contextlib.contextmanager
-def postgres() -> Iterator[Callable[[str], str]]:
+def postgres(*options: str) -> Iterator[Callable[[str], str]]:
     """A private server with default settings. It gives a function from a database's name to its URL."""
     programs = pathlib.Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent
     with folder() as home, server(home, "postgres",
                                   [programs / "initdb", "-D", "data", "-U", "postgres", "-E", "UTF8", "-N"],
-                                  [programs / "postgres", "-D", "data", "-h", "", "-k", home],
+                                  [programs / "postgres", "-D", "data", "-h", "", "-k", home, *options],
                                   [programs / "pg_isready", "-h", home]):
         yield lambda name: f"postgresql://postgres@/{name}?host={home}"
 
@@ -102,13 +102,14 @@ def psql(url: str, sql: str) -> Cost:
 
 
 @contextlib.contextmanager
-def mariadb() -> Iterator[pathlib.Path]:
+def mariadb(*options: str) -> Iterator[pathlib.Path]:
     """A private server with default settings. It gives the socket, where root needs no password."""
     with folder() as home:
         socket, data = home / "socket", f"--datadir={home}/data"
         with server(home, "mysql",
                     ["mariadb-install-db", "--no-defaults", data, "--auth-root-authentication-method=normal"],
-                    ["/usr/sbin/mariadbd", "--no-defaults", data, "--skip-networking", f"--socket={socket}"],
+                    ["/usr/sbin/mariadbd", "--no-defaults", data, "--skip-networking", f"--socket={socket}",
+                     *options],
                     ["mariadb-admin", "--no-defaults", "-uroot", "-S", socket, "status"]):
             yield socket
 

@@ -13,6 +13,7 @@ typedef struct {
     int port;                                /* 0 if not given */
     GHashTable *options; /* the query's names and values, but for user, password, host, port and dbname */
     char *display;       /* without the password */
+    char *shortcut;      /* of a copy on a private server: its socket, which is quicker than the port */
 } DbUrl;
 
 DbUrl *db_url_parse(const char *text, GError **error);

@@ -18,7 +18,8 @@ void db_url_free(DbUrl *url)
 {
     if (!url)
         return;
-    char *texts[] = {url->path, url->user, url->password, url->host, url->database, url->display};
+    char *texts[] = {url->path,     url->user,    url->password, url->host,
+                     url->database, url->display, url->shortcut};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_hash_table_unref(url->options);

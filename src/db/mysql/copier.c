@@ -115,6 +115,8 @@ static DbUrl *make_address(const Copy *copy)
     DbUrl *address = db_address_new(copy->home->base.dialect);
     address->host = g_strdup(copy->pristine->server ? "127.0.0.1" : login->host);
     address->port = copy->pristine->server ? copy->pristine->port : login->port;
+    if (copy->pristine->server)
+        address->shortcut = g_strdup(mydb_server_socket(copy->pristine->server));
     address->user = g_strdup(login->user);
     address->password = g_strdup(login->password);
     address->database = g_strdup(login->database);

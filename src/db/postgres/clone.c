@@ -107,6 +107,8 @@ DbUrl *pg_worker_address(const PgWorker *worker)
     DbUrl *address = db_address_new(SQL_POSTGRES);
     address->host = g_strdup(worker->pristine->files ? "127.0.0.1" : PQhost(worker->admin));
     address->port = (int)g_ascii_strtoll(PQport(worker->admin), NULL, 10);
+    if (worker->pristine->files)
+        address->shortcut = g_strdup(PQhost(worker->admin));
     address->user = g_strdup(worker->work.name);
     address->password = g_strdup(worker->password);
     address->database = g_strdup(worker->work.name);

@@ -74,6 +74,8 @@ static bool connect_to(ProxyLink *link, const void *address, socklen_t size)
 
 const char *proxy_copy_socket(const DbUrl *copy)
 {
+    if (copy->shortcut)
+        return copy->shortcut;
     return copy->host && *copy->host == '/' ? copy->host : g_hash_table_lookup(copy->options, "socket");
 }
 
