@@ -107,6 +107,7 @@ static bool is_server_address(int socket, const Address *address)
     return false;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 int connect(int socket, const struct sockaddr *given, socklen_t size)
 {
     start();

@@ -130,7 +130,7 @@ void pg_send_about(PgSession *session, PgAudience audience, char kind, char obje
 
 static char first_kind(const PgSession *session)
 {
-    return session->requests.head ? ((Request *)session->requests.head->data)->kind : 0;
+    return (char)(session->requests.head ? ((Request *)session->requests.head->data)->kind : 0);
 }
 
 static void finish_request(PgSession *session)
