@@ -120,7 +120,7 @@ void classic_cover(const Problem *problem, const uint32_t *pool, uint32_t count,
                                                [METHOD_HGS] = pick_hgs,
                                                [METHOD_DELAYED_GREEDY] = pick_delayed_greedy};
     if (!picks[strategy->method]) {
-        greedy_cover(problem, pool, count, strategy->metric, NULL, chosen);
+        greedy_cover(problem, pool, count, strategy->metric, chosen);
         return;
     }
     g_autoptr(GArray) tests = g_array_append_vals(list_new(), pool, count);

@@ -132,6 +132,10 @@ static bool read_line(Matrix *matrix, char *line, GHashTable *seen, uint64_t *ke
     char *cost_text = strchr(line, '\t');
     if (!cost_text)
         return error_set(error, ERROR_INPUT, "expected a name, a tab, a cost, a tab, and requirements");
+    const char *ending = strchr(line, '\r');
+    if (ending && ending[strspn(ending, "\r\n")])
+        return error_set(error, ERROR_INPUT,
+                         "a carriage return stands within the line; end lines with LF or CRLF");
     *cost_text++ = '\0';
     char *rest = cost_text + strcspn(cost_text, "\t");
     size_t count = read_keys(rest, keys);

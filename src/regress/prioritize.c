@@ -47,7 +47,7 @@ static void improve_order(const Problem *problem, GArray *cover, const GArray *p
     g_autoptr(GArray) order = g_array_copy(cover), all = list_up_to(part->covers.count);
     problem_from_ids(part, order);
     /* Presolve may have dropped some. */
-    greedy_cover(part, (const uint32_t *)all->data, all->len, METRIC_RATIO, NULL, order);
+    greedy_cover(part, (const uint32_t *)all->data, all->len, METRIC_RATIO, order);
     sequence_improve(part, order, seed, &effort);
     problem_to_ids(part, order);
     if (regress_score(problem, order).ce > regress_score(problem, cover).ce)
@@ -101,7 +101,7 @@ static void improve_first_round(const Problem *problem, GArray *round, const GAr
         list_assign(chosen, round);
         cover_most(problem, chosen, pool, budget, strategy->seed, effort);
     }
-    greedy_cover(problem, (const uint32_t *)chosen->data, chosen->len, METRIC_RATIO, NULL,
+    greedy_cover(problem, (const uint32_t *)chosen->data, chosen->len, METRIC_RATIO,
                  g_array_set_size(round, 0));
     improve_order(problem, round, chosen, strategy->seed, effort);
 }
@@ -117,7 +117,7 @@ static void remove_round(uint32_t *pool, uint32_t count, const GArray *round, bo
 }
 
 /* Appends the later rounds to the first. In a large suite each looks only at the best of the remaining tests,
- * twice as many as the last one took: it would otherwise take quadratic time. */
+ * a few more than the last one took: it would otherwise take quadratic time. */
 static void add_rounds(const Problem *problem, GArray *order, GArray *pool, const Strategy *strategy)
 {
     g_autofree bool *is_placed = g_new0(bool, pool->len + 1);
@@ -130,13 +130,14 @@ static void add_rounds(const Problem *problem, GArray *order, GArray *pool, cons
         rest += round->len;
         left -= round->len;
         items -= items_of(problem, round);
-        allowance -= 2 * (items + left);
-        window = allowance > 0 ? left : MIN(left, 2 * round->len + 2);
+        allowance -= 2 * (items + left) + problem->coverers.count / 64.0;
+        bool is_whole = allowance > 0 || strategy->method > METHOD_GREEDY;
+        window = is_whole ? left : MIN(left, round->len + round->len / 2 + 2);
         g_array_set_size(round, 0);
-        if (strategy->method <= METHOD_GREEDY)
-            greedy_cover(problem, rest, window, strategy->metric, covered, round);
+        if (is_whole)
+            classic_cover(problem, rest, window, strategy, round);
         else
-            classic_cover(problem, rest, window = left, strategy, round);
+            greedy_cover_roughly(problem, rest, window, strategy->metric, covered, round);
         g_array_append_vals(order, round->data, round->len);
     } while (round->len);
     /* These cover nothing. */

@@ -55,7 +55,7 @@ static void complete(Piece *piece, const Problem *node, const double *share)
     Problem discounted = *node;
     discounted.costs = costs;
     g_autoptr(GArray) cover = list_new(), all = list_up_to(node->covers.count);
-    greedy_cover(&discounted, (const uint32_t *)all->data, all->len, METRIC_RATIO, NULL, cover);
+    greedy_cover(&discounted, (const uint32_t *)all->data, all->len, METRIC_RATIO, cover);
     offer(piece, node, cover);
     piece->effort.steps -= 10.0 * (double)sets_total(&node->covers) + 20.0 * cover->len;
 }
@@ -274,7 +274,7 @@ static Reduction search(const Problem *whole, const Strategy *strategy)
     }
     /* Presolve took every free test. */
     g_autoptr(GArray) needed = list_new();
-    greedy_cover(whole, (const uint32_t *)choice.tests->data, choice.tests->len, METRIC_RATIO, NULL, needed);
+    greedy_cover(whole, (const uint32_t *)choice.tests->data, choice.tests->len, METRIC_RATIO, needed);
     problem_prune(whole, needed);
     list_assign(choice.tests, needed);
     return (Reduction){choice.tests, .bound = bound * unit, .optimal = proven};

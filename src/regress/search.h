@@ -15,10 +15,14 @@ static inline int64_t strategy_deadline(const Strategy *strategy)
 }
 
 /* Appends the best of the `count` tests at `pool` to `chosen`, again and again, while one gains anything. Of
- * equals it takes the earlier. `covered` has a bit for each requirement, clear before and after; or is NULL.
- */
+ * equals it takes the earlier. */
 void greedy_cover(const Problem *problem, const uint32_t *pool, uint32_t count, Metric metric,
-                  uint64_t *covered, GArray *chosen);
+                  GArray *chosen);
+
+/* Quicker: any test that is half as good as the best will do. `covered` has a bit for each requirement, clear
+ * before and after. `chosen` is empty at first. */
+void greedy_cover_roughly(const Problem *problem, const uint32_t *pool, uint32_t count, Metric metric,
+                          uint64_t *covered, GArray *chosen);
 
 /* Likewise by any classic method; greedily for METHOD_BEST. `chosen` is empty at first. */
 void classic_cover(const Problem *problem, const uint32_t *pool, uint32_t count, const Strategy *strategy,

@@ -32,7 +32,7 @@ static void refresh(Sequence *sequence)
         double gain = 0;
         SET_EACH(item, &problem->covers, test)
             gain += sequence->first[*item] == NOWHERE ? problem->weights[*item] : 0;
-        sequence->effort->steps -= 3.0 * sets_size(&problem->covers, test);
+        sequence->effort->steps -= 5.0 * sets_size(&problem->covers, test);
         if (gain == 0)
             continue;
         SET_EACH(item, &problem->covers, test) {

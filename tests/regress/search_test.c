@@ -163,12 +163,25 @@ static void classic_methods_cover_everything(void **state)
     }
 }
 
+static void a_large_suite_is_covered_again_and_again(void **state)
+{
+    enum { COUNT = 30000, KINDS = 10 };
+    g_autoptr(Matrix) matrix = matrix_new();
+    for (uint64_t test = 0; test < COUNT; test++)
+        matrix_add(matrix, "test", 1, &(uint64_t){test % KINDS}, test >= KINDS);
+    g_autoptr(GArray) order = regress_prioritize(&matrix->problem, &(Strategy){.method = METHOD_GREEDY}, 0);
+    assert_int_equal(order->len, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++)
+        assert_int_equal(list_at(order, i), (i + KINDS) % COUNT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reduction_is_the_cheapest),
         cmocka_unit_test(branching_closes_a_wide_gap),
         cmocka_unit_test(the_order_is_the_best_and_a_budget_covers_most),
+        cmocka_unit_test(a_large_suite_is_covered_again_and_again),
         cmocka_unit_test(classic_methods_cover_everything),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
