@@ -4,13 +4,16 @@
 #include "db/trigger_reach.h"
 #include "sql/format.h"
 
-enum { MOST_PASSES = 4 };
+enum { MOST_PASSES = 4, RANDOM_LENGTH = 16 };
 
 /* Sparing rows */
 
+static const char no_row[] = "1 = 0";
+
 typedef struct {
-    Db *spared;
+    Db *db, *spared;
     const DbTable *table;
+    const char **kept;    /* by table: the condition of its spared rows, no_row, or NULL if all stay */
     DbColumnList columns; /* that identify a row */
     bool by_key;
     GPtrArray *matches; /* conditions, of which a spared row meets one */
@@ -85,24 +88,6 @@ static bool take_key(Sparing *sparing, const DbKey *key, const DbTable *twin)
     return !key->exclusion && !key->where_text;
 }
 
-/* A row is spared if one of its keys is that of a row in `twin`. Without such a key, its values must be. */
-static bool find_matches(Sparing *sparing, const DbTable *twin, GError **error)
-{
-    const DbTable *table = sparing->table;
-    sparing->by_key = true;
-    for (guint i = 0; i < table->keys->len; i++)
-        if (take_key(sparing, table->keys->pdata[i], twin) && !add_matches(sparing, twin, error))
-            return false;
-    if (sparing->matches->len)
-        return true;
-    sparing->by_key = false;
-    sparing->columns = (DbColumnList){arena_new(sparing->arena, int, table->column_count), 0};
-    for (size_t i = 0; i < table->column_count; i++)
-        if (is_repeatable(&table->columns[i], twin) && is_comparable(&table->columns[i]))
-            sparing->columns.at[sparing->columns.count++] = (int)i;
-    return !sparing->columns.count || add_matches(sparing, twin, error);
-}
-
 /* A balanced tree, since engines limit an expression's depth. */
 static void append_any(GString *out, void *const *matches, size_t count)
 {
@@ -117,22 +102,137 @@ static void append_any(GString *out, void *const *matches, size_t count)
     g_string_append_c(out, ')');
 }
 
+static const char *take_matches(Sparing *sparing)
+{
+    g_autoptr(GString) any = g_string_new(sparing->matches->len ? NULL : no_row);
+    if (sparing->matches->len)
+        append_any(any, sparing->matches->pdata, sparing->matches->len);
+    g_ptr_array_set_size(sparing->matches, 0);
+    return arena_strdup(sparing->arena, any->str);
+}
+
+static bool count_rows(Db *db, const DbTable *table, const char *condition, int64_t *count, GError **error)
+{
+    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM %s WHERE %s", table->sql_rows, condition);
+    return db_query_integer(db, sql, count, error);
+}
+
+typedef struct {
+    SqlDialect dialect;
+    GString *tests; /* a list of its values that look random */
+} Probe;
+
+static void probe_value(const SqlValue *value, G_GNUC_UNUSED size_t count, void *data)
+{
+    Probe *probe = data;
+    if (sql_has_bytes(value) && value->length >= RANDOM_LENGTH &&
+        (value->kind == SQL_BLOB || !memchr(value->bytes, ' ', value->length)))
+        sql_append_literal(g_string_append(probe->tests, probe->tests->len ? ", " : ""), probe->dialect,
+                           value);
+}
+
+/* Whether the files make up the column's values in their INSERTs: they look so, and the table lacks some. */
+static bool find_random(const Sparing *sparing, const DbColumn *column, const DbTable *twin, bool *is_random,
+                        GError **error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) tests = g_string_new(NULL);
+    sql_append_name(name, sparing->db->dialect, column->name);
+    const char *sql = arena_printf(sparing->arena, "SELECT DISTINCT %s FROM %s", name->str, twin->sql_rows);
+    int64_t found = 1;
+    bool done =
+        db_query(sparing->spared, sql, probe_value, &(Probe){sparing->db->dialect, tests}, error) &&
+        (tests->len == 0 ||
+         count_rows(sparing->db, sparing->table,
+                    arena_printf(sparing->arena, "%s IN (%s)", name->str, tests->str), &found, error));
+    *is_random = found == 0;
+    return done;
+}
+
+/* A row that is known by its other values must still have spared parents. */
+static const char *require_parents(const Sparing *sparing, const char *condition)
+{
+    g_autoptr(GString) sql = g_string_new(condition);
+    SqlDialect dialect = sparing->db->dialect;
+    FOR_EACH(const DbForeignKey, key, sparing->table->foreign_keys) {
+        const char *kept = key->parent && !key->mismatched ? sparing->kept[key->parent->index] : NULL;
+        if (!kept || db_columns_contain(&sparing->columns, key->columns.at[0]))
+            continue;
+        sql_append_name(g_string_append(sql, " AND ("), dialect,
+                        sparing->table->columns[key->columns.at[0]].name);
+        g_string_append(sql, " IS NULL");
+        if (kept != no_row) {
+            db_append_columns(g_string_append(sql, " OR ("), dialect, sparing->table, &key->columns);
+            db_append_columns(g_string_append(sql, ") IN (SELECT "), dialect, key->parent,
+                              &key->parent_columns);
+            g_string_append_printf(sql, " FROM %s WHERE %s)", key->parent->sql_rows, kept);
+        }
+        g_string_append_c(sql, ')');
+    }
+    return arena_strdup(sparing->arena, sql->str);
+}
+
+/* For rows whose keys differ each time that the files run, or that have none. */
+static const char *match_values(Sparing *sparing, const DbTable *twin, GError **error)
+{
+    const DbTable *table = sparing->table;
+    sparing->by_key = false;
+    sparing->columns = (DbColumnList){arena_new(sparing->arena, int, table->column_count), 0};
+    for (const DbColumn *column = table->columns; column < table->columns + table->column_count; column++) {
+        bool varies =
+            !is_repeatable(column, twin) || !is_comparable(column) || column->type.kind == SQL_TYPE_TIMESTAMP;
+        if (!varies && !find_random(sparing, column, twin, &varies, error))
+            return NULL;
+        if (!varies)
+            sparing->columns.at[sparing->columns.count++] = column->index;
+    }
+    if (sparing->columns.count && !add_matches(sparing, twin, error))
+        return NULL;
+    const char *values = sparing->columns.count ? take_matches(sparing) : "1 = 1";
+    const char *condition = require_parents(sparing, values);
+    return g_str_equal(condition, "1 = 1") ? no_row : condition;
+}
+
+/* The condition of the spared rows: one of their keys, or else their values, are those of a row in `twin`. */
+static const char *find_spared(Sparing *sparing, const DbTable *twin, GError **error)
+{
+    int64_t wanted = 0, found = 0;
+    if (twin && !count_rows(sparing->spared, twin, "1 = 1", &wanted, error))
+        return NULL;
+    if (wanted == 0)
+        return no_row;
+    sparing->by_key = true;
+    FOR_EACH(const DbKey, key, sparing->table->keys)
+        if (take_key(sparing, key, twin) && !add_matches(sparing, twin, error))
+            return NULL;
+    const char *by_key = take_matches(sparing);
+    if (!count_rows(sparing->db, sparing->table, by_key, &found, error))
+        return NULL;
+    return found > 0 ? by_key : match_values(sparing, twin, error);
+}
+
 /* Sets the condition for the rows to delete of each table that has some to spare. */
-static bool find_conditions(Db *spared, const GPtrArray *tables, const char **conditions, Arena *arena,
-                            GError **error)
+static bool find_conditions(Db *db, const DbSchema *schema, Db *spared, const GPtrArray *tables,
+                            const char **conditions, Arena *arena, GError **error)
 {
     g_autoptr(DbSchema) twins = db_read_schema(spared, error);
-    for (guint i = 0; twins && i < tables->len; i++) {
-        Sparing sparing = {
-            .spared = spared, .table = tables->pdata[i], .matches = arena_list(arena), .arena = arena};
-        const DbTable *twin = db_schema_find(twins, sparing.table->label, NULL);
-        if (twin && !find_matches(&sparing, twin, error))
+    const char **kept = arena_new(arena, const char *, schema->tables->len);
+    FOR_EACH(const DbTable, table, tables)
+        kept[table->index] = no_row;
+    for (guint i = tables->len; twins && i-- > 0;) { /* parents first */
+        const DbTable *table = tables->pdata[i];
+        Sparing sparing = {.db = db,
+                           .spared = spared,
+                           .table = table,
+                           .kept = kept,
+                           .matches = arena_list(arena),
+                           .arena = arena};
+        const char *condition = find_spared(&sparing, db_schema_find(twins, table->label, NULL), error);
+        if (!condition)
             return false;
-        if (sparing.matches->len) {
-            g_autoptr(GString) any = g_string_new(NULL);
-            append_any(any, sparing.matches->pdata, sparing.matches->len);
-            conditions[i] = arena_printf(arena, "CASE WHEN %s THEN 0 ELSE 1 END = 1", any->str);
-        }
+        kept[table->index] = condition;
+        if (condition != no_row)
+            conditions[i] = arena_printf(arena, "CASE WHEN %s THEN 0 ELSE 1 END = 1", condition);
     }
     return twins != NULL;
 }
@@ -228,7 +328,7 @@ bool db_clear(Db *db, const DbSchema *schema, const bool *doomed, Db *spared, GE
     if (tables->len == 0)
         return true;
     const char **conditions = arena_new(&arena, const char *, tables->len);
-    if (spared && !find_conditions(spared, tables, conditions, &arena, error))
+    if (spared && !find_conditions(db, schema, spared, tables, conditions, &arena, error))
         return false;
 
     /* Triggers may log the deletions in a table that has already been emptied. */

@@ -22,6 +22,9 @@ typedef struct {
 /* Sets the solution, the refs and the batch's hull. */
 bool draft_links(Draft *draft, GError **error);
 
+/* Solves again so that other moments follow the row's creation, where drawing alone would not see to it. */
+void draft_order_moments(Draft *draft, const SqlDomain *domains, const GArray *conditions);
+
 /* Sets the places, and the batch's goal, candidates, grouping and guarantees. */
 bool draft_keys(Draft *draft, GError **error);
 

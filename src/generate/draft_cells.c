@@ -123,10 +123,19 @@ static bool set_drawer(const Draft *draft, const SqlDomain *domain, Cell *cell, 
         cell->place.kind > PLACE_SCATTERED
             ? draft->numbered[cell->column]
             : draft_drawer(draft, cell->column, domain, cell->place.kind == PLACE_SCATTERED, &failure);
-    if (cell->drawer || (domain->allows_null && error_is(failure, ERROR_UNFILLED)))
+    if (cell->drawer)
         return true;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    const ColumnSettings *settings = draft->fill->settings[cell->column];
+    bool alone = !draft->cluster_of[cell->column] && !draft->batch->pinned;
+    if (alone && settings && settings->pattern && error_is(failure, ERROR_UNFILLED))
+        return error_set(error, ERROR_INPUT,
+                         "%s: found no text of this pattern that %s.%s, of type %s, allows", settings->origin,
+                         draft->fill->table->label, settings->name, domain->type->declared);
+    if (!domain->allows_null || !error_is(failure, ERROR_UNFILLED))
+        return error_pass(error, g_steal_pointer(&failure));
+    if (alone)
+        run_note(draft->fill->run, "only NULL goes into %s", failure->message);
+    return true;
 }
 
 bool draft_cell(const Draft *draft, int column, const SqlDomain *domain, bool in_branch, Cell *cell,

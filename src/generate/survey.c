@@ -49,6 +49,21 @@ static void add_checks(Fill *fill)
     fill->check_count = fill->conditions->len;
 }
 
+/* As with DEFAULT current_user and a row policy owner = current_user: only the engine knows the value. */
+static bool must_be_default(const Fill *fill, const DbColumn *column)
+{
+    if (!column->default_expr || sql_is_supported(column->default_expr) || fill->pinned->len > 0 ||
+        fill->settings[column->index] || fill->groups[column->index])
+        return false;
+    FOR_EACH(const DbCheck, check, fill->table->checks) {
+        g_autofree bool *used = g_new0(bool, fill->table->column_count);
+        fill_mark_columns(fill, check->expr, used);
+        if (used[column->index] && strstr(check->text, " = ") && strstr(check->text, column->default_text))
+            return true;
+    }
+    return false;
+}
+
 static void choose_written_columns(Fill *fill)
 {
     const DbTable *table = fill->table;
@@ -65,7 +80,8 @@ static void choose_written_columns(Fill *fill)
     }
     for (size_t i = 0; i < table->column_count; i++) {
         const DbColumn *column = &table->columns[i];
-        bool left_out = column->engine_fills || (fill->settings[i] && fill->settings[i]->use_default);
+        bool left_out = column->engine_fills || (fill->settings[i] && fill->settings[i]->use_default) ||
+                        must_be_default(fill, column);
         fill->omitted[i] = left_out || column->generated_text;
         written[i] = !fill->omitted[i];
         fill->needs_engine |= left_out && constrained[i] && !column->serial;
@@ -106,6 +122,28 @@ static void note_unusable_group_values(Fill *fill, int column)
     }
 }
 
+/* Otherwise such a column would be NULL throughout, or its table unfilled, with no word of the setting. */
+static bool check_setting(const Fill *fill, int column, GError **error)
+{
+    const ColumnSettings *settings = fill->settings[column];
+    if (!settings || !(settings->min || settings->max || settings->pattern || settings->groups) ||
+        !fill->domains[column].allows_values ||
+        (fill->hull != fill->domains && fill->hull[column].allows_values))
+        return true;
+    Arena *arena = &fill->run->arena;
+    SqlDomain *domains = arena_new(arena, SqlDomain, fill->table->column_count);
+    for (size_t i = 0; i < fill->table->column_count; i++)
+        domains[i] = sql_domain_of(&fill->table->columns[i].type, arena);
+    if (!batch_solve(fill, domains, fill->conditions, NULL))
+        return true;
+    domains[column] = fill->domains[column];
+    domains[column].allows_null = false;
+    g_autoptr(GError) failure = NULL;
+    return batch_solve(fill, domains, fill->conditions, &failure) ||
+           error_set(error, ERROR_INPUT, "%s: %s with these values of %s", settings->origin, failure->message,
+                     settings->name);
+}
+
 static bool survey_table(Fill *fill, GError **error)
 {
     if (!survey_links(fill, error))
@@ -116,9 +154,12 @@ static bool survey_table(Fill *fill, GError **error)
     choose_written_columns(fill);
     narrow_hull(fill);
     survey_nullable_links(fill);
-    for (size_t i = 0; i < fill->table->column_count; i++)
+    for (size_t i = 0; i < fill->table->column_count; i++) {
+        if (fill->conditions->len > 0 && !check_setting(fill, (int)i, error))
+            return false;
         if (fill->groups[i])
             note_unusable_group_values(fill, (int)i);
+    }
     return true;
 }
 

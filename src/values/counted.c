@@ -7,7 +7,7 @@
 
 #define MINUTE (60 * SQL_SECOND)
 
-enum { SINGLE_MANTISSA = 24, DOUBLE_MANTISSA = 53, OUTLIER_SHARE = 20 };
+enum { SINGLE_MANTISSA = 24, DOUBLE_MANTISSA = 53, OUTLIER_SHARE = 20, LEAST_STEPS = 8 };
 
 /* `count` values, a stride apart. */
 typedef struct {
@@ -180,7 +180,9 @@ static void slide_into(Window *window, Int128 low, Int128 high)
     Int128 span = window->high - window->low;
     if (4 * (MIN(window->high, high) - MAX(window->low, low)) >= span)
         return;
-    if (window->high > high) {
+    if (window->is_moment && low > window->low && low < window->high && high >= window->high) {
+        window->low = low; /* what has happened stays before now */
+    } else if (window->high > high) {
         window->high = high;
         window->low = high > 0 ? MAX(high - span, 0) : high - span;
     } else {
@@ -316,6 +318,8 @@ Drawer *counted_drawer(const Job *job, GError **error)
     bool ranged = settings && settings->min && settings->max;
     if (ranged)
         window = (Window){low, high, .stride = window.stride};
+    if (domain->step > 1 && domain->kind < SQL_DATE) /* room for some multiples of the step */
+        window.high = MAX(window.high, window.low + (Int128)LEAST_STEPS * domain->step);
     slide_into(&window, low, high);
     double mean = 0, stddev = 0;
     if (settings && settings->distribution == DISTRIBUTION_NORMAL) {

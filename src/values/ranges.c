@@ -2,7 +2,7 @@
 #include "sql/format.h"
 #include "values/assembly.h"
 
-enum { USUAL_SLOTS = 2000 };
+enum { USUAL_SLOTS = 2000, USUAL_DATE_SLOTS = 110 };
 
 typedef struct {
     Drawer drawer;
@@ -28,7 +28,10 @@ static void nth_range(const Drawer *drawer, uint64_t index, const Draw *draw, Sq
 
 static void draw_range(const Drawer *drawer, const Draw *draw, SqlValue *out)
 {
-    nth_range(drawer, random_below(draw->bits, MIN(drawer->capacity, USUAL_SLOTS)), draw, out);
+    /* Most dates are recent; the others are for CHECKs that want old ones. */
+    bool recent = ((const Ranges *)drawer)->blank.kind == SQL_DATE && draw->bits % 8 != 0;
+    uint64_t usual = recent ? USUAL_DATE_SLOTS : USUAL_SLOTS;
+    nth_range(drawer, random_below(draw->bits, MIN(drawer->capacity, usual)), draw, out);
 }
 
 /* Only the engine knows the order of bounds that are not counted, so these have no upper one, and overlap. */

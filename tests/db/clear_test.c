@@ -87,6 +87,14 @@ static void spares_the_rows_of_the_schema_files(G_GNUC_UNUSED void **state)
         "CREATE TABLE t (a, b, PRIMARY KEY (a, b));"
         "INSERT INTO t WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 1200) SELECT i, i FROM n",
         "INSERT INTO t VALUES (1, 2)", "t", "SELECT count(*) FROM t", "1200");
+    assert_left(
+        "CREATE TABLE p (id TEXT PRIMARY KEY, name, at DATETIME); CREATE TABLE c (p REFERENCES p, role);"
+        "INSERT INTO p VALUES (hex(randomblob(16)), 'staff', datetime('now', random() % 9999 || ' days'));"
+        "INSERT INTO c SELECT id, 'admin' FROM p",
+        "INSERT INTO p VALUES ('x', 'other', NULL); INSERT INTO c VALUES ('x', 'admin')", "p c",
+        "SELECT name, role FROM c LEFT JOIN p ON id = p", "staff|admin");
+    assert_left("CREATE TABLE t (code TEXT PRIMARY KEY, active); INSERT INTO t VALUES ('US', 1)",
+                "UPDATE t SET code = 'FR'", "t", "SELECT count(*) FROM t", "0");
     assert_refused(
         "CREATE TABLE t (id INTEGER PRIMARY KEY, boss REFERENCES t); INSERT INTO t VALUES (1, NULL)",
         "INSERT INTO t VALUES (2, NULL); UPDATE t SET boss = 2", "t", "refers to a deleted row");

@@ -9,6 +9,9 @@
     "NULL);"                                                                                                 \
     "CREATE TABLE notes (owner_type TEXT NOT NULL, owner_id INT NOT NULL, a INT NOT NULL, b INT NOT NULL);"
 
+#define MOMENTS                                                                                              \
+    "CREATE TABLE t (created_at DATETIME NOT NULL, updated_at DATETIME NOT NULL, deleted_at DATETIME)"
+
 static const Scenario scenarios[] = {
     {"rows per parent", BLOG, "tables: {posts: {rows: {per: users, min: 2, max: 5}}}", NULL,
      "SELECT count(*), min(n), max(n) FROM (SELECT count(*) n FROM posts GROUP BY user_id)", "100|2|5"},
@@ -39,6 +42,18 @@ static const Scenario scenarios[] = {
      "SELECT count(DISTINCT a), min(a + b = 100), count(DISTINCT owner_type),"
      " min(owner_id BETWEEN 1 AND iif(owner_type = 'User', 3, 50)) FROM notes",
      "100|1|2|1"},
+    {"a range that a CHECK forbids", BLOG, "tables: {users: {columns: {age: {min: 200}}}}", NULL,
+     "SELECT count(*) FROM users", "0", 2, "dbassay.yaml:1: users: no row can meet CHECK (age BETWEEN"},
+    {"a pattern that does not fit", BLOG, "tables: {users: {columns: {nick: {pattern: 'x{9}'}}}}", NULL,
+     "SELECT count(*) FROM users", "0", 2, "dbassay.yaml:1: found no text of this pattern"},
+    {"moments follow a late creation", MOMENTS, "tables: {t: {columns: {created_at: {min: 2025-12-01}}}}",
+     "--now 2026-01-01",
+     "SELECT min(created_at <= updated_at), max(updated_at) < '2026-01-02', count(deleted_at) < 20 FROM t",
+     "1|1|1"},
+    {"creation precedes an early update", MOMENTS, "tables: {t: {columns: {updated_at: {max: 2010-01-01}}}}",
+     NULL, "SELECT min(created_at <= updated_at) FROM t", "1"},
+    {"multiples stay near the usual range", "CREATE TABLE t (qty INT NOT NULL CHECK (qty % 12 = 0))", NULL,
+     NULL, "SELECT min(qty) > 0, max(qty) < 200 FROM t", "1|1"},
     {"a skipped parent", BLOG, "skip: [users]", NULL, "SELECT count(*) FROM notes", "0", 1,
      "users, which has none: skipped"},
     {"a misspelt column", BLOG, "tables: {users: {columns: {emial: a}}}", NULL, "SELECT count(*) FROM users",
