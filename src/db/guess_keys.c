@@ -139,6 +139,8 @@ static const DbColumn *target_column(const Guesser *guesser, const Reference *ch
     }
     const DbColumn *column =
         parent->keys->len == 1 ? sole_column(parent, parent->keys->pdata[0]) : primary_column(parent);
+    if (!column && !db_table_primary_key(parent)) /* Rails finds rows by id, whatever the keys */
+        column = db_table_find(parent, "id", NULL);
     return by_id && types_fit(child->column, column) ? column : NULL;
 }
 

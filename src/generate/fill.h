@@ -117,6 +117,7 @@ struct Run {
     GPtrArray *notes;
     bool loading;     /* the tables before the current one are in the database */
     uint64_t firings; /* grows whenever triggers have run */
+    bool hastens;     /* triggers that wait for the commit run at once, so that a refusal has a table */
     bool shows_progress;
     Progress *progress;
 };

@@ -96,12 +96,22 @@ static Run *plan_run(Site *site, const GenerateHooks *hooks, bool again, GError 
                : NULL;
 }
 
-/* An ERROR_REJECTED asks for a second go, `again`, in which the engine judges each statement. */
-static GenerateReport *generate_once(Site *site, const GenerateHooks *hooks, bool again, GError **error)
+/* An ERROR_REJECTED asks for another go. */
+typedef struct {
+    bool again;   /* the engine judges each statement */
+    bool hastens; /* also by its deferred triggers */
+    bool defers;  /* found out: there are some */
+} Attempt;
+
+static GenerateReport *generate_once(Site *site, const GenerateHooks *hooks, Attempt *attempt, GError **error)
 {
+    bool again = attempt->again;
     g_autoptr(Run) run = plan_run(site, hooks, again, error);
     if (!run)
         return NULL;
+    FOR_EACH(const Fill, fill, run->fills)
+        attempt->defers |= trial_waits_for_commit(fill);
+    run->hastens = attempt->hastens;
     run->shows_progress = true;
     guint tried = again ? run->order->len : tables_to_try(run);
     bool dry_run = site->settings->dry_run;
@@ -125,9 +135,21 @@ GenerateReport *generate(const Settings *settings, const GenerateHooks *hooks, G
     g_autoptr(GError) failure = NULL;
     if (!site_init(&site, settings, error))
         return NULL;
-    GenerateReport *report = generate_once(&site, hooks, false, &failure);
-    if (error_is(failure, ERROR_REJECTED) && site.db)
-        return generate_once(&site, hooks, true, error);
+    Attempt attempt = {0};
+    GenerateReport *report = generate_once(&site, hooks, &attempt, &failure);
+    attempt.again = true;
+    if (error_is(failure, ERROR_REJECTED) && site.db) {
+        g_clear_error(&failure);
+        report = generate_once(&site, hooks, &attempt, &failure);
+    }
+    /* The scratch database is made afresh, which takes files that can be read twice. */
+    if (error_is(failure, ERROR_REJECTED) && attempt.defers &&
+        (site.db || !g_ptr_array_find_with_equal_func(settings->schema, "-", g_str_equal, NULL))) {
+        if (!site.db)
+            g_clear_pointer(&site.scratch, db_close);
+        attempt.hastens = true;
+        return generate_once(&site, hooks, &attempt, error);
+    }
     if (!report)
         g_propagate_error(error, g_steal_pointer(&failure));
     return report;

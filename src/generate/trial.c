@@ -24,10 +24,23 @@ static bool absorb_refusal(GError *failure, GError **refusal, GError **error)
     return true;
 }
 
+bool trial_waits_for_commit(const Fill *fill)
+{
+    FOR_EACH(const DbTrigger, trigger, fill->table->triggers)
+        if (trigger->deferred)
+            return true;
+    return false;
+}
+
 static const char *explain_refusal(const Fill *fill, const GError *refusal)
 {
     if (fill->run->sparing)
         return arena_strdup(&fill->run->arena, refusal->message);
+    if (fill->run->hastens && trial_waits_for_commit(fill))
+        return arena_printf(&fill->run->arena,
+                            "a trigger refuses its rows at the commit: %s; give its columns values, or its "
+                            "children rows per parent, in dbassay.yaml, or pass --no-triggers",
+                            refusal->message);
     return arena_printf(&fill->run->arena,
                         "the engine refused its rows: %s; give it values or a fixed row in dbassay.yaml%s",
                         refusal->message, fill->fires_triggers ? ", or pass --no-triggers" : "");
@@ -286,6 +299,8 @@ bool trial_load(Run *run, guint count, bool rehearsal, GError **error)
     DbLoadSpec *spec = plan_start_loading(run, true);
     spec->rehearsal = rehearsal;
     g_autoptr(DbLoad) load = db_load_into(run->db, spec, error);
+    if (load && run->hastens && !db_execute(run->db, "SET CONSTRAINTS ALL IMMEDIATE", error))
+        return false;
     return load && load_tables(run, count, load, error) && load->finish(load, error) &&
            recount_written(run, error);
 }

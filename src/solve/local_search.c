@@ -160,18 +160,32 @@ static SqlValue joined(Search *search, SqlValue head, SqlValue tail)
     return sql_bytes(head.kind, bytes, (size_t)head.length + tail.length);
 }
 
+static bool is_date_text(const SqlValue *value)
+{
+    static const char form[] = "9999-99-99";
+    bool matches = value->kind == SQL_TEXT && value->length >= strlen(form);
+    for (size_t i = 0; matches && form[i]; i++)
+        matches = form[i] == '9' ? g_ascii_isdigit(value->bytes[i]) : value->bytes[i] == '-';
+    return matches;
+}
+
 static void vary_text(Search *search, const Variable *variable)
 {
     const SqlValue *value = &search->row[variable->column];
     SqlTypeKind kind = variable->domain->type->kind;
-    bool is_free_form =
-        (kind == SQL_TYPE_TEXT || kind == SQL_TYPE_ANY) && value->kind == SQL_TEXT && !variable->domain->json;
+    /* A spoilt date would pass, by making SQLite's date functions NULL. */
+    bool is_date = is_date_text(value);
+    bool is_free_form = (kind == SQL_TYPE_TEXT || kind == SQL_TYPE_ANY) && value->kind == SQL_TEXT &&
+                        !variable->domain->json && !is_date;
     for (size_t i = 0; i < variable->hint_count + variable->peers.count; i++) {
         bool is_hint = i < variable->hint_count;
         int peer = is_hint ? -1 : variable->peers.at[i - variable->hint_count];
         SqlValue piece = is_hint ? variable->hints[i] : search->row[peer];
         const SolveProgram *program = search->program;
-        if (!is_free_form) {
+        if (is_date) {
+            if (is_date_text(&piece))
+                try_value(search, variable, piece);
+        } else if (!is_free_form) {
             if (!is_hint && program->domains[program->positions[peer]].type->kind == kind &&
                 !variable->domain->json)
                 try_value(search, variable, piece);

@@ -134,7 +134,10 @@ static Window number_window(const Job *job)
     int64_t unit = (int64_t)sql_powers_of_ten[domain->scale];
     if (kind->traits & KIND_MOMENT && domain->scale <= 12) {
         const char *name = job->spec.column->name;
-        int64_t per_second = name_ends_with(name, " ms millis msec ") ? 1000 : 1;
+        const char *usual = job->spec.column->default_text;
+        bool millis = name_ends_with(name, " ms millis msec ") ||
+                      (usual && g_regex_match_simple("\\*[ (]*(1000|86400000)\\b|\\b1000 *\\*", usual, 0, 0));
+        int64_t per_second = millis ? 1000 : 1;
         Window window = moment_window_in(
             job, unit * (name_ends_with(name, " us micros usec ") ? SQL_SECOND : per_second));
         if (window.high <= sql_domain_span(domain).high)

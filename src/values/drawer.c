@@ -185,10 +185,49 @@ static Drawer *sample(const Job *job, Drawer *drawer, size_t count)
     return pool.values->len ? pool_drawer(job, &pool) : drawer;
 }
 
+typedef struct {
+    int column; /* -1: a call on anything counts */
+    bool found;
+} DateUse;
+
+static bool find_date_use(const SqlExpr *expr, void *data)
+{
+    DateUse *use = data;
+    if (expr->kind != SQL_EXPR_CALL ||
+        !name_ends_with(expr->name, " date datetime julianday strftime unixepoch "))
+        return true;
+    for (size_t i = 0; i < expr->arg_count; i++)
+        use->found |= expr->args[i]->kind == SQL_EXPR_COLUMN && expr->args[i]->column == use->column;
+    use->found |= use->column < 0;
+    return true;
+}
+
+/* SQLite has no date types, so a default or a CHECK may be all that tells of one. */
+static bool is_used_as_moment(const DrawerSpec *spec)
+{
+    const DbColumn *column = spec->column;
+    DateUse by_default = {-1, false}, by_check = {column->index, false};
+    if (column->default_expr)
+        sql_expr_walk(column->default_expr, find_date_use, &by_default);
+    FOR_EACH(const DbCheck, check, spec->table->checks)
+        if (check->expr)
+            sql_expr_walk(check->expr, find_date_use, &by_check);
+    return by_default.found || by_check.found;
+}
+
+static const Kind *guess_kind(const DrawerSpec *spec)
+{
+    const Kind *kind = kind_guess(spec->table, spec->column->name, spec->domain->type);
+    if (spec->dialect != SQL_SQLITE || kind->traits & KIND_MOMENT)
+        return kind;
+    const Kind *moment = kind_named("moment");
+    return kind_suits(moment, spec->domain->type) && is_used_as_moment(spec) ? moment : kind;
+}
+
 static const Kind *choose_kind(const DrawerSpec *spec, Arena *arena, GError **error)
 {
     if (!spec->settings || !spec->settings->kind)
-        return kind_guess(spec->table, spec->column->name, spec->domain->type);
+        return guess_kind(spec);
     const ColumnSettings *settings = spec->settings;
     g_autofree char *name = g_ascii_strdown(settings->kind, -1);
     const Kind *kind = kind_named(name);

@@ -1,8 +1,9 @@
 /* PostgreSQL's ranges and multiranges. Distinct ones lie in slots of their own, so they never overlap. */
+#include "sql/eval.h"
 #include "sql/format.h"
 #include "values/assembly.h"
 
-enum { USUAL_SLOTS = 2000, USUAL_DATE_SLOTS = 110 };
+enum { USUAL_SLOTS = 2000, RECENT_DAYS = 1100, MOST_UNITS = 10000 };
 
 typedef struct {
     Drawer drawer;
@@ -11,7 +12,69 @@ typedef struct {
     int64_t unit;
     uint64_t units; /* in a slot */
     bool multiple;
+    GArray *lengths; /* of int64_t: those that the column's CHECKs name */
+    bool may_be_open;
 } Ranges;
+
+typedef struct {
+    const Job *job;
+    Ranges *ranges;
+    bool names_column;
+} Clues;
+
+static bool find_column(const SqlExpr *expr, void *data)
+{
+    Clues *clues = data;
+    clues->names_column |=
+        expr->kind == SQL_EXPR_COLUMN && g_str_equal(expr->name, clues->job->spec.column->name);
+    return true;
+}
+
+static bool take_clue(const SqlExpr *expr, void *data)
+{
+    const Clues *clues = data;
+    Ranges *ranges = clues->ranges;
+    SqlValue value;
+    ranges->may_be_open |= expr->kind == SQL_EXPR_CALL && g_str_equal(expr->name, "upper_inf");
+    const SqlExpr *literal = expr->kind == SQL_EXPR_CAST ? expr->args[0] : expr;
+    if (literal->kind != SQL_EXPR_LITERAL ||
+        sql_eval(expr, &(SqlEvalContext){.scratch = clues->job->arena}, &value) != SQL_EVAL_OK)
+        return true;
+    bool timed = ranges->blank.kind >= SQL_TIME;
+    if (value.kind == (timed ? SQL_INTERVAL : SQL_INT) && value.integer > 0 &&
+        value.integer / (timed ? ranges->unit : 1) <= MOST_UNITS) {
+        int64_t length = value.integer * (timed ? 1 : ranges->unit);
+        g_array_append_val(ranges->lengths, length);
+        ranges->units = MAX(ranges->units, (uint64_t)(length / ranges->unit) + 2);
+    }
+    return false;
+}
+
+/* Makes room for the lengths that CHECKs name, as in upper(stay) - lower(stay) >= 30. */
+static void read_checks(const Job *job, Ranges *ranges)
+{
+    ranges->lengths =
+        arena_own(job->arena, g_array_new(FALSE, FALSE, sizeof(int64_t)), (GDestroyNotify)g_array_unref);
+    FOR_EACH(const DbCheck, check, job->spec.table->checks) {
+        Clues clues = {job, ranges, false};
+        if (check->expr && strstr(check->text, "upper"))
+            sql_expr_walk(check->expr, find_column, &clues);
+        if (clues.names_column && (strstr(check->text, ") - lower(") || strstr(check->text, "upper_inf(")))
+            sql_expr_walk(check->expr, take_clue, &clues);
+    }
+}
+
+static int64_t length_of(const Ranges *ranges, uint64_t bits)
+{
+    uint64_t named = ranges->lengths->len > 0 ? random_at(bits, 0) % (2 * (uint64_t)ranges->lengths->len) : 0;
+    if (named < ranges->lengths->len) {
+        int64_t length = g_array_index(ranges->lengths, int64_t, named);
+        length += random_at(bits, 1) % 2 ? ranges->unit : 0;
+        if (length <= ranges->unit * (int64_t)ranges->units)
+            return length;
+    }
+    return ranges->unit * (int64_t)(1 + random_below(bits << 32, ranges->units));
+}
 
 static void nth_range(const Drawer *drawer, uint64_t index, const Draw *draw, SqlValue *out)
 {
@@ -20,8 +83,11 @@ static void nth_range(const Drawer *drawer, uint64_t index, const Draw *draw, Sq
     bound.integer = ranges->first + (int64_t)index * ranges->stride;
     char *start = arena_reserve(draw->scratch, (size_t)3 * SQL_SCALAR_ROOM);
     char *at = sql_write_scalar(stpcpy(start, ranges->multiple ? "{[" : "["), &bound);
-    bound.integer += ranges->unit * (int64_t)(1 + random_below(draw->bits << 32, ranges->units));
-    at = stpcpy(sql_write_scalar(stpcpy(at, ","), &bound), ranges->multiple ? ")}" : ")");
+    bound.integer += length_of(ranges, draw->bits);
+    at = stpcpy(at, ",");
+    if (!ranges->may_be_open || drawer->nth || random_at(draw->bits, 2) % 2)
+        at = sql_write_scalar(at, &bound);
+    at = stpcpy(at, ranges->multiple ? ")}" : ")");
     arena_commit(draw->scratch, at);
     *out = sql_bytes(SQL_TEXT, start, (size_t)(at - start));
 }
@@ -29,8 +95,9 @@ static void nth_range(const Drawer *drawer, uint64_t index, const Draw *draw, Sq
 static void draw_range(const Drawer *drawer, const Draw *draw, SqlValue *out)
 {
     /* Most dates are recent; the others are for CHECKs that want old ones. */
-    bool recent = ((const Ranges *)drawer)->blank.kind == SQL_DATE && draw->bits % 8 != 0;
-    uint64_t usual = recent ? USUAL_DATE_SLOTS : USUAL_SLOTS;
+    const Ranges *ranges = (const Ranges *)drawer;
+    bool recent = ranges->blank.kind == SQL_DATE && draw->bits % 8 != 0;
+    uint64_t usual = recent ? RECENT_DAYS / ranges->units + 1 : USUAL_SLOTS;
     nth_range(drawer, random_below(draw->bits, MIN(drawer->capacity, usual)), draw, out);
 }
 
@@ -61,6 +128,7 @@ Drawer *range_drawer(const Job *job, GError **error)
     int64_t origin = bounds.kind == SQL_DATE ? sql_floor_divide(job->spec.now, SQL_DAY)
                      : backward              ? sql_floor_divide(job->spec.now, SQL_DAY) * SQL_DAY
                                              : 0;
+    read_checks(job, &ranges);
     uint64_t room = (uint64_t)(backward ? origin - bounds.ranges->low : bounds.ranges->high);
     while (bounds.kind >= SQL_TIME && ranges.unit > SQL_SECOND && room / (uint64_t)ranges.unit < job->wanted)
         ranges.unit /= 60;

@@ -14,7 +14,8 @@ typedef struct {
     Drawer drawer;
     const Drawer *counted;
     SqlValueKind kind;
-    bool compact; /* digits only */
+    bool compact;           /* digits only */
+    const char *iso_ending; /* or NULL; what follows the seconds, in a timestamp with a T */
 } Spelled;
 
 static void write_text(const Spelled *text, const Draw *draw, SqlValue *value)
@@ -26,6 +27,10 @@ static void write_text(const Spelled *text, const Draw *draw, SqlValue *value)
         for (const char *at = start; at < written; at++)
             if (g_ascii_isdigit(*at))
                 *end++ = *at;
+    }
+    if (text->iso_ending) {
+        start[DATE_LENGTH] = 'T';
+        end = stpcpy(end, text->iso_ending);
     }
     arena_commit(draw->scratch, end);
     *value = sql_bytes(text->kind, start, (size_t)(end - start));
@@ -46,12 +51,31 @@ static void nth_text(const Drawer *drawer, uint64_t index, const Draw *draw, Sql
     write_text(text, draw, out);
 }
 
+/* Text sorts by time only if all of it is in the form of the column's default. */
+static const char *iso_ending_of(const Job *job)
+{
+    static const char *const forms[][2] = {{"T%H:%M:%fZ", ".000Z"},
+                                           {"T%H:%M:%f", ".000"},
+                                           {"T%H:%M:%SZ", "Z"},
+                                           {"T%H:%M:%S", ""},
+                                           {"T%TZ", "Z"}};
+    const char *usual = job->spec.column->default_text;
+    for (size_t i = 0; usual && i < G_N_ELEMENTS(forms); i++)
+        if (strstr(usual, forms[i][0]))
+            return TIMESTAMP_LENGTH + (int64_t)strlen(forms[i][1]) <= job->spec.domain->max_length
+                       ? forms[i][1]
+                       : NULL;
+    return NULL;
+}
+
 static Drawer *spell(const Job *job, const SqlType *type, bool compact, int64_t shortest)
 {
     SqlDomain counted = sql_domain_of(arena_copy(job->arena, type, sizeof *type), job->arena);
     Job part = job_for_part(job, "spelled", &counted);
     Spelled text = {
         .counted = counted_drawer(&part, NULL), .kind = job->spec.domain->kind, .compact = compact};
+    if (type->kind == SQL_TYPE_TIMESTAMP && !compact)
+        text.iso_ending = iso_ending_of(job);
     text.drawer = (Drawer){.draw = draw_text,
                            .nth = job->spec.distinct ? nth_text : NULL,
                            .capacity = text.counted->capacity,

@@ -210,7 +210,7 @@ static bool offer_kind(Search *search)
     const SqlDomain *domain = job->spec.domain;
     const Kind *kind = job->kind;
     if (kind->traits & KIND_MOMENT) {
-        bool day = name_ends_with(job->spec.column->name, " date on birthdate birthday dob birth ") &&
+        bool day = name_ends_with(job->spec.column->name, " date day on birthdate birthday dob birth ") &&
                    domain->kind == SQL_TEXT;
         return offer(search, moment_text_drawer(job, day), OFFER_WHOLE) ||
                offer(search, moment_text_drawer(job, !day), OFFER_WHOLE);

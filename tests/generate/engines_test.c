@@ -49,6 +49,19 @@ static const Scenario sqlite_scenarios[] = {
 };
 
 static const Scenario postgres_scenarios[] = {
+    {"the lengths and open ends of ranges",
+     "CREATE TABLE t (a daterange NOT NULL CHECK (upper(a) - lower(a) >= 30), b tstzrange NOT NULL"
+     " CHECK (upper(b) - lower(b) = '30 minutes'), c tsrange NOT NULL CHECK (upper_inf(c)));",
+     NULL, NULL, "SELECT count(*) FROM t", "100"},
+    {"a value that only the default knows",
+     "CREATE TABLE t (n int, owner text NOT NULL DEFAULT current_user CHECK (owner = current_user));", NULL,
+     NULL, "SELECT count(*) FROM t", "100"},
+    {"a deferred trigger that refuses all",
+     "CREATE TABLE t (n int); CREATE TABLE other (n int); CREATE FUNCTION f() RETURNS trigger LANGUAGE "
+     "plpgsql AS"
+     " $$ BEGIN RAISE 'unbalanced'; END $$;"
+     "CREATE CONSTRAINT TRIGGER t AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION f();",
+     NULL, "--keep-going", "SELECT count(*) FROM other", "100", 1, "at the commit: unbalanced"},
     {"exclusion, equal NULLs, collations and a user's function",
      "CREATE EXTENSION btree_gist; CREATE EXTENSION citext; CREATE TABLE rooms (id serial PRIMARY KEY, name "
      "citext UNIQUE);"

@@ -52,6 +52,15 @@ static const Scenario scenarios[] = {
      "1|1|1"},
     {"creation precedes an early update", MOMENTS, "tables: {t: {columns: {updated_at: {max: 2010-01-01}}}}",
      NULL, "SELECT min(created_at <= updated_at) FROM t", "1"},
+    {"text that is used as a date is one",
+     "CREATE TABLE t (a TEXT NOT NULL CHECK (strftime('%w', a) NOT IN ('0', '6')), b TEXT NOT NULL, c TEXT "
+     "NOT NULL,"
+     " CHECK (julianday(c) - julianday(b) BETWEEN 1 AND 14))",
+     NULL, NULL, "SELECT count(date(a)), count(date(b)), count(date(c)) FROM t", "100|100|100"},
+    {"moments take the form of their defaults",
+     "CREATE TABLE t (a TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),"
+     " b INTEGER NOT NULL DEFAULT (unixepoch() * 1000))",
+     NULL, NULL, "SELECT min(a IS strftime('%Y-%m-%dT%H:%M:%fZ', a)), min(b) > 1e12 FROM t", "1|1"},
     {"multiples stay near the usual range", "CREATE TABLE t (qty INT NOT NULL CHECK (qty % 12 = 0))", NULL,
      NULL, "SELECT min(qty) > 0, max(qty) < 200 FROM t", "1|1"},
     {"a skipped parent", BLOG, "skip: [users]", NULL, "SELECT count(*) FROM notes", "0", 1,
