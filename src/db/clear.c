@@ -211,28 +211,41 @@ static const char *find_spared(Sparing *sparing, const DbTable *twin, GError **e
     return found > 0 ? by_key : match_values(sparing, twin, error);
 }
 
+/* Sets the table's entry in `kept`. In a cycle, the parents that its rows must have go first. */
+static bool keep_rows(const Sparing *common, const DbTable *table, const DbSchema *twins, bool *waiting,
+                      GError **error)
+{
+    if (!table || !waiting[table->index])
+        return true;
+    waiting[table->index] = false;
+    FOR_EACH(const DbForeignKey, key, table->foreign_keys)
+        if (table->columns[key->columns.at[0]].not_null &&
+            !keep_rows(common, key->parent, twins, waiting, error))
+            return false;
+    Sparing sparing = *common;
+    sparing.table = table;
+    common->kept[table->index] = find_spared(&sparing, db_schema_find(twins, table->label, NULL), error);
+    return common->kept[table->index] != NULL;
+}
+
 /* Sets the condition for the rows to delete of each table that has some to spare. */
 static bool find_conditions(Db *db, const DbSchema *schema, Db *spared, const GPtrArray *tables,
                             const char **conditions, Arena *arena, GError **error)
 {
     g_autoptr(DbSchema) twins = db_read_schema(spared, error);
     const char **kept = arena_new(arena, const char *, schema->tables->len);
-    FOR_EACH(const DbTable, table, tables)
+    bool *waiting = arena_new(arena, bool, schema->tables->len);
+    FOR_EACH(const DbTable, table, tables) {
         kept[table->index] = no_row;
+        waiting[table->index] = true;
+    }
+    Sparing common = {.db = db, .spared = spared, .kept = kept, .matches = arena_list(arena), .arena = arena};
     for (guint i = tables->len; twins && i-- > 0;) { /* parents first */
         const DbTable *table = tables->pdata[i];
-        Sparing sparing = {.db = db,
-                           .spared = spared,
-                           .table = table,
-                           .kept = kept,
-                           .matches = arena_list(arena),
-                           .arena = arena};
-        const char *condition = find_spared(&sparing, db_schema_find(twins, table->label, NULL), error);
-        if (!condition)
+        if (!keep_rows(&common, table, twins, waiting, error))
             return false;
-        kept[table->index] = condition;
-        if (condition != no_row)
-            conditions[i] = arena_printf(arena, "CASE WHEN %s THEN 0 ELSE 1 END = 1", condition);
+        if (kept[table->index] != no_row)
+            conditions[i] = arena_printf(arena, "CASE WHEN %s THEN 0 ELSE 1 END = 1", kept[table->index]);
     }
     return twins != NULL;
 }

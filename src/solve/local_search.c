@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_TRIALS = 400, MOST_ROUNDS = 4, MOST_LISTED = 32 };
+enum { MOST_TRIALS = 400, MOST_ROUNDS = 4, MOST_LISTED = 32, RARELY = 8 };
 
 typedef struct {
     const SolveProgram *program;
@@ -183,7 +183,8 @@ static void vary_text(Search *search, const Variable *variable)
         SqlValue piece = is_hint ? variable->hints[i] : search->row[peer];
         const SolveProgram *program = search->program;
         if (is_date) {
-            if (is_date_text(&piece))
+            /* Seldom, or most rows would hold the constant itself. */
+            if (is_date_text(&piece) && random_below(random_at(search->bits, i), RARELY) == 0)
                 try_value(search, variable, piece);
         } else if (!is_free_form) {
             if (!is_hint && program->domains[program->positions[peer]].type->kind == kind &&

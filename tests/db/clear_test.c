@@ -93,6 +93,12 @@ static void spares_the_rows_of_the_schema_files(G_GNUC_UNUSED void **state)
         "INSERT INTO c SELECT id, 'admin' FROM p",
         "INSERT INTO p VALUES ('x', 'other', NULL); INSERT INTO c VALUES ('x', 'admin')", "p c",
         "SELECT name, role FROM c LEFT JOIN p ON id = p", "staff|admin");
+    assert_left("CREATE TABLE a (id TEXT PRIMARY KEY, name, b NOT NULL REFERENCES b);"
+                "CREATE TABLE b (id TEXT PRIMARY KEY, name, a REFERENCES a);"
+                "INSERT INTO b VALUES (hex(randomblob(16)), 'b', NULL);"
+                "INSERT INTO a SELECT hex(randomblob(16)), 'a', id FROM b",
+                "INSERT INTO b VALUES ('x', 'x', NULL)", "a b",
+                "SELECT a.name, b.name FROM b LEFT JOIN a ON b = b.id", "a|b");
     assert_left("CREATE TABLE t (code TEXT PRIMARY KEY, active); INSERT INTO t VALUES ('US', 1)",
                 "UPDATE t SET code = 'FR'", "t", "SELECT count(*) FROM t", "0");
     assert_refused(
