@@ -5,7 +5,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-enum { DEEPEST = 16, ROOMY_TEXT = 1000 };
+enum { DEEPEST = 16, ROOMY_TEXT = 1000, PROBES = 64, MOST_PROBES = 56 };
 
 static const SqlType text_type = {.kind = SQL_TYPE_TEXT, .name = "text", .length = 60};
 static const SqlType integer_type = {
@@ -173,13 +173,17 @@ static Drawer *fit_text(const Job *job, Drawer *drawer, const json_t *model)
         (domain->max_length >= ROOMY_TEXT && domain->min_length <= 2 && !domain->letter_case))
         return drawer;
     drawer->exact = false;
-    SqlValue value;
-    draw_within(drawer, domain, (Draw){job->spec.seed, 0, job->arena}, &value);
-    if (sql_domain_contains(domain, &value) || domain->member_count)
+    int fitting = 0;
+    for (uint64_t i = 0; i < PROBES; i++) {
+        SqlValue value;
+        drawer->draw(drawer, &(Draw){random_at(job->spec.seed, i), i, job->arena}, &value);
+        fitting += sql_domain_contains(domain, &value);
+    }
+    if (fitting >= (job->spec.distinct || domain->min_length > 2 ? 1 : MOST_PROBES) || domain->member_count)
         return drawer;
     Assembler assembler = assembler_new(job, "");
     add_json_text(&assembler, model);
-    value = sql_text(assembler.text->str);
+    SqlValue value = sql_text(assembler.text->str);
     return job_admits(job, &value) ? constant_drawer(job, value) : drawer;
 }
 
