@@ -133,7 +133,7 @@ static bool set_drawer(const Draft *draft, const SqlDomain *domain, Cell *cell, 
                          draft->fill->table->label, settings->name, domain->type->declared);
     if (!domain->allows_null || !error_is(failure, ERROR_UNFILLED))
         return error_pass(error, g_steal_pointer(&failure));
-    if (alone)
+    if (alone && failure)
         run_note(draft->fill->run, "only NULL goes into %s", failure->message);
     return true;
 }
