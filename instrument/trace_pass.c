@@ -334,13 +334,23 @@ static LLVMValueRef join_number(const Tracer *tracer, LLVMValueRef branch)
                   join ? GPOINTER_TO_UINT(g_hash_table_lookup(tracer->join_numbers, join)) : JOIN_AT_EXIT);
 }
 
+/* va_arg tests whether the registers are used up. */
+static bool is_from_source(LLVMValueRef condition)
+{
+    LLVMValueRef load = LLVMIsAICmpInst(condition) ? LLVMIsALoadInst(LLVMGetOperand(condition, 0)) : NULL;
+    LLVMValueRef field = load ? LLVMIsAGetElementPtrInst(LLVMGetOperand(load, 0)) : NULL;
+    LLVMTypeRef type = field ? LLVMGetGEPSourceElementType(field) : NULL;
+    const char *name = type && LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
+    return !LLVMIsAConstantInt(condition) && !(name && strstr(name, "__va_list"));
+}
+
 static void trace_terminator(Tracer *tracer, LLVMValueRef last)
 {
     Unit *unit = tracer->unit;
     LLVMValueRef value = LLVMGetNumOperands(last) ? LLVMGetOperand(last, 0) : tracer->none;
     if (LLVMIsAReturnInst(last)) {
         HOOK(tracer, nothing, "leave", tracer->frame, shadow(tracer, value));
-    } else if (LLVMIsABranchInst(last) && LLVMIsConditional(last) && !LLVMIsAConstantInt(value)) {
+    } else if (LLVMIsABranchInst(last) && LLVMIsConditional(last) && is_from_source(value)) {
         HOOK(tracer, nothing, "branch", tracer->frame, site(tracer, last), join_number(tracer, last),
              bits_of(tracer, value), shadow(tracer, value));
     } else if (LLVMIsASwitchInst(last) && width_of(value) && LLVMGetNumSuccessors(last) > 1) {

@@ -1,5 +1,7 @@
 #include "instrument/trace_sites.h"
 
+#include <string.h>
+
 const char *sites_library_callee(LLVMValueRef instruction)
 {
     const char *name = unit_callee_name(instruction);
@@ -16,7 +18,8 @@ static const char *tested_callee(LLVMValueRef value)
 {
     while (LLVMIsACmpInst(value) || LLVMIsACastInst(value))
         value = LLVMGetOperand(value, 0);
-    return sites_library_callee(value);
+    const char *name = sites_library_callee(value);
+    return name && g_str_has_prefix(name, "dbassay_") ? NULL : name;
 }
 
 static unsigned first_line(LLVMBasicBlockRef block)
@@ -50,6 +53,8 @@ unsigned sites_add(Unit *unit, Sites *sites, const char *function, LLVMValueRef 
     bool is_placed = condition && LLVMIsACmpInst(condition) && LLVMGetDebugLocLine(condition);
     Place place = unit_place(unit, is_placed ? condition : instruction);
     const char *detail = condition ? tested_callee(condition) : sites_library_callee(instruction);
+    if (detail && g_str_has_prefix(detail, "__isoc"))
+        detail += strlen("__isoc99_");
     g_string_append_printf(sites->text, "%u\t%u\t%s\t%s\t", place.line, place.column, function,
                            detail ? detail : "");
     append_outcomes(sites->text, instruction, place.line);

@@ -21,7 +21,9 @@ static const char *relative_path(const char *path, const char *folder, Arena *ar
 
 static const char *place_of(const Site *site, Arena *arena)
 {
-    return arena_printf(arena, "%s:%u:%u", relative_path(site->file, ".", arena), site->line, site->column);
+    const char *relative = relative_path(site->file, ".", arena);
+    return arena_printf(arena, "%s:%u:%u", g_str_has_prefix(relative, "../") ? site->file : relative,
+                        site->line, site->column);
 }
 
 static void append_word(GString *line, const char *word)

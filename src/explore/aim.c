@@ -53,7 +53,7 @@ static bool pass_matters(Iteration pass, const GArray *passes, const Term *aim)
 static Condition has_rows(Query *query, Arena *arena)
 {
     return (Condition){term_new((Term){TRACE_HAS_ROW, 1, query->term, .query = query, .value = true}, arena),
-                       true};
+                       .holds = true};
 }
 
 /* False if it says nothing that another run need repeat. */
@@ -85,11 +85,16 @@ Route route_to(Trace *trace, size_t index, size_t outcome, Arena *arena)
          pass = pass.query->term->within)
         g_array_append_val(passes, pass);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) enclosing = g_hash_table_new(NULL, NULL);
+    for (const Term *branch = aim->b; branch; branch = branch->b)
+        g_hash_table_add(enclosing, (void *)branch);
     for (size_t i = 0; i < index; i++) {
         const Term *branch = trace->branches->pdata[i];
         Condition condition;
         if (!condition_on_way(branch, passes, aim, &condition, arena))
             continue;
+        condition.is_beside =
+            !g_hash_table_contains(enclosing, branch) && condition.term->op != TRACE_HAS_ROW;
         if (condition.term->hash == route.wanted.term->hash)
             route.is_impossible |= condition.holds != route.wanted.holds && branch->op != TRACE_HAZARD &&
                                    branch->site != aim->site;
@@ -172,7 +177,7 @@ static void add_on_rows(Aim *aim, Condition condition, Reach *reach, const Aux *
         part->holds ^= write != NULL;
         reach->has_all = true;
         each_fact(part->term, note_query, reach);
-        g_ptr_array_add(reach->has_all ? aim->core : aim->others, part);
+        g_ptr_array_add(reach->has_all && !condition.is_beside ? aim->core : aim->others, part);
     }
 }
 
@@ -218,7 +223,7 @@ static Condition no_row_fails(const Route *route, const Term *cell, Arena *arena
     const Term *count = term_new((Term){TRACE_ACCUMULATE, 64, zero, term_of_number(64, 1, arena),
                                         term_new(fails, arena), TRACE_ADD, .within = pass},
                                  arena);
-    return (Condition){term_new((Term){TRACE_EQ, 1, count, .b = zero}, arena), true};
+    return (Condition){term_new((Term){TRACE_EQ, 1, count, .b = zero}, arena), .holds = true};
 }
 
 GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows)
@@ -264,9 +269,10 @@ static bool assign_number(const Term *term, SqlValue value, GPtrArray *edits, GP
         return false;
     if (term->width != TRACE_REAL)
         constant.value = value.kind <= SQL_INT ? value.integer : (int64_t)constant.real;
-    add_condition(
-        conditions,
-        (Condition){term_new((Term){TRACE_EQ, 1, term, .b = term_new(constant, arena)}, arena), true}, arena);
+    add_condition(conditions,
+                  (Condition){term_new((Term){TRACE_EQ, 1, term, .b = term_new(constant, arena)}, arena),
+                              .holds = true},
+                  arena);
     Edit edit = {0};
     g_autoptr(GString) real = g_string_new(NULL);
     if (term->op != TRACE_NUMBER || !term_stretch(term, &edit.stretch))

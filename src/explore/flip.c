@@ -133,7 +133,7 @@ static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
     return false;
 }
 
-static bool change_rows(Flip *flip, bool adds_rows)
+static bool change_rows(Flip *flip, const char *given, bool adds_rows)
 {
     Search *search = flip->search;
     bool has_rows = flip->route.wanted.term->from_rows;
@@ -143,7 +143,7 @@ static bool change_rows(Flip *flip, bool adds_rows)
     if (!has_rows || search_is_over(search))
         return false;
     double left = (double)(search->deadline - g_get_monotonic_time()) / G_TIME_SPAN_SECOND;
-    Aux *aux = advisor_begin(search->advisor, &flip->run->trace->arena, flip->run->input->given,
+    Aux *aux = advisor_begin(search->advisor, &flip->run->trace->arena, given,
                              CLAMP(left, 0.1, QUERY_SECONDS), &search->failure);
     bool found = aux && ask_database(flip, aux, adds_rows);
     if (aux)
@@ -156,7 +156,11 @@ Miss search_flip(Search *search, const Task *task, bool adds_rows)
     Arena *arena = &task->run->trace->arena;
     Flip flip = {search, task->run, route_to(task->run->trace, task->branch, task->outcome, arena), arena,
                  MISS_CONTRADICTION};
-    if (flip.route.is_impossible || (!adds_rows && change_inputs(&flip)) || change_rows(&flip, adds_rows))
+    const char *given = task->run->input->given;
+    /* The rows that were added for this run may be in the way of those that are wanted now. */
+    if (flip.route.is_impossible ||
+        (adds_rows ? given && change_rows(&flip, NULL, true) : change_inputs(&flip)) ||
+        change_rows(&flip, given, adds_rows))
         return flip.miss;
     /* The path may demand more than the branch needs, such as the length that a text happens to have. */
     Miss miss = flip.miss;

@@ -60,6 +60,8 @@ static void vary_pieces(Search *search, const Run *run, const Term *query)
 static void vary(Search *search, const Run *run, const Term *hint)
 {
     const Term *text = hint->a->op == TRACE_CHARACTER ? hint->a->a : hint->a;
+    while (text->op == TRACE_JOIN)
+        text = text->a->inputs ? text->a : text->b;
     bool form = hint->op == TRACE_QUERY ? hint->query->was_refused
                                         : hint->op == TRACE_NUMBER && is_number(text->text);
     if (!search_is_new(

@@ -24,7 +24,7 @@ static void add_refusal(const Refuser *refuser, const char *select, bool if_rows
     term->hash = hash_mix(term->hash, g_str_hash(select));
     *query = (Query){.term = term, .statements = arena_list(arena)};
     g_ptr_array_add(query->statements, statement);
-    Condition condition = {term_new((Term){TRACE_HAS_ROW, 1, term, .query = query}, arena), if_rows};
+    Condition condition = {term_new((Term){TRACE_HAS_ROW, 1, term, .query = query}, arena), .holds = if_rows};
     g_ptr_array_add(refuser->conditions, arena_copy(arena, &condition, sizeof condition));
 }
 

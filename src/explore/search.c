@@ -120,8 +120,9 @@ static bool add_feature(Search *search, GArray *features, uint64_t feature)
 
 /* `features` gets what a set of inputs must keep: the edges, and the calls behind those that inputs decide.
  */
-static bool note_coverage(Search *search, const Trace *trace, GArray *features)
+static bool note_coverage(Search *search, const Run *run, GArray *features)
 {
+    const Trace *trace = run->trace;
     bool has_gained = false;
     for (guint i = 0; i < trace->passages->len; i++) {
         const Passage *passage = &g_array_index(trace->passages, Passage, i);
@@ -140,7 +141,8 @@ static bool note_coverage(Search *search, const Trace *trace, GArray *features)
         uint64_t feature =
             feature_of(branch->site, branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value, branch->x);
         if (g_hash_table_add(seen, GSIZE_TO_POINTER(feature)))
-            has_gained |= add_feature(search, branch->op == TRACE_BRANCH ? features : NULL, feature);
+            has_gained |= add_feature(
+                search, branch->op == TRACE_BRANCH && !run->input->given ? features : NULL, feature);
     }
     return has_gained;
 }
@@ -191,7 +193,7 @@ bool search_try(Search *search, const Input *input)
     *run = (Run){input_edit(input, NULL, &trace->arena), trace, 1};
     search->kept_terms += trace->size;
     g_autoptr(GArray) features = g_array_new(false, false, sizeof(uint64_t));
-    bool has_gained = note_coverage(search, trace, features) || exploration->runs == 1;
+    bool has_gained = note_coverage(search, run, features) || exploration->runs == 1;
     const char *problem = new_problem(search, run, &result);
     if (has_gained || problem) {
         Find find = {input_edit(input, NULL, search->arena),
@@ -222,14 +224,27 @@ static bool paths_can_help(const Search *search)
     return false;
 }
 
+/* Rows are also worth making for an edge that other calls have taken, since its result may be tested again.
+ */
+static bool needs_rows(Search *search, const Task *task)
+{
+    Edge *edge = task_edge(task);
+    if (edge && !edge->is_taken)
+        return edge->rows_attempts++ < ROWS_ATTEMPTS;
+    const Term *branch = task->run->trace->branches->pdata[task->branch];
+    return branch->op == TRACE_BRANCH &&
+           !g_hash_table_contains(search->features, GSIZE_TO_POINTER(task_feature(task))) &&
+           paths_can_help(search) && search_is_new(search, hash_mix(task_feature(task), RANK_ROWS));
+}
+
 static void flip(Search *search, const Task *task, Rank rank)
 {
     Edge *edge = task_edge(task);
     Rank now = rank_of(search, task);
-    if (rank == RANK_ROWS ? edge->is_taken || edge->rows_attempts++ >= ROWS_ATTEMPTS : now > rank) {
-        add_task(search, rank == RANK_ROWS ? RANKS : now, *task);
+    if (now > rank)
+        add_task(search, now, *task);
+    if (rank == RANK_ROWS ? !needs_rows(search, task) : now > rank)
         return;
-    }
     search->sought = task_feature(task);
     search->found = false;
     size_t taken = search->result->edges_taken;
@@ -238,10 +253,12 @@ static void flip(Search *search, const Task *task, Rank rank)
     unsigned attempts = GPOINTER_TO_UINT(g_hash_table_lookup(search->attempts, feature));
     g_hash_table_insert(search->attempts, feature,
                         GUINT_TO_POINTER(search->result->edges_taken > taken ? 0 : attempts + 1));
-    if (!edge || edge->is_taken || search_is_over(search))
+    if (search->found || search_is_over(search))
         return;
-    edge->attempts++;
-    edge->miss = MAX(edge->miss, miss);
+    if (edge) {
+        edge->attempts++;
+        edge->miss = MAX(edge->miss, miss);
+    }
     if (rank != RANK_ROWS && miss >= MISS_NO_ROWS && !search->settings->no_new_rows &&
         !search->settings->no_auxiliary)
         add_task(search, RANK_ROWS, *task);

@@ -107,7 +107,7 @@ const Term *term_outcome(const Term *branch, size_t outcome, Arena *arena)
 
 Condition condition_of(const Term *term, bool holds)
 {
-    return term->op == TRACE_NOT ? condition_of(term->a, !holds) : (Condition){term, holds};
+    return term->op == TRACE_NOT ? condition_of(term->a, !holds) : (Condition){term, .holds = holds};
 }
 
 const Term *term_find(const Term *term, TraceOp op)

@@ -49,6 +49,7 @@ struct Query {
 typedef struct {
     const Term *term; /* of width 1 */
     bool holds;
+    bool is_beside; /* it came before an aim, but did not decide whether that was reached */
 } Condition;
 
 static inline bool term_varies(const Term *term)
