@@ -94,7 +94,8 @@ int main(int argc, char **argv)
             verbose = 1;
             break;
         case 's':
-            each(read_number, &number, "SELECT max(price) FROM book WHERE shelf = %ld", 5000 + 13 * atol(optarg));
+            each(read_number, &number, "SELECT max(price) FROM book WHERE shelf = %ld",
+                 5000 + 13 * atol(optarg));
             puts(number > 1000 ? "= a precious shelf" : number > 0 ? "= a plain shelf" : "= an empty shelf");
             return 0;
         case 't':

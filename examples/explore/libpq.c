@@ -24,7 +24,8 @@ static const char *review_loans(const char *member)
 
 static const char *lend(const char *card, const char *isbn, int days)
 {
-    PGresult *member = PQexecParams(connection, "SELECT id, tier, pin FROM member WHERE card = $1", 1, NULL, &card, NULL, NULL, 0);
+    PGresult *member = PQexecParams(connection, "SELECT id, tier, pin FROM member WHERE card = $1", 1, NULL,
+                                    &card, NULL, NULL, 0);
     if (PQntuples(member) != 1)
         return "= no such card";
     if (PQgetisnull(member, 0, 2))
@@ -32,7 +33,8 @@ static const char *lend(const char *card, const char *isbn, int days)
     const char *refusal = review_loans(PQgetvalue(member, 0, 0));
     if (refusal)
         return refusal;
-    char *quoted = PQescapeLiteral(connection, isbn, strlen(isbn)), sql[200] = "SELECT price FROM book WHERE isbn = ";
+    char *quoted = PQescapeLiteral(connection, isbn, strlen(isbn)),
+         sql[200] = "SELECT price FROM book WHERE isbn = ";
     PGresult *book = PQexec(connection, strncat(sql, quoted, 100));
     if (PQntuples(book) == 0)
         return "= no such book";

@@ -47,26 +47,35 @@ int main(int argc, char **argv)
     char word[32] = "";
     switch (argv[1][0]) {
     case 'e':
-        snprintf(sql, sizeof sql, "SELECT 1 FROM member m WHERE town = '%s' AND EXISTS (SELECT 1 FROM loan "
-                 "WHERE member = m.id AND state = 'lost' AND days = %d)", argv[2], b);
+        snprintf(sql, sizeof sql,
+                 "SELECT 1 FROM member m WHERE town = '%s' AND EXISTS (SELECT 1 FROM loan "
+                 "WHERE member = m.id AND state = 'lost' AND days = %d)",
+                 argv[2], b);
         report("= exists", "= does not exist");
         break;
     case 'i':
-        snprintf(sql, sizeof sql, "SELECT title FROM book WHERE isbn IN (SELECT isbn FROM hold WHERE member = %d)", a ^ 0x5a5a);
+        snprintf(sql, sizeof sql,
+                 "SELECT title FROM book WHERE isbn IN (SELECT isbn FROM hold WHERE member = %d)",
+                 a ^ 0x5a5a);
         report("= is in", "= is not in");
         break;
     case 's':
-        snprintf(sql, sizeof sql, "SELECT 1 FROM hold WHERE member = (SELECT id FROM member WHERE card = 'C%d')", a);
+        snprintf(sql, sizeof sql,
+                 "SELECT 1 FROM hold WHERE member = (SELECT id FROM member WHERE card = 'C%d')", a);
         report("= has a hold", "= has no hold");
         break;
     case 'o':
-        snprintf(sql, sizeof sql, "SELECT 1 FROM member WHERE (tier = 9 AND id = %d) OR (tier = 3 AND id = %d)", a, 3 * b + 1000 * (a % 2));
+        snprintf(sql, sizeof sql,
+                 "SELECT 1 FROM member WHERE (tier = 9 AND id = %d) OR (tier = 3 AND id = %d)", a,
+                 3 * b + 1000 * (a % 2));
         report("= one arm holds", "= neither arm holds");
         break;
     case 'l':
         for (int i = 0; argv[2][i] && i < 31; i++)
             word[i] = (char)tolower((unsigned char)argv[2][i]);
-        snprintf(sql, sizeof sql, "SELECT 1 FROM book WHERE price > 1000 AND isbn LIKE '%s%%' AND length('%s') > 9", word, word);
+        snprintf(sql, sizeof sql,
+                 "SELECT 1 FROM book WHERE price > 1000 AND isbn LIKE '%s%%' AND length('%s') > 9", word,
+                 word);
         report("= alike", "= unlike");
         break;
     case 'r':
@@ -76,7 +85,8 @@ int main(int argc, char **argv)
         report("= in range", "= out of range");
         break;
     case 'g':
-        snprintf(sql, sizeof sql, "SELECT isbn FROM loan WHERE member = %d GROUP BY member HAVING count(*) > 4", a);
+        snprintf(sql, sizeof sql,
+                 "SELECT isbn FROM loan WHERE member = %d GROUP BY member HAVING count(*) > 4", a);
         report("= a large group", "= no large group");
         break;
     case 'a':

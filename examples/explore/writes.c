@@ -50,7 +50,8 @@ static void pay(long from, long to, long amount, const char *pin)
     stop_if(strcmp(pin, (const char *)sqlite3_column_text(payer, 0)) != 0, "= wrong PIN");
     stop_if(amount > sqlite3_column_int(payer, 1), "= over the limit");
     sqlite3_exec(db, "BEGIN", NULL, NULL, NULL);
-    int code = sqlite3_step(prepare("UPDATE member SET balance = balance - ? WHERE id = ?", "ii", amount, from));
+    int code =
+        sqlite3_step(prepare("UPDATE member SET balance = balance - ? WHERE id = ?", "ii", amount, from));
     stop_if(code != SQLITE_DONE, "= too little money");
     sqlite3_step(prepare("UPDATE member SET balance = balance + ?2 WHERE id = ?1", "ii", to, amount));
     stop_if(sqlite3_changes(db) == 0, "= no such payee");
@@ -66,11 +67,14 @@ static void hold(const char *card, const char *isbn)
     sqlite3_stmt *member = prepare("SELECT id FROM member WHERE card = ?", "s", card);
     stop_if(sqlite3_step(member) != SQLITE_ROW, "= no such card");
     long id = sqlite3_column_int(member, 0);
-    sqlite3_stmt *book = prepare("SELECT copies - (SELECT count(*) FROM loan l WHERE l.isbn = b.isbn AND state = 'out') "
-                                 "FROM book b WHERE isbn = ?", "s", isbn);
+    sqlite3_stmt *book =
+        prepare("SELECT copies - (SELECT count(*) FROM loan l WHERE l.isbn = b.isbn AND state = 'out') "
+                "FROM book b WHERE isbn = ?",
+                "s", isbn);
     stop_if(sqlite3_step(book) != SQLITE_ROW, "= no such book");
     stop_if(sqlite3_column_int(book, 0) <= 0, "= every copy is out");
-    stop_if(sqlite3_step(prepare("INSERT INTO hold VALUES (?, ?)", "is", id, isbn)) != SQLITE_DONE, "= held already");
+    stop_if(sqlite3_step(prepare("INSERT INTO hold VALUES (?, ?)", "is", id, isbn)) != SQLITE_DONE,
+            "= held already");
     sqlite3_stmt *count = prepare("SELECT count(*) FROM hold WHERE member = ?", "i", id);
     sqlite3_step(count);
     puts(sqlite3_column_int(count, 0) > 1 ? "= a further hold" : "= a first hold");

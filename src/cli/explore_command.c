@@ -101,6 +101,7 @@ static const char *explain(const Edge *edge, const Site *loser, const Settings *
         [MISS_CONTRADICTION] = "it contradicts the conditions or the constraints before it",
         [MISS_UNREADABLE_SQL] = "it depends on SQL that dbassay cannot parse",
         [MISS_NO_ROWS] = "no rows of the database lead there",
+        [MISS_SLOW_QUERY] = "its auxiliary query took more than a tenth of --time",
         [MISS_WENT_ELSEWHERE] = "the inputs that were found for it went another way",
     };
     if (edge->miss == MISS_NO_ROWS && edge->rows_attempts)

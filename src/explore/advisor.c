@@ -263,6 +263,26 @@ static void answer(Advisor *advisor, const QuestionSpec *spec, const Question *q
     }
 }
 
+/* Unknowns from several queries multiply the rows to look at. So first those of one query change alone. */
+static void answer_by_source(Advisor *advisor, const QuestionSpec *spec, const Question *whole,
+                             GPtrArray *answers)
+{
+    FOR_EACH(const Unknown, changing, whole->unknowns) {
+        QuestionSpec part = *spec;
+        GPtrArray *fixed = arena_list(advisor->aux.arena);
+        g_ptr_array_extend(fixed, (GPtrArray *)spec->fixed, NULL, NULL);
+        FOR_EACH(Unknown, other, whole->unknowns)
+            if (changing->source && other->source && other->source != changing->source)
+                g_ptr_array_add(fixed, other);
+        if (answers->len || fixed->len == spec->fixed->len)
+            continue;
+        part.fixed = fixed;
+        Question question = question_build(&advisor->aux, &part);
+        if (question.sql)
+            add_answers(advisor, &question, answers);
+    }
+}
+
 static GPtrArray *find(Advisor *advisor, QuestionSpec spec, Miss *miss)
 {
     GPtrArray *answers = arena_list(advisor->aux.arena);
@@ -274,7 +294,9 @@ static GPtrArray *find(Advisor *advisor, QuestionSpec spec, Miss *miss)
             *miss = MISS_UNREADABLE_SQL;
         if (miss && !question.unknowns->len)
             break;
-        answer(advisor, &spec, &question, answers);
+        answer_by_source(advisor, &spec, &question, answers);
+        if (!answers->len)
+            answer(advisor, &spec, &question, answers);
         if (answers->len || !question.used_bounds)
             continue;
         spec.uses_bounds = false;

@@ -73,9 +73,8 @@ static bool run_search(Search *search, void (*show)(const char *sql, void *data)
         !(search->program = program_new(search->session, settings, &result->sites, error)))
         return false;
     search->advisor = advisor_new(search->session, settings, show);
-    search->deadline =
-        g_get_monotonic_time() +
-        (int64_t)((settings->time > 0 ? settings->time : DEFAULT_SECONDS) * G_TIME_SPAN_SECOND);
+    search->seconds = settings->time > 0 ? settings->time : DEFAULT_SECONDS;
+    search->deadline = g_get_monotonic_time() + (int64_t)(search->seconds * G_TIME_SPAN_SECOND);
     search_run(search);
     g_clear_pointer(&search->progress, progress_free);
     result->queries = advisor_queries(search->advisor);

@@ -2,7 +2,7 @@
  * auxiliary queries as far as rows do. A run confirms each candidate. */
 #include "explore/search.h"
 
-enum { CANDIDATES = 3, QUERY_SECONDS = 5 };
+enum { CANDIDATES = 3, QUERY_SHARE = 10 };
 
 typedef struct {
     Search *search;
@@ -125,7 +125,7 @@ static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
             const char *given = NULL;
             const GPtrArray *answers =
                 adds_rows ? advisor_find_with_rows(advisor, aim, &given) : advisor_find(advisor, aim, &miss);
-            flip->miss = MAX(flip->miss, miss);
+            flip->miss = MAX(flip->miss, error_is(aux->failure, ERROR_TIMEOUT) ? MISS_SLOW_QUERY : miss);
             if (try_answers(flip, aim, answers, given))
                 return true;
         }
@@ -144,7 +144,7 @@ static bool change_rows(Flip *flip, const char *given, bool adds_rows)
         return false;
     double left = (double)(search->deadline - g_get_monotonic_time()) / G_TIME_SPAN_SECOND;
     Aux *aux = advisor_begin(search->advisor, &flip->run->trace->arena, given,
-                             CLAMP(left, 0.1, QUERY_SECONDS), &search->failure);
+                             CLAMP(left, 0.1, MAX(search->seconds / QUERY_SHARE, 1)), &search->failure);
     bool found = aux && ask_database(flip, aux, adds_rows);
     if (aux)
         advisor_end(search->advisor, search->failure ? NULL : &search->failure);

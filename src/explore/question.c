@@ -266,6 +266,25 @@ static bool may_decide(const Builder *builder, const Condition *condition)
            (builder->spec->uses_bounds || term->op == (condition->holds ? TRACE_EQ : TRACE_NE));
 }
 
+typedef struct {
+    const DbResolved *resolved;
+    GPtrArray *lookups;
+} Correlations;
+
+/* A subquery's column that is compared with one further out is searched for each outer row. */
+static bool find_correlation(const SqlExpr *expr, void *data)
+{
+    const Correlations *found = data;
+    for (size_t side = 0; expr->kind == SQL_EXPR_COMPARE && expr->op == SQL_OP_EQ && side < 2; side++) {
+        const DbField *inner = db_resolved_field(found->resolved, expr->args[side]),
+                      *outer = db_resolved_field(found->resolved, expr->args[!side]);
+        if (inner->column && inner->source && inner->source->query && outer->source &&
+            !sql_span_contains(inner->source->query->span, outer->source->syntax->span))
+            g_ptr_array_add(found->lookups, (void *)inner);
+    }
+    return true;
+}
+
 static Parts write_parts(Builder *builder, const GPtrArray *path)
 {
     Parts parts = {g_string_new(NULL), arena_list(builder->arena), arena_list(builder->arena)};
@@ -283,9 +302,13 @@ static Parts write_parts(Builder *builder, const GPtrArray *path)
         if (condition->term->op == (condition->holds ? TRACE_EQ : TRACE_NE) && may_decide(builder, condition))
             g_ptr_array_add(links, (void *)test);
     }
-    FOR_EACH(const View, view, builder->views)
+    FOR_EACH(const View, view, builder->views) {
         if (view->kind != VIEW_SUBQUERIES)
             join_view(builder, &parts, view);
+        if (builder->free_inputs)
+            sql_statement_walk(view->statement->tree, find_correlation,
+                               &(Correlations){view->statement->resolved, builder->question.lookups});
+    }
     g_ptr_array_extend(parts.links, links, NULL, NULL);
     return parts;
 }
@@ -320,6 +343,9 @@ static void decide_unknowns(Builder *builder, const Parts *parts, GString *from)
         if (origin->op == SQL_OP_EQ ||
             (!is_numeric(unknown) && (origin->op == SQL_OP_LE || origin->op == SQL_OP_GE))) {
             unknown->text = write_operand(builder, origin->text);
+            FOR_EACH(const View, view, builder->views)
+                if (origin->op == SQL_OP_EQ && strstr(origin->text, PRINT("%s.", view->alias)))
+                    unknown->source = view->alias;
         } else if (is_numeric(unknown)) {
             append_part(from, " CROSS JOIN ",
                         "(SELECT 0 AS step UNION ALL SELECT 1 UNION ALL SELECT -1) AS near%u", origin_at + 1);
@@ -373,11 +399,12 @@ Question question_build(Aux *aux, const QuestionSpec *spec)
         append_part(columns, ", ", "%s", unknown->text);
     }
     parts = write_parts(&builder, path);
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) from = parts.from;
     if (steps->len)
         append_part(from, " CROSS JOIN ", "%s", steps->str);
     FOR_EACH(const char, test, parts.tests)
-        if (!g_str_equal(test, "(1 = 1)"))
+        if (!g_str_equal(test, "(1 = 1)") && g_hash_table_add(written, (void *)test))
             append_part(tests, " AND ", "%s", test);
     builder.question.sql =
         arena_printf(arena, "SELECT %s%s%s%s%s", columns->len ? columns->str : "1", from->len ? " FROM " : "",

@@ -10,7 +10,8 @@ typedef struct {
     const DbField *field; /* that it is compared with; or NULL */
     SqlValue value;
     bool is_fixed;
-    const char *text; /* its SQL; NULL if nothing decides it */
+    const char *source; /* the joined query that it is read from; or NULL */
+    const char *text;   /* its SQL; NULL if nothing decides it */
 } Unknown;
 
 typedef struct {

@@ -39,6 +39,7 @@ typedef struct {
     Advisor *advisor;
     Smt *smt;
     Progress *progress;
+    double seconds;
     int64_t deadline;
     GError *failure;
 

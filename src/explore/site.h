@@ -14,6 +14,7 @@ typedef enum {
     MISS_CONTRADICTION,
     MISS_UNREADABLE_SQL,
     MISS_NO_ROWS,
+    MISS_SLOW_QUERY,
     MISS_WENT_ELSEWHERE,
 } Miss;
 
