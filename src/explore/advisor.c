@@ -24,7 +24,7 @@ struct Advisor {
     const char *given;
     Arena lasting;
     GHashTable *results; /* on the pristine state */
-    GHashTable *indexed; /* DbColumn */
+    GHashTable *indexed; /* "table (columns)" */
     size_t queries;
 };
 
@@ -32,7 +32,7 @@ Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(co
 {
     Advisor *advisor = g_new0(Advisor, 1);
     *advisor = (Advisor){session, settings, show, .results = g_hash_table_new(g_str_hash, g_str_equal),
-                         .indexed = g_hash_table_new(NULL, NULL)};
+                         .indexed = g_hash_table_new(g_str_hash, g_str_equal)};
     return advisor;
 }
 
@@ -103,16 +103,24 @@ bool advisor_end(Advisor *advisor, GError **error)
 /* The copy is ours, so it may have the indexes that a question needs. */
 static void add_indexes(Advisor *advisor, const GPtrArray *fields)
 {
-    FOR_EACH(const DbField, field, fields) {
-        bool is_indexed = advisor->given || advisor->aux.failure ||
-                          !g_hash_table_add(advisor->indexed, (void *)field->column);
-        FOR_EACH(const DbKey, key, field->table->keys)
-            is_indexed |= key->parts->column == field->column->index;
-        if (!is_indexed)
+    Aux *aux = &advisor->aux;
+    for (guint i = 0; i < fields->len && !advisor->given && !aux->failure;) {
+        const DbField *first = fields->pdata[i], *field;
+        g_autoptr(GString) columns = g_string_new(NULL);
+        bool is_indexed = false;
+        for (; i < fields->len && (field = fields->pdata[i])->table == first->table &&
+               field->source == first->source;
+             i++) {
+            if (!strstr(columns->str, ask_name(aux, field->column->name)))
+                append_part(columns, ", ", "%s", ask_name(aux, field->column->name));
+            FOR_EACH(const DbKey, key, field->table->keys)
+                is_indexed |= key->parts->column == field->column->index;
+        }
+        char *index = arena_printf(&advisor->lasting, "%s (%s)", first->table->sql_name, columns->str);
+        if (!is_indexed && g_hash_table_add(advisor->indexed, index))
             db_execute(advisor->db,
-                       arena_printf(advisor->aux.arena, "CREATE INDEX dbassay_index_%u ON %s (%s)",
-                                    g_hash_table_size(advisor->indexed), field->table->sql_name,
-                                    ask_name(&advisor->aux, field->column->name)),
+                       arena_printf(aux->arena, "CREATE INDEX dbassay_index_%u ON %s",
+                                    g_hash_table_size(advisor->indexed), index),
                        NULL);
     }
 }
@@ -263,6 +271,14 @@ static void answer(Advisor *advisor, const QuestionSpec *spec, const Question *q
     }
 }
 
+static Unknown *latest_value(const QuestionSpec *spec, Unknown *unknown)
+{
+    for (guint i = 0; spec->earlier && i < spec->earlier->len; i++)
+        if (((Unknown *)spec->earlier->pdata[i])->hash == unknown->hash)
+            return spec->earlier->pdata[i];
+    return unknown;
+}
+
 /* Unknowns from several queries multiply the rows to look at. So first those of one query change alone. */
 static void answer_by_source(Advisor *advisor, const QuestionSpec *spec, const Question *whole,
                              GPtrArray *answers)
@@ -273,7 +289,7 @@ static void answer_by_source(Advisor *advisor, const QuestionSpec *spec, const Q
         g_ptr_array_extend(fixed, (GPtrArray *)spec->fixed, NULL, NULL);
         FOR_EACH(Unknown, other, whole->unknowns)
             if (changing->source && other->source && other->source != changing->source)
-                g_ptr_array_add(fixed, other);
+                g_ptr_array_add(fixed, latest_value(spec, other));
         if (answers->len || fixed->len == spec->fixed->len)
             continue;
         part.fixed = fixed;
@@ -322,7 +338,7 @@ static GPtrArray *with_more(const GPtrArray *list, const GPtrArray *more, const 
 static GPtrArray *complete(Advisor *advisor, const Aim *aim, const GPtrArray *conditions,
                            const GPtrArray *fixed)
 {
-    QuestionSpec spec = {conditions, aim->path, fixed, .keeps_others = true};
+    QuestionSpec spec = {conditions, aim->path, fixed, .keeps_others = true, .reads_first = aim->reads_first};
     GPtrArray *answers = find(advisor, spec, NULL);
     spec.keeps_others = false;
     return answers->len ? answers : find(advisor, spec, NULL);
@@ -336,9 +352,9 @@ GPtrArray *advisor_find(Advisor *advisor, const Aim *aim, Miss *miss)
     GPtrArray *asked = aim->core, *all = with_more(aim->core, aim->others, NULL, arena),
               *partial = arena_list(arena);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        GPtrArray *answers =
-                      find(advisor, (QuestionSpec){asked, aim->path, .fixed = arena_list(arena)}, miss),
-                  *whole = arena_list(arena);
+        QuestionSpec spec = {asked, aim->path, arena_list(arena), .reads_first = aim->reads_first,
+                             .earlier = partial->len ? partial->pdata[0] : NULL};
+        GPtrArray *answers = find(advisor, spec, miss), *whole = arena_list(arena);
         if (!answers->len || asked->len == all->len)
             return answers->len ? answers : partial;
         partial = answers;
@@ -377,6 +393,7 @@ GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char *
             g_ptr_array_add(fixed, unknown);
     if (fixed->len)
         question = question_build(aux, &spec);
+    add_indexes(advisor, question.lookups);
     if (!question.sql || question.is_unreadable || aux->failure ||
         (!advisor->given && !db_begin(advisor->db, &aux->failure)))
         return answers;

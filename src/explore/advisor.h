@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *core;   /* Condition: the aim first, and then what it cannot do without */
     GPtrArray *others; /* Condition: the rest of its path that depends on rows */
     GPtrArray *path;   /* Condition: the rest, on inputs alone */
+    bool reads_first;  /* as in a QuestionSpec */
 } Aim;
 
 /* Answers, the likeliest first, each a list of Unknown. If there are none, *miss may say why. */

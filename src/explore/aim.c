@@ -181,11 +181,11 @@ static void add_on_rows(Aim *aim, Condition condition, Reach *reach, const Aux *
     }
 }
 
-static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const Aux *aux,
+static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const Aux *aux, bool is_strict,
                     const Query *whole_loop)
 {
     Arena *arena = aux->arena;
-    Aim aim = {core, arena_list(arena), arena_list(arena)};
+    Aim aim = {core, arena_list(arena), arena_list(arena), is_strict};
     Reach reach = {arena_list(arena), true, true};
     FOR_EACH(const Condition, condition, core)
         each_fact(condition->term, note_query, &reach);
@@ -226,17 +226,15 @@ static Condition no_row_fails(const Route *route, const Term *cell, Arena *arena
     return (Condition){term_new((Term){TRACE_EQ, 1, count, .b = zero}, arena), .holds = true};
 }
 
-GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows)
+GPtrArray *route_aims(const Route *route, const Aux *aux, bool is_strict)
 {
     Arena *arena = aux->arena;
     GPtrArray *aims = arena_list(arena), *core = arena_list(arena), *refusals = arena_list(arena);
     Condition wanted = route->wanted;
     const Term *cell = NULL;
-    if (for_all_rows && wanted.term->op != TRACE_HAS_ROW)
+    if (is_strict && wanted.term->op != TRACE_HAS_ROW)
         each_fact(wanted.term, find_loop, &cell);
-    if (for_all_rows && !cell)
-        return aims;
-    Query *write = for_all_rows ? NULL : tested_write(&wanted, aux);
+    Query *write = cell ? NULL : tested_write(&wanted, aux);
     if (write)
         query_refusals(aux, write, wanted.term->op != TRACE_ACCEPTED, refusals);
     else
@@ -247,11 +245,11 @@ GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows)
         refusal->holds ^= wanted.holds;
         g_ptr_array_add(core, refusal);
         if (!wanted.holds) {
-            add_aim(aims, route, core, aux, NULL);
+            add_aim(aims, route, core, aux, is_strict, NULL);
             core = arena_list(arena);
         }
     }
-    add_aim(aims, route, core, aux, cell ? cell->query : NULL);
+    add_aim(aims, route, core, aux, is_strict, cell ? cell->query : NULL);
     return aims;
 }
 

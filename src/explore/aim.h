@@ -16,9 +16,9 @@ Route route_to(Trace *trace, size_t branch, size_t outcome, Arena *arena);
 /* `wanted`, and the conditions that share inputs with it. */
 GPtrArray *route_on_inputs(const Route *route, Arena *arena);
 
-/* Aims: one, or one for each way in which a write can be refused, or none if rows have no part in it. With
- * `for_all_rows`, every row of a loop must meet the condition; none if it is in no loop. */
-GPtrArray *route_aims(const Route *route, const Aux *aux, bool for_all_rows);
+/* Aims: one, or one for each way in which a write can be refused, or none if rows have no part in it. Any row
+ * of a result may meet the conditions, unless `is_strict`: then the first must, or every row of a loop. */
+GPtrArray *route_aims(const Route *route, const Aux *aux, bool is_strict);
 
 /* Adds the Edits for an answer's unknowns. Those that need a solver go to `conditions`. False if a value
  * cannot be an input. */

@@ -115,10 +115,10 @@ static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
     Advisor *advisor = flip->search->advisor;
     if (is_ruled_out(aux, &flip->route.wanted))
         return false;
-    for (int for_all_rows = 0; for_all_rows < 2 - adds_rows; for_all_rows++) {
-        const GPtrArray *aims = route_aims(&flip->route, aux, for_all_rows);
+    for (int is_strict = 0; is_strict < 2 - adds_rows; is_strict++) {
+        const GPtrArray *aims = route_aims(&flip->route, aux, is_strict);
         /* Where no row meets the condition, not all do. */
-        if (for_all_rows && flip->miss != MISS_WENT_ELSEWHERE)
+        if (is_strict && flip->miss != MISS_WENT_ELSEWHERE)
             break;
         FOR_EACH(const Aim, aim, aims) {
             Miss miss = flip->route.wanted.term->from_rows ? MISS_NO_ROWS : MISS_CONTRADICTION;

@@ -20,13 +20,15 @@ typedef struct {
     const GPtrArray *fixed;      /* Unknown, with their values */
     bool keeps_others;           /* as they are in this run */
     bool uses_bounds;            /* an inequality may decide an unknown */
+    bool reads_first;            /* of a query that is read once, only the first row will do */
+    const GPtrArray *earlier;    /* Unknown: an answer to fewer conditions; or NULL */
     size_t arm;                  /* of the ORs in the queries */
 } QuestionSpec;
 
 typedef struct {
     const char *sql;     /* selects the unknowns; NULL if one is undecided, or a query cannot be parsed */
     GPtrArray *unknowns; /* Unknown */
-    GPtrArray *lookups;  /* DbField: the columns that it searches once for each row */
+    GPtrArray *lookups;  /* DbField: the columns that it searches once for each row, by source */
     size_t arms;
     bool is_unreadable, used_bounds, scans;
 } Question;

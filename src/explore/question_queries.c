@@ -123,6 +123,32 @@ static const char *written_rows(Builder *builder, const Statement *write, const 
     return PRINT("(SELECT %s FROM %s AS written%s)", list->str, rows, more);
 }
 
+/* A table's rows that have the keys which its query asks for. An engine cannot see that far through the
+ * writes. */
+static const char *narrowed_rows(Builder *builder, const Statement *statement, const DbSource *source,
+                                 const SqlRewrite *rewrite)
+{
+    SqlExpr *const *tests = source->query && !source->optional ? &source->query->where.expr : NULL;
+    size_t count = !tests || !*tests ? 0 : (*tests)->kind == SQL_EXPR_AND ? (*tests)->arg_count : 1;
+    tests = count > 1 ? (*tests)->args : tests;
+    g_autoptr(GString) where = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (tests[i]->kind != SQL_EXPR_COMPARE || tests[i]->op != SQL_OP_EQ ||
+            tests[i]->args[1]->kind != SQL_EXPR_PARAMETER)
+            continue;
+        const DbField *field = db_resolved_field(statement->resolved, tests[i]->args[0]);
+        bool stays = field->source == source && field->column;
+        FOR_EACH(const Statement, write, statement->writes)
+            stays = stays &&
+                    !(write->tree->kind == SQL_STATEMENT_UPDATE && statement_stored(write, field->column));
+        if (stays)
+            append_part(where, " AND ", "%s = %s", ask_name(builder->aux, field->column->name),
+                        sql_rewrite_operand(rewrite, tests[i]->args[1]));
+    }
+    return where->len ? PRINT("(SELECT * FROM %s WHERE %s)", source->table->sql_name, where->str)
+                      : source->table->sql_name;
+}
+
 const char *write_select(Builder *builder, const Statement *statement)
 {
     SqlRewrite *rewrite = bound_rewrite(builder, statement);
@@ -130,7 +156,8 @@ const char *write_select(Builder *builder, const Statement *statement)
         const char *rows = NULL;
         FOR_EACH(const Statement, write, statement->writes)
             if (statement_target(write)->table == source->table)
-                rows = written_rows(builder, write, source->table, rows ? rows : source->table->sql_name);
+                rows = written_rows(builder, write, source->table,
+                                    rows ? rows : narrowed_rows(builder, statement, source, rewrite));
         if (rows)
             sql_rewrite_replace(rewrite, source->syntax->span,
                                 PRINT("%s AS %s", rows, ask_name(builder->aux, source->name)));
