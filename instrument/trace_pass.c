@@ -11,7 +11,7 @@
     unit_call((tracer)->unit, (tracer)->unit->result, "dbassay_trace_" name, (LLVMValueRef[]){__VA_ARGS__},  \
               sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef))
 
-enum { JOIN_AT_EXIT = 1 };
+enum { JOIN_AT_EXIT = 1, LARGEST_TABLE = 16 };
 
 /* What must be read from a function while its variables are still in memory. */
 typedef struct {
@@ -300,6 +300,20 @@ static LLVMValueRef trace_part(const Tracer *tracer, LLVMValueRef instruction)
         size_of(tracer, instruction));
 }
 
+/* A small table of messages or handlers is a switch in all but name. */
+static void trace_lookup(Tracer *tracer, LLVMValueRef element)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(element);
+    if (LLVMGetNumOperands(element) != 3 || !LLVMIsAGlobalVariable(LLVMGetOperand(element, 0)) ||
+        LLVMGetTypeKind(type) != LLVMArrayTypeKind)
+        return;
+    LLVMValueRef node = shadow(tracer, LLVMGetOperand(element, 2));
+    if (node != tracer->none && LLVMGetArrayLength(type) <= LARGEST_TABLE &&
+        LLVMGetTypeKind(LLVMGetElementType(type)) != LLVMIntegerTypeKind)
+        HOOK(tracer, nothing, "lookup", tracer->frame, site(tracer, element), node,
+             number(tracer, LLVMGetArrayLength(type)));
+}
+
 static LLVMValueRef trace_call(Tracer *tracer, LLVMValueRef call)
 {
     Unit *unit = tracer->unit;
@@ -324,9 +338,20 @@ static LLVMValueRef trace_call(Tracer *tracer, LLVMValueRef call)
     return HOOK(tracer, i32, "result", tracer->frame, bits_of(tracer, call), number(tracer, width));
 }
 
+/* In `while (a && b)` the ways from `a` meet only to part again. */
+static bool ends_short_circuit(LLVMBasicBlockRef block)
+{
+    LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+    LLVMValueRef phi =
+        LLVMIsABranchInst(last) && LLVMIsConditional(last) ? LLVMIsAPHINode(LLVMGetCondition(last)) : NULL;
+    return phi && LLVMGetInstructionParent(phi) == block;
+}
+
 static LLVMValueRef join_number(const Tracer *tracer, LLVMValueRef branch)
 {
     void *join = g_hash_table_lookup(tracer->shape.joins, LLVMGetInstructionParent(branch));
+    while (join && ends_short_circuit(join))
+        join = g_hash_table_lookup(tracer->shape.joins, join);
     if (join && !g_hash_table_contains(tracer->join_numbers, join))
         g_hash_table_insert(tracer->join_numbers, join,
                             GUINT_TO_POINTER(JOIN_AT_EXIT + 1 + g_hash_table_size(tracer->join_numbers)));
@@ -392,6 +417,9 @@ static LLVMValueRef trace_instruction(Tracer *tracer, LLVMValueRef instruction)
         return trace_call(tracer, instruction);
     case LLVMSelect:
         return trace_select(tracer, instruction);
+    case LLVMGetElementPtr:
+        trace_lookup(tracer, instruction);
+        return NULL;
     case LLVMExtractValue:
         return trace_part(tracer, instruction);
     default:

@@ -336,6 +336,14 @@ void dbassay_trace_switch(TraceFrame *frame, uint32_t site, uint32_t join, int64
         dbt_enter_branch(site, frame->context, join, node, outcome);
 }
 
+void dbassay_trace_lookup(TraceFrame *frame, uint32_t site, Node index, uint32_t count)
+{
+    const TraceRecord *record = dbt_at(index);
+    bool is_counter = record->op == TRACE_ACCUMULATE || dbt_at(record->a)->op == TRACE_ACCUMULATE;
+    for (uint32_t i = 0; index && !is_counter && i < count; i++)
+        dbt_enter_branch(site, frame->context + i, 0, dbt_compare(TRACE_EQ, index, i), record->value == i);
+}
+
 void dbassay_trace_join(TraceFrame *frame, uint32_t join)
 {
     while (dbt_control != frame->control && dbt_at(dbt_control)->y == join)

@@ -89,7 +89,7 @@ typedef enum {
     TRACE_HAZARD,  /* the program would crash at the site if a were true */
     TRACE_LOST,    /* the site passed a to a function that we cannot follow */
     TRACE_OPTION,  /* getopt takes this text before argument x, and with a value if y */
-    TRACE_PATTERN, /* scanf read a by this format */
+    TRACE_PATTERN, /* a was expected to fit this format of scanf */
     TRACE_BUNDLE,  /* the runtime's own */
     TRACE_OPS,
 } TraceOp;

@@ -65,6 +65,7 @@ Node dbassay_trace_result(TraceFrame *frame, int64_t bits, uint32_t width);
 void dbassay_trace_branch(TraceFrame *frame, uint32_t site, uint32_t join, int64_t bits, Node node);
 void dbassay_trace_switch(TraceFrame *frame, uint32_t site, uint32_t join, int64_t bits, Node node,
                           const int64_t *cases, uint32_t count);
+void dbassay_trace_lookup(TraceFrame *frame, uint32_t site, Node index, uint32_t count);
 void dbassay_trace_join(TraceFrame *frame, uint32_t join);
 
 Node dbassay_trace_binary(uint32_t op, uint32_t width, int64_t a_bits, Node a, int64_t b_bits, Node b,

@@ -2,6 +2,7 @@
 #include "runtime/c/trace.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { LIMITED = 1, FOLDED = 2, APPENDS = 4, ONE_CHARACTER = 8, WITH_BASE = 16 };
@@ -200,6 +201,27 @@ static Node rounded(const TraceFrame *call, TraceValue result, int how)
                         : 0;
 }
 
+static _Thread_local Node being_split;
+
+static void splitting(TraceFrame *call)
+{
+    const char *text = call->arguments[0].text;
+    if (text)
+        being_split = dbt_text(text, strcspn(text, "\n"));
+}
+
+/* A token is the bytes that it was. Only a missing one needs a word. */
+static Node split(const TraceFrame *call, TraceValue result, int how)
+{
+    (void)how;
+    char pattern[256];
+    snprintf(pattern, sizeof pattern, "%.200s%.1s%%d", dbt_bytes(being_split), call->arguments[1].text);
+    if (!result.text && being_split)
+        dbt_add_bytes((TraceRecord){TRACE_PATTERN, .a = being_split, .site = call->site}, pattern,
+                      strlen(pattern));
+    return 0;
+}
+
 void dbt_mark_escaped(const char *escaped, size_t length, const char *original, size_t limit)
 {
     Node text = dbt_text(original, limit);
@@ -243,7 +265,8 @@ const TraceModel dbt_string_models[] = {
     {"strtol strtoll strtoul strtoull strtoimax strtoumax ", parsed, WITH_BASE, .strings = 1},
     {"abs labs llabs fabs fabsf ", .after = absolute},
     {"floor ceil round trunc rint lround llround lrint llrint expect ", .after = rounded},
-    /* These lose nothing: a token is the bytes that it was. */
-    {.names = "strtok strtok_r strsep malloc printf fprintf puts fputs putchar fputc fwrite "},
+    {"strtok strtok_r ", .before = splitting, .after = split},
+    /* These lose nothing. */
+    {.names = "malloc printf fprintf puts fputs putchar fputc fwrite "},
     {0},
 };

@@ -67,11 +67,26 @@ static TraceOp mirror(TraceOp op)
     return mirrors[op - TRACE_EQ];
 }
 
-/* In `i < rows` the counter only says which row is next. */
-static bool counts_towards(Node counter, Node rows)
+static const TraceRecord *row_fact(Node branch)
 {
-    return dbt_at(counter)->op == TRACE_ACCUMULATE && dbt_at(rows)->op == TRACE_ROWS &&
-           !dbt_varies(dbt_at(counter)->b) && dbt_at(counter)->y == dbt_at(counter)->c;
+    const TraceRecord *condition = dbt_at(dbt_at(branch)->a);
+    return condition->op == TRACE_HAS_ROW ? condition : dbt_at(condition->a);
+}
+
+static bool is_row_index(Node node)
+{
+    const TraceRecord *record = dbt_at(node);
+    return record->op == TRACE_ACCUMULATE && !dbt_varies(record->b) && record->y == dbt_current_row();
+}
+
+/* A loop up to the count of the rows that were stored is a loop over those rows. */
+static Node as_rows(Node node)
+{
+    const TraceRecord *count = dbt_at(node),
+                      *fact = count->op == TRACE_ACCUMULATE ? row_fact(count->y) : NULL;
+    bool counts_rows =
+        fact && !dbt_varies(count->b) && dbt_at(count->b)->value == 1 && count->value == fact->x + 1;
+    return counts_rows ? dbt_fact(TRACE_ROWS, fact->a, 0, 0, count->width, count->value) : node;
 }
 
 Node dbassay_trace_binary(uint32_t op, uint32_t width, int64_t a_bits, Node a, int64_t b_bits, Node b,
@@ -82,9 +97,11 @@ Node dbassay_trace_binary(uint32_t op, uint32_t width, int64_t a_bits, Node a, i
     if (!a && !b)
         return 0;
     if (trace_is_comparison(op) && width != TRACE_REAL) {
-        if (!b || counts_towards(b, a))
+        /* In `i < rows` the index only says which row is next. */
+        b = op == TRACE_LT && (!a || is_row_index(a)) ? as_rows(b) : b;
+        if (!b || (is_row_index(b) && dbt_at(a)->op == TRACE_ROWS))
             return dbt_compare(op, a, b_bits);
-        if (!a || counts_towards(a, b))
+        if (!a || (is_row_index(a) && dbt_at(b)->op == TRACE_ROWS))
             return dbt_compare(mirror(op), b, a_bits);
     }
     if (op == TRACE_XOR && width == 1 && !b)
@@ -103,8 +120,7 @@ Node dbassay_trace_accumulate(uint32_t site, uint32_t op, uint32_t width, int64_
         return dbassay_trace_binary(op, width, a_bits, a, b_bits, b, bits);
     TraceRecord before = *dbt_at(describes(a, width, a_bits) ? a : 0);
     if (before.op == TRACE_ACCUMULATE && before.y == row && before.site == site) {
-        const TraceRecord *fact = dbt_at(dbt_at(row)->a);
-        if ((fact->op == TRACE_HAS_ROW ? fact : dbt_at(fact->a))->x + 1 < TRACE_ROWS_FOLLOWED)
+        if (row_fact(row)->x + 1 < TRACE_ROWS_FOLLOWED)
             return dbassay_trace_binary(
                 op, width, a_bits, dbt_varies(before.a) || dbt_varies(before.b) ? a : 0, b_bits, b, bits);
         /* The rows that are no longer followed add to the same total. */

@@ -186,6 +186,7 @@ static bool save_cases(Exploration *found, const char *path, GError **error)
                                                                    : arena_printf(arena, "./%s", relative));
         g_ptr_array_add(cases, test);
     }
+    g_mkdir_with_parents(folder, 0777);
     return cases_save(cases, path, error);
 }
 

@@ -42,29 +42,37 @@ static void *watch_call(void *data)
     return NULL;
 }
 
-static bool run_statements(Db *db, const char *sql, DbCallVisit visit, void *data, GError **error)
+typedef struct {
+    Db *db;
+    const char *sql;
+    DbCallVisit visit;
+    void *data;
+} Call;
+
+static bool run_statements(void *data, GError **error)
 {
-    g_autoptr(GArray) statements = sql_split_script(db->dialect, sql, strlen(sql));
+    const Call *call = data;
+    g_autoptr(GArray) statements = sql_split_script(call->db->dialect, call->sql, strlen(call->sql));
     for (guint i = 0; i < statements->len; i++) {
         const SqlScriptStatement *statement = &g_array_index(statements, SqlScriptStatement, i);
         g_autofree char *text = g_strndup(statement->text, statement->length);
-        DbCursor *cursor = db_cursor_open(db, text, error);
+        DbCursor *cursor = db_cursor_open(call->db, text, error);
         while (cursor && cursor->next(cursor))
-            if (visit)
-                visit(cursor, data);
+            if (call->visit)
+                call->visit(cursor, call->data);
         if (!cursor || !cursor->close(cursor, error))
             return false;
     }
     return true;
 }
 
-bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error)
+bool db_within(Db *db, double seconds, bool (*work)(void *data, GError **error), void *data, GError **error)
 {
     Watch watch = {db, g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND), .finished = false};
     g_mutex_init(&watch.lock);
     g_cond_init(&watch.changed);
     GThread *watcher = g_thread_new("time limit", watch_call, &watch);
-    bool done = run_statements(db, sql, visit, data, error);
+    bool done = work(data, error);
     g_mutex_lock(&watch.lock);
     watch.finished = true;
     g_cond_signal(&watch.changed);
@@ -76,4 +84,9 @@ bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *d
         return done;
     g_clear_error(error);
     return error_set(error, ERROR_TIMEOUT, "it was stopped at the time limit of %g s", seconds);
+}
+
+bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error)
+{
+    return db_within(db, seconds, run_statements, &(Call){db, sql, visit, data}, error);
 }

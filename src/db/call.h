@@ -16,3 +16,6 @@ typedef void (*DbCallVisit)(DbCursor *cursor, void *data);
  * of no more use, and a server goes on with the statement until its session is ended, as by db_copy_reset.
  * `visit` may be NULL. */
 bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error);
+
+/* The same limit on any work with the connection. */
+bool db_within(Db *db, double seconds, bool (*work)(void *data, GError **error), void *data, GError **error);

@@ -215,7 +215,7 @@ static GArray *guesses_for(Aux *aux, const Unknown *unknown, const QuestionSpec 
     }
     if (unknown->field)
         add_guess(guesses, value_held(aux, unknown->field, 0));
-    static const int64_t usual[] = {1, 1000000, 0, -1};
+    static const int64_t usual[] = {1, 1000000, 3, 100, 0, -1};
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
         add_guess(guesses, now.kind == SQL_TEXT
                                ? sql_text(arena_printf(aux->arena, "%" G_GINT64_FORMAT, usual[i]))
@@ -381,6 +381,18 @@ GPtrArray *advisor_find(Advisor *advisor, const Aim *aim, Miss *miss)
     return partial;
 }
 
+typedef struct {
+    Cover *cover;
+    const char *select;
+    GString *script;
+} RowsWanted;
+
+static bool add_rows(void *data, GError **error)
+{
+    const RowsWanted *wanted = data;
+    return cover_select(wanted->cover, wanted->select, wanted->script, error) == COVER_ADDED;
+}
+
 GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char **given)
 {
     Aux *aux = &advisor->aux;
@@ -400,12 +412,13 @@ GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char *
     g_autoptr(GString) script = g_string_new(advisor->given);
     g_autoptr(Cover) cover = cover_new(advisor->db, advisor->schema, advisor->settings);
     count_query(arena_printf(aux->arena, "-- rows are wanted for: %s", question.sql), advisor);
-    CoverOutcome outcome = cover_select(cover, question.sql, script, &aux->failure);
+    bool added = db_within(advisor->db, aux->seconds, add_rows, &(RowsWanted){cover, question.sql, script},
+                           &aux->failure);
     if (error_is(aux->failure, ERROR_REJECTED))
         g_clear_error(&aux->failure);
     advisor->given = *given = arena_strdup(aux->arena, script->str);
     aux->results = NULL;
-    if (outcome == COVER_ADDED)
+    if (added)
         add_answers(advisor, &question, answers);
     return answers;
 }

@@ -63,7 +63,7 @@ static bool condition_on_way(const Term *branch, const GArray *passes, const Ter
     *condition = condition_of(branch->op == TRACE_HAZARD ? branch->a : branch->c, branch->op != TRACE_HAZARD);
     const Term *term = condition->term;
     Iteration pass = branch->within;
-    if (term->op == TRACE_HAS_ROW && term->query->loop_site == branch->site->number) {
+    if (term->op == TRACE_HAS_ROW && query_loops_at(term->query, branch->site)) {
         Iteration outer = term->query->term->within;
         *condition = has_rows(term->query, arena);
         return term->x == 0 && (!outer.query || pass_matters(outer, passes, aim));
@@ -207,7 +207,7 @@ static void add_aim(GPtrArray *aims, const Route *route, GPtrArray *core, const 
 
 static void find_loop(const Term *fact, void *found)
 {
-    if (fact->op != TRACE_ACCUMULATE && fact->op != TRACE_ROWS && fact->query->loop_site &&
+    if (fact->op != TRACE_ACCUMULATE && fact->op != TRACE_ROWS && fact->query->loops &&
         !*(const Term **)found)
         *(const Term **)found = fact;
 }

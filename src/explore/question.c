@@ -156,7 +156,7 @@ static void choose_kind(Builder *builder, View *view)
     builder->question.used_bounds |= is_reshaped;
     view->is_exact = is_single && !is_reshaped && is_exact(builder, view);
     const SqlSelect *whole = view->statement->tree->select;
-    bool picks_row = view->reads_cells && !view->query->loop_site &&
+    bool picks_row = view->reads_cells && !view->query->loops &&
                      (whole->order.count || whole->limit.offset || builder->spec->reads_first);
     bool can_join = is_single && !is_reshaped &&
                     !open_holes(builder, view->joined, select->queries->results.span) &&

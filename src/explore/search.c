@@ -2,6 +2,7 @@
 #include "explore/search.h"
 
 enum {
+    CHARACTERS_APART = 20,
     EAGER_ATTEMPTS = 4,
     EDGE_ATTEMPTS = 24,
     CONTEXT_ATTEMPTS = 3,
@@ -25,10 +26,25 @@ static uint64_t feature_of(const Site *site, size_t outcome, uint64_t context)
     return hash_mix(hash_mix(hash_mix(1, site->number), outcome), context);
 }
 
+/* One test in a loop may compare an input with many words, or look at many of its characters. Each counts. */
+static uint64_t branch_feature(const Term *branch, size_t outcome)
+{
+    const Term *order = branch->a->from_rows ? NULL : term_find(branch->a, TRACE_ORDER);
+    const Term *character = branch->a->from_rows ? NULL : term_find(branch->a, TRACE_CHARACTER);
+    uint64_t detail = order       ? (order->a->inputs ? order->b : order->a)->hash
+                      : character ? MIN(character->x, CHARACTERS_APART)
+                                  : 0;
+    return feature_of(branch->site, outcome, branch->x + detail);
+}
+
+static size_t outcome_taken(const Term *branch)
+{
+    return branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value;
+}
+
 static uint64_t task_feature(const Task *task)
 {
-    const Term *branch = task->run->trace->branches->pdata[task->branch];
-    return feature_of(branch->site, task->outcome, branch->x);
+    return branch_feature(task->run->trace->branches->pdata[task->branch], task->outcome);
 }
 
 /* NULL for a hazard, and for the rows that a library gives a callback. */
@@ -87,9 +103,9 @@ static void add_tasks(Search *search, Run *run)
     uint64_t path = run->input->given ? g_str_hash(run->input->given) : 0;
     FOR_EACH(const Term, branch, run->trace->branches) {
         const Site *site = branch->site;
-        size_t taken = branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value;
+        size_t taken = outcome_taken(branch);
         uint64_t place = hash_mix(path, branch->a->inputs | branch->a->keys),
-                 feature = feature_of(site, taken, branch->x);
+                 feature = branch_feature(branch, taken);
         search_is_new(search, hash_mix(place, feature));
         bool is_later_row = condition_of(branch->a, true).term->op == TRACE_HAS_ROW &&
                             condition_of(branch->a, true).term->x > 0;
@@ -105,6 +121,8 @@ static void add_tasks(Search *search, Run *run)
                 (search->kept_terms < MOST_KEPT_TERMS && (rank < RANK_PATH || !is_later_row)))
                 add_task(search, rank, task);
         }
+        if (term_find(branch->a, TRACE_CHARACTER))
+            feature = feature_of(site, taken, branch->x);
         if (g_hash_table_add(passed, GSIZE_TO_POINTER(feature)))
             path += feature;
     }
@@ -138,11 +156,11 @@ static bool note_coverage(Search *search, const Run *run, GArray *features)
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     FOR_EACH(const Term, branch, trace->branches) {
-        uint64_t feature =
-            feature_of(branch->site, branch->op == TRACE_HAZARD ? 0 : (size_t)branch->value, branch->x);
+        uint64_t feature = branch_feature(branch, outcome_taken(branch));
+        bool must_stay =
+            branch->op == TRACE_BRANCH && !run->input->given && !term_find(branch->a, TRACE_CHARACTER);
         if (g_hash_table_add(seen, GSIZE_TO_POINTER(feature)))
-            has_gained |= add_feature(
-                search, branch->op == TRACE_BRANCH && !run->input->given ? features : NULL, feature);
+            has_gained |= add_feature(search, must_stay ? features : NULL, feature);
     }
     return has_gained;
 }

@@ -40,7 +40,7 @@ struct Term {
 struct Query {
     const Term *term;
     const Query *previous;
-    uint32_t loop_site; /* of the branch that asked for more than one of its rows; else 0 */
+    GSList *loops; /* the numbers of the sites that asked for more than one of its rows */
     uint32_t last_row;
     bool has_ended, was_refused;
     GPtrArray *statements; /* Statement; NULL until query_statement has read them */
@@ -51,6 +51,11 @@ typedef struct {
     bool holds;
     bool is_beside; /* it came before an aim, but did not decide whether that was reached */
 } Condition;
+
+static inline bool query_loops_at(const Query *query, const Site *site)
+{
+    return g_slist_find(query->loops, GUINT_TO_POINTER(site->number));
+}
 
 static inline bool term_varies(const Term *term)
 {

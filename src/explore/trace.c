@@ -9,7 +9,7 @@ typedef struct {
     Trace *trace;
     Arena *arena;
     const Term **terms;
-    uint32_t *loop_sites; /* by a query's record */
+    GSList **loops; /* by a query's record */
     const Query *last_query;
 } Reader;
 
@@ -81,8 +81,11 @@ static void find_loops(Reader *reader)
         uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(asked, &key));
         if (!first)
             g_hash_table_insert(asked, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(fact->x + 1));
-        else if (first != fact->x + 1 && !reader->loop_sites[fact->a])
-            reader->loop_sites[fact->a] = branch->site;
+        else if (first != fact->x + 1 &&
+                 !g_slist_find(reader->loops[fact->a], GUINT_TO_POINTER(branch->site)))
+            reader->loops[fact->a] =
+                arena_copy(reader->arena, &(GSList){GUINT_TO_POINTER(branch->site), reader->loops[fact->a]},
+                           sizeof(GSList));
     }
 }
 
@@ -92,7 +95,7 @@ static void place_branch(Term *branch, Arena *arena)
     branch->within = branch->b ? branch->b->within : (Iteration){0};
     Condition taken = condition_of(branch->c, true);
     Query *query = taken.term->query;
-    if (taken.term->op != TRACE_HAS_ROW || query->loop_site != branch->site->number)
+    if (taken.term->op != TRACE_HAS_ROW || !query_loops_at(query, branch->site))
         return;
     branch->within = taken.holds ? (Iteration){query, taken.term->x} : query->term->within;
     query->has_ended = !taken.holds;
@@ -104,7 +107,7 @@ static const Term *read_query(Reader *reader, uint32_t index, Term term)
     Query *query = term.query = arena_new(reader->arena, Query, 1);
     term.within = term.c ? term.c->within : (Iteration){0};
     term.y = index; /* two executions of one text may differ */
-    *query = (Query){term_new(term, reader->arena), reader->last_query, reader->loop_sites[index],
+    *query = (Query){term_new(term, reader->arena), reader->last_query, reader->loops[index],
                      .was_refused = term.x};
     reader->last_query = query;
     if (term.a->inputs)
@@ -202,8 +205,8 @@ Trace *trace_read(const TraceFile *file, const TraceSpec *spec)
     trace->hints = arena_list(&trace->arena);
     uint32_t count = CLAMP(file->used, 1, TRACE_CAPACITY);
     g_autofree const Term **terms = g_new0(const Term *, count);
-    g_autofree uint32_t *loop_sites = g_new0(uint32_t, count);
-    Reader reader = {file->records, count, spec, trace, &trace->arena, terms, loop_sites, NULL};
+    g_autofree GSList **loops = g_new0(GSList *, count);
+    Reader reader = {file->records, count, spec, trace, &trace->arena, terms, loops, NULL};
     find_loops(&reader);
     for (uint32_t i = 1, span; i < count && (span = trace_record_span(file->records[i].length)) <= count - i;
          i += span)
