@@ -97,8 +97,9 @@ static void print_find(const Find *find, Arena *arena)
 static const char *explain(const Edge *edge, const Site *loser, const Settings *settings, Arena *arena)
 {
     static const char *const reasons[] = {
-        [MISS_UNTRIED] = "the time ran out before it was tried",
-        [MISS_CONTRADICTION] = "it contradicts the conditions or the constraints before it",
+        [MISS_UNTRIED] = "exploring stopped before it was tried",
+        [MISS_IMPOSSIBLE] = "the query cannot give such a result",
+        [MISS_CONTRADICTION] = "it contradicts the conditions before it",
         [MISS_UNREADABLE_SQL] = "it depends on SQL that dbassay cannot parse",
         [MISS_NO_ROWS] = "no rows of the database lead there",
         [MISS_SLOW_QUERY] = "its auxiliary query took more than a tenth of --time",

@@ -25,7 +25,7 @@ struct Advisor {
     Arena lasting;
     GHashTable *results; /* on the pristine state */
     GHashTable *indexed; /* "table (columns)" */
-    size_t queries;
+    size_t queries, scans;
 };
 
 Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql, void *data))
@@ -52,6 +52,11 @@ void advisor_free(Advisor *advisor)
 size_t advisor_queries(const Advisor *advisor)
 {
     return advisor->queries;
+}
+
+size_t advisor_scans(const Advisor *advisor)
+{
+    return advisor->scans;
 }
 
 static void count_query(const char *sql, void *data)
@@ -134,7 +139,9 @@ static const GPtrArray *ask_question(Advisor *advisor, const Question *question)
         aux.arena = &advisor->lasting;
         aux.results = advisor->results;
     }
+    size_t before = advisor->queries;
     const GPtrArray *rows = ask(&aux, "%s LIMIT %d", question->sql, ROWS_ASKED);
+    advisor->scans += question->scans && advisor->queries > before;
     advisor->aux.failure = aux.failure;
     return rows;
 }
@@ -411,6 +418,7 @@ GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char *
         return answers;
     g_autoptr(GString) script = g_string_new(advisor->given);
     g_autoptr(Cover) cover = cover_new(advisor->db, advisor->schema, advisor->settings);
+    advisor->scans++;
     count_query(arena_printf(aux->arena, "-- rows are wanted for: %s", question.sql), advisor);
     bool added = db_within(advisor->db, aux->seconds, add_rows, &(RowsWanted){cover, question.sql, script},
                            &aux->failure);

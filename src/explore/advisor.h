@@ -30,4 +30,6 @@ GPtrArray *advisor_find_with_rows(Advisor *advisor, const Aim *aim, const char *
 /* False if the database failed; a query that was too slow only found nothing. */
 bool advisor_end(Advisor *advisor, GError **error);
 
-size_t advisor_queries(const Advisor *advisor); /* how many have run */
+/* How many have run, and how many of those had to search a table. */
+size_t advisor_queries(const Advisor *advisor);
+size_t advisor_scans(const Advisor *advisor);

@@ -113,8 +113,10 @@ static bool is_ruled_out(const Aux *aux, const Condition *wanted)
 static bool ask_database(Flip *flip, Aux *aux, bool adds_rows)
 {
     Advisor *advisor = flip->search->advisor;
-    if (is_ruled_out(aux, &flip->route.wanted))
+    if (is_ruled_out(aux, &flip->route.wanted)) {
+        flip->miss = MISS_IMPOSSIBLE;
         return false;
+    }
     for (int is_strict = 0; is_strict < 2 - adds_rows; is_strict++) {
         const GPtrArray *aims = route_aims(&flip->route, aux, is_strict);
         /* Where no row meets the condition, not all do. */
@@ -156,6 +158,8 @@ Miss search_flip(Search *search, const Task *task, bool adds_rows)
     Arena *arena = &task->run->trace->arena;
     Flip flip = {search, task->run, route_to(task->run->trace, task->branch, task->outcome, arena), arena,
                  MISS_CONTRADICTION};
+    if (!term_varies(flip.route.wanted.term) && flip.route.branch->from_rows)
+        return MISS_IMPOSSIBLE;
     const char *given = task->run->input->given;
     /* The rows that were added for this run may be in the way of those that are wanted now. */
     if (flip.route.is_impossible ||

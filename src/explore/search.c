@@ -3,6 +3,8 @@
 
 enum {
     CHARACTERS_APART = 20,
+    RUNS_PER_SCAN = 8,
+    LEAST_PATIENCE = 120,
     EAGER_ATTEMPTS = 4,
     EDGE_ATTEMPTS = 24,
     CONTEXT_ATTEMPTS = 3,
@@ -136,6 +138,47 @@ static bool add_feature(Search *search, GArray *features, uint64_t feature)
     return g_hash_table_add(search->features, GSIZE_TO_POINTER(feature));
 }
 
+/* In runs. Unlike time, it is the same on every machine. */
+static size_t work_done(const Search *search)
+{
+    return search->result->runs + RUNS_PER_SCAN * advisor_scans(search->advisor);
+}
+
+/* Whether it has an edge left that another path may lead to. */
+static bool is_open(const Site *site)
+{
+    for (const Edge *edge = site->edges; edge < site->edges + site->edge_count; edge++)
+        if (!edge->is_taken && edge->miss != MISS_IMPOSSIBLE &&
+            !(edge->miss == MISS_CONSTANT && *site->library))
+            return true;
+    return false;
+}
+
+static void *cause_of(const Term *branch)
+{
+    return GSIZE_TO_POINTER(feature_of(branch->site, 0, branch->x));
+}
+
+static void note_causes(Search *search, const Trace *trace)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) causes = g_ptr_array_new();
+    for (guint i = 0, next = 0; i < trace->passages->len; i++) {
+        const Passage *passage = &g_array_index(trace->passages, Passage, i);
+        Site *site = passage->edge->site;
+        for (; next < passage->branches; next++)
+            if (g_hash_table_add(seen, cause_of(trace->branches->pdata[next])))
+                g_ptr_array_add(causes, cause_of(trace->branches->pdata[next]));
+        if (!is_open(site))
+            continue;
+        if (!site->causes)
+            site->causes =
+                arena_own(search->arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+        FOR_EACH(void, cause, causes)
+            g_hash_table_add(site->causes, cause);
+    }
+}
+
 /* `features` gets what a set of inputs must keep: the edges, and the calls behind those that inputs decide.
  */
 static bool note_coverage(Search *search, const Run *run, GArray *features)
@@ -223,6 +266,10 @@ bool search_try(Search *search, const Input *input)
         g_ptr_array_add(search->finds, arena_copy(search->arena, &find, sizeof find));
     }
     add_tasks(search, run);
+    if (has_gained) {
+        search->work_at_gain = work_done(search);
+        note_causes(search, trace);
+    }
     search_take_hints(search, run, has_gained);
     release(search, run);
     g_autofree char *label = g_strdup_printf("%zu of %zu branches, %zu runs", exploration->edges_taken,
@@ -231,14 +278,18 @@ bool search_try(Search *search, const Input *input)
     return search->found;
 }
 
-/* Another path helps only if an edge is left whose condition may depend on the path. */
-static bool paths_can_help(const Search *search)
+/* Another way through a branch helps only an edge that comes after it, and only for so long. */
+static bool may_help(const Search *search, const Task *task)
 {
+    if (work_done(search) > search->work_at_gain + MAX(LEAST_PATIENCE, search->work_at_gain / 3))
+        return false;
+    const Term *branch = task->run ? task->run->trace->branches->pdata[task->branch] : NULL;
+    const Edge *edge = branch ? task_edge(task) : NULL;
+    if (!branch || (edge && !edge->is_taken))
+        return true;
     FOR_EACH(const Site, site, search->result->sites.all)
-        for (size_t i = 0; site && i < site->edge_count; i++)
-            if (!site->edges[i].is_taken && site->edges[i].miss != MISS_NEVER_TESTED &&
-                !(site->edges[i].miss == MISS_CONSTANT && *site->library))
-                return true;
+        if (site && site->causes && is_open(site) && g_hash_table_contains(site->causes, cause_of(branch)))
+            return true;
     return false;
 }
 
@@ -252,7 +303,7 @@ static bool needs_rows(Search *search, const Task *task)
     const Term *branch = task->run->trace->branches->pdata[task->branch];
     return branch->op == TRACE_BRANCH &&
            !g_hash_table_contains(search->features, GSIZE_TO_POINTER(task_feature(task))) &&
-           paths_can_help(search) && search_is_new(search, hash_mix(task_feature(task), RANK_ROWS));
+           may_help(search, task) && search_is_new(search, hash_mix(task_feature(task), RANK_ROWS));
 }
 
 static void flip(Search *search, const Task *task, Rank rank)
@@ -291,7 +342,7 @@ void search_run(Search *search)
             rank++;
             continue;
         }
-        bool is_wanted = rank != RANK_PATH || paths_can_help(search);
+        bool is_wanted = rank != RANK_PATH || may_help(search, task);
         search->result->ran_out_of_time |= is_wanted && search_is_over(search);
         if (is_wanted && !search_is_over(search) && task->run)
             flip(search, task, rank);

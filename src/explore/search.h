@@ -50,8 +50,9 @@ typedef struct {
     GHashTable *known;    /* the hashes of inputs, tasks and hints so far */
     GPtrArray *finds;
     size_t kept_terms;
-    uint64_t sought; /* the feature of the task in hand... */
-    bool found;      /* ...and whether a run has shown it */
+    size_t work_at_gain; /* when a run last covered something new */
+    uint64_t sought;     /* the feature of the task in hand... */
+    bool found;          /* ...and whether a run has shown it */
 } Search;
 
 /* search.c */

@@ -11,6 +11,7 @@ typedef enum {
     MISS_NEVER_TESTED,
     MISS_CONSTANT,
     MISS_UNTRIED,
+    MISS_IMPOSSIBLE, /* by the schema, or by what its query is */
     MISS_CONTRADICTION,
     MISS_UNREADABLE_SQL,
     MISS_NO_ROWS,
@@ -21,7 +22,7 @@ typedef enum {
 typedef struct Site Site;
 
 typedef struct {
-    const Site *site;
+    Site *site;
     unsigned line; /* that it leads to; or 0 */
     int64_t value; /* of a case */
     bool is_taken;
@@ -36,6 +37,7 @@ struct Site {
     unsigned line, column;
     Edge *edges; /* false and true; or the cases and the default */
     size_t edge_count;
+    GHashTable *causes; /* the branches that some run took before it; or NULL */
     bool is_switch;
     bool loses_values; /* an input or a row went into a function that is not followed */
 };

@@ -92,6 +92,9 @@ const Term *term_outcome(const Term *branch, size_t outcome, Arena *arena)
     const Term *all = term_of_number(1, true, arena);
     for (size_t i = 0; i < outcome; i++) {
         const Term *other = is_case(branch->a, site->edges[i].value, false, arena);
+        Condition a = condition_of(all, true), b = condition_of(other, true);
+        if (a.term->hash == b.term->hash && a.holds != b.holds)
+            return term_of_number(1, false, arena);
         if (!term_varies(all))
             all = all->value ? other : all;
         else if (!term_varies(other))

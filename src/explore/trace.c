@@ -192,7 +192,7 @@ static void read_record(Reader *reader, uint32_t index)
     } else if (record->op != TRACE_EDGE) {
         reader->terms[index] = read_term(reader, index, text);
     } else if (site && (uint64_t)record->value < site->edge_count) {
-        Passage passage = {&site->edges[record->value], record->x};
+        Passage passage = {&site->edges[record->value], record->x, reader->trace->branches->len};
         g_array_append_val(reader->trace->passages, passage);
     }
 }

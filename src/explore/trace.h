@@ -6,6 +6,7 @@
 typedef struct {
     Edge *edge;
     uint32_t context; /* the calls that led there */
+    guint branches;   /* how many of the trace's came before it */
 } Passage;
 
 typedef struct {
