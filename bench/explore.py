@@ -11,7 +11,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from typing import Sequence
 
 import common
@@ -54,6 +53,10 @@ def fuzz(home: pathlib.Path) -> list[list[str]]:
     return [os.fsdecode(path.read_bytes().split(b"\0")[0]).split("\n")[:3] for path in corpus.iterdir()]
 
 
+def cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def measure(name: str, schema: pathlib.Path) -> None:
     source = common.ROOT / "examples" / "explore" / f"{name}.c"
     with common.folder() as home:
@@ -67,11 +70,11 @@ def measure(name: str, schema: pathlib.Path) -> None:
         for label, find in {"explore": lambda: explore(home),
                             "explore --no-auxiliary": lambda: explore(home, "--no-auxiliary"),
                             "libFuzzer": lambda: fuzz(home)}.items():
-            start = time.perf_counter()
+            start = cpu_seconds()
             inputs = find()
-            seconds = time.perf_counter() - start
+            seconds = cpu_seconds() - start
             common.note(f"{name}, {sum(ROWS[name].values()):,} rows: {label}",
-                        f"{branches_taken(home, name, inputs)} in {seconds:.1f} s")
+                        f"{branches_taken(home, name, inputs)} in {seconds:.1f} CPU s")
 
 
 if __name__ == "__main__":

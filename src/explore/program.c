@@ -1,10 +1,8 @@
 #include "explore/program.h"
 
-#include "base/cleanup.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,37 +15,33 @@ struct Program {
     Worker *worker;
     SuiteTaps *taps;
     Tap *tap;
-    TempFolder *folder;
+    int descriptor;
     char *path, *silence;
     TraceFile *file;
     double time_limit;
     size_t runs, statements;
 };
 
+/* A file on a disk would cost a write for each page that a run touches. */
 static bool map_trace(Program *program, GError **error)
 {
-    program->path = g_build_filename(temp_folder_path(program->folder), "trace", NULL);
-    int descriptor = open(program->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int descriptor = program->descriptor = memfd_create("dbassay-trace", MFD_CLOEXEC);
+    program->path = g_strdup_printf("/proc/%d/fd/%d", (int)getpid(), descriptor);
     void *file = descriptor >= 0 && ftruncate(descriptor, TRACE_FILE_SIZE) == 0
                      ? mmap(NULL, TRACE_FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
                      : MAP_FAILED;
-    int cause = errno;
-    if (descriptor >= 0)
-        close(descriptor);
     program->file = file == MAP_FAILED ? NULL : file;
-    return program->file ||
-           error_set(error, ERROR_FAILURE, "cannot make %s: %s", program->path, g_strerror(cause));
+    return program->file || error_set(error, ERROR_FAILURE, "no memory for a trace: %s", g_strerror(errno));
 }
 
 Program *program_new(Session *session, const Settings *settings, Sites *sites, GError **error)
 {
     Program *program = g_new0(Program, 1);
-    *program =
-        (Program){settings, sites, .time_limit = settings->timeout > 0 ? settings->timeout : FIRST_SECONDS};
+    *program = (Program){settings, sites, .descriptor = -1,
+                         .time_limit = settings->timeout > 0 ? settings->timeout : FIRST_SECONDS};
     if ((program->worker = session_worker(session, 0, error)) &&
         (program->taps = suite_taps_new(session, settings, &(TapLogSpec){TAP_NOTHING}, error)) &&
-        (program->tap = suite_tap(program->taps, program->worker, error)) &&
-        (program->folder = temp_folder_new(error)) && map_trace(program, error))
+        (program->tap = suite_tap(program->taps, program->worker, error)) && map_trace(program, error))
         return program;
     program_free(program);
     return NULL;
@@ -59,7 +53,8 @@ void program_free(Program *program)
         return;
     if (program->file)
         munmap(program->file, TRACE_FILE_SIZE);
-    temp_folder_free(program->folder);
+    if (program->descriptor >= 0)
+        close(program->descriptor);
     suite_taps_free(program->taps);
     g_free(program->path);
     g_free(program->silence);

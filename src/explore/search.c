@@ -10,7 +10,7 @@ enum {
     CONTEXT_ATTEMPTS = 3,
     PATH_ATTEMPTS = 8,
     ROWS_ATTEMPTS = 2,
-    MOST_KEPT_TERMS = 2000000
+    MOST_KEPT_TERMS = 600000
 };
 
 bool search_is_over(const Search *search)
