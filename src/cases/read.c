@@ -125,6 +125,14 @@ static bool read_command(Reader *reader, const YamlNode *node, GPtrArray **words
     return true;
 }
 
+/* As a word of its own, outside quotes. The program would get it as an argument, and may well ignore it. */
+static bool has_shell_operator(const char *line)
+{
+    return g_regex_match_simple("(?:'[^']*+'|\"(?:\\\\.|[^\"\\\\])*+\"|\\\\.)(*SKIP)(*FAIL)|"
+                                "(?<=\\s)(?:\\|\\|?|&&|\\d?>>?|<)(?:\\s|/|&)|;\\s",
+                                line, G_REGEX_RAW, 0);
+}
+
 static bool read_given(Reader *reader, const YamlNode *node)
 {
     for (size_t i = 0; node && i < yaml_list_length(node); i++) {
@@ -199,6 +207,10 @@ static bool read_output(Reader *reader, const YamlNode *node, CaseText *text)
     *text = (CaseText){0};
     if (node->kind != YAML_MAP)
         return read_text(reader, node, true, &text->equals);
+    for (size_t i = 0; i < node->count; i++)
+        if (node->items[i]->kind == YAML_NULL && !*node->items[i]->text)
+            return yaml_fail(node->keys[i], reader->error,
+                             "\"%s\" needs a value; put text with a # in quotes", node->keys[i]->text);
     const YamlNode *json = yaml_get(node, "json");
     if (json && (json->kind == YAML_LIST || json->kind == YAML_MAP)) {
         g_autoptr(GString) out = g_string_new(NULL);
@@ -329,8 +341,14 @@ static bool read_layer(Reader *reader, const YamlNode *node)
     }
     if (timeout && !option_parse_seconds(timeout->text, &test->timeout, reader->error))
         return yaml_blame(timeout, reader->error);
+    bool skips = false;
+    if (skip && skip->kind != YAML_NULL && !option_parse_switch(skip->text, &skips, NULL))
+        skips = true; /* it is a reason */
     if (skip)
-        test->skip = is_word(skip, "false") ? NULL : skip->text;
+        test->skip = skips ? skip->text : NULL;
+    if (command && command->kind == YAML_TEXT && has_shell_operator(command->text))
+        return yaml_fail(command, reader->error,
+                         "a command runs with no shell; for |, >, < or &&, write [sh, -c, 'COMMAND']");
     return read_command(reader, command, &test->command) &&
            read_command(reader, yaml_get(node, "args"), &reader->args) &&
            read_text(reader, sql, false, &test->sql) && read_map(reader, yaml_get(node, "env"), &test->env) &&

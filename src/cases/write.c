@@ -1,4 +1,6 @@
 /* Cases as YAML trees, and as files. */
+#include "cases/write.h"
+
 #include "base/text.h"
 #include "cases/scalar.h"
 #include "cases/tree.h"
@@ -245,6 +247,8 @@ char *cases_format(const GPtrArray *cases)
 
 bool cases_save(const GPtrArray *cases, const char *path, GError **error)
 {
-    g_autofree char *text = cases_format(cases);
+    g_autofree char *body = cases_format(cases);
+    g_autofree char *text =
+        g_strconcat(CASES_SAVED_MARK " Remove this line to keep it from replacing the file.\n", body, NULL);
     return text_write_file(path, text, error);
 }

@@ -81,8 +81,10 @@ char *condition_as_query(SqlDialect dialect, const char *sql, bool *was_query, G
     const SqlScriptStatement *statement = (SqlScriptStatement *)statements->data;
     SqlLexer lexer = sql_lexer(dialect, statement->text, statement->length);
     *was_query = sql_token_in(sql_peek(&lexer), "select with");
-    return g_strdup_printf(*was_query ? "%.*s" : "SELECT 1 FROM (SELECT 1) AS one WHERE (%.*s\n) IS NOT TRUE",
-                           (int)statement->length, statement->text);
+    g_autofree char *query =
+        g_strdup_printf(*was_query ? "%.*s" : "SELECT 1 FROM (SELECT 1) AS one WHERE (%.*s\n) IS NOT TRUE",
+                        (int)statement->length, statement->text);
+    return db_with_strict_names(dialect, query);
 }
 
 static bool find_offenders(DbCopy *copy, const char *sql, const GPtrArray *params, double seconds,

@@ -46,6 +46,20 @@ static bool is_masked(const TableChanges *changes, size_t column)
     return changes->masked && changes->masked[column];
 }
 
+static bool is_in_key(const DbKey *key, size_t column)
+{
+    for (size_t i = 0; key && i < key->part_count; i++)
+        if (key->parts[i].column == (int)column)
+            return true;
+    return false;
+}
+
+/* For a value that says which row is meant. No mask lets another row stand in for it. */
+static bool is_masked_before(const TableChanges *changes, size_t column)
+{
+    return is_masked(changes, column) && !is_in_key(db_table_primary_key(changes->table), column);
+}
+
 static const SqlValue **by_column(const DbTable *table, const GPtrArray *row, Arena *arena, GError **error)
 {
     const SqlValue **values = arena_new(arena, const SqlValue *, table->column_count);
@@ -68,6 +82,10 @@ static bool expect_table(Changes *changes, const DbSchema *schema, const CaseTab
     for (int kind = 0; table && kind < CASE_CHANGE_KINDS; kind++) {
         Group *group = &changes->tables[table->index].groups[kind];
         group->expected = &expected->kinds[kind];
+        if (changes->tables[table->index].ignored && group->expected->count > 0)
+            return error_set(error, ERROR_INPUT,
+                             "all of %s is masked, so this would not be checked; remove it or the mask",
+                             table->label);
         group->wanted = arena_list(arena);
         CASE_EACH(const CaseChange, change, group->expected->rows) {
             Wanted wanted = {change, by_column(table, change->before, arena, error), NULL};
@@ -150,7 +168,7 @@ static const SqlValue *missed_value(const TableChanges *own, const Wanted *wante
 {
     const DbColumn *column = &own->table->columns[i];
     const SqlValue *value = actual->after ? wanted->after[i] : wanted->before[i];
-    if (is_masked(own, i) || value == &anything)
+    if ((actual->after ? is_masked(own, i) : is_masked_before(own, i)) || value == &anything)
         return NULL;
     if (value)
         return cell_matches(value, actual->after ? &actual->after[i] : &actual->before[i], &column->type)
@@ -167,7 +185,7 @@ static size_t distance(const TableChanges *own, const Wanted *wanted, const Actu
     size_t count = 0, width = own->table->column_count;
     for (size_t i = 0; i < width && count < enough; i++) {
         if (actual->before && actual->after && wanted->before[i] && wanted->before[i] != &anything &&
-            !is_masked(own, i) &&
+            !is_masked_before(own, i) &&
             !cell_matches(wanted->before[i], &actual->before[i], &own->table->columns[i].type))
             return width + 1;
         count += missed_value(own, wanted, actual, i) != NULL;
@@ -280,14 +298,6 @@ bool changes_check(Changes *changes, GString *why)
     return all;
 }
 
-static bool is_in_key(const DbKey *key, size_t column)
-{
-    for (size_t i = 0; key && i < key->part_count; i++)
-        if (key->parts[i].column == (int)column)
-            return true;
-    return !key;
-}
-
 static bool is_random(const DbColumn *column)
 {
     return column->default_text && g_regex_match_simple("(rand|uuid)\\w*\\(", column->default_text,
@@ -297,12 +307,15 @@ static bool is_random(const DbColumn *column)
 static CaseChange *record_change(const TableChanges *own, const Actual *actual, int64_t since, Arena *arena)
 {
     const DbKey *key = db_table_primary_key(own->table);
+    for (size_t i = 0; key && i < own->table->column_count; i++)
+        if (is_masked(own, i) && is_in_key(key, i))
+            key = NULL; /* the other columns must tell the row */
     CaseChange change = {actual->before ? arena_list(arena) : NULL, actual->after ? arena_list(arena) : NULL};
     for (size_t i = 0; i < own->table->column_count; i++) {
         const char *name = own->table->columns[i].name;
         if (is_masked(own, i))
             continue;
-        if (actual->before && (!actual->after || is_in_key(key, i)))
+        if (actual->before && (!actual->after || !key || is_in_key(key, i)))
             cell_record(change.before, name, &actual->before[i], false, since, arena);
         if (actual->after && (!actual->before || !db_values_identical(&actual->before[i], &actual->after[i])))
             cell_record(change.after, name, &actual->after[i],

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -98,7 +99,7 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
         return EXIT_USAGE;
     if (request)
         return request == &program_options[OPTION_HELP] ? print_help(command) : print_version();
-    return command->run(settings, error);
+    return outputs_check(command, settings, error) ? command->run(settings, error) : EXIT_USAGE;
 }
 
 ExitStatus command_main(int argc, char **argv)

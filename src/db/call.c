@@ -1,6 +1,7 @@
 #include "db/call.h"
 
 #include "db/engine.h"
+#include "sql/format.h"
 #include "sql/script.h"
 
 Db *db_open_as_application(const DbUrl *url, GError **error)
@@ -17,6 +18,31 @@ Db *db_open_to_search(const DbUrl *url, GError **error)
     if (db && db->dialect == SQL_SQLITE && !db_execute(db, "PRAGMA mmap_size = 2000000000", error))
         return NULL;
     return g_steal_pointer(&db);
+}
+
+bool db_refusal_is_of_text(const char *message)
+{
+    return g_regex_match_simple(
+        "(near .*: )?syntax error|incomplete input|unrecognized token|no such (table|column|function):|"
+        "table .* has no column named|(relation|column|function|procedure) [\"\\w].*[\")] does not exist|"
+        "You have an error in your SQL syntax|Unknown column '|Table '.*' doesn't exist|"
+        "(FUNCTION|PROCEDURE) \\S+ does not exist|column \\S+ does not exist",
+        message, G_REGEX_ANCHORED | G_REGEX_RAW, 0);
+}
+
+char *db_with_strict_names(SqlDialect dialect, const char *sql)
+{
+    g_auto(Arena) arena = {0};
+    GString *out = g_string_new(NULL);
+    SqlLexer lexer = sql_lexer(dialect, sql, strlen(sql));
+    for (SqlToken token; dialect == SQL_SQLITE && (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
+        if (token.kind != SQL_TOKEN_NAME || *token.start != '"')
+            continue;
+        g_string_append_len(out, sql, token.start - sql);
+        sql_append_name(out, SQL_MYSQL, sql_token_text(dialect, token, &arena));
+        sql = lexer.at;
+    }
+    return g_string_free(g_string_append(out, sql), FALSE);
 }
 
 typedef struct {

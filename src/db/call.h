@@ -9,6 +9,12 @@ Db *db_open_as_application(const DbUrl *url, GError **error);
 /* A connection that only reads, and is set up for queries that jump about in large tables. */
 Db *db_open_to_search(const DbUrl *url, GError **error);
 
+/* Whether a refusal is of the statement's text, such as a misspelt name, and not of what it would do. */
+bool db_refusal_is_of_text(const char *message);
+
+/* `sql`, in which no misspelt name can pass for a string, as "name" does on SQLite. The caller frees it. */
+char *db_with_strict_names(SqlDialect dialect, const char *sql);
+
 /* Called on each row; `cursor` gives its values and their names. */
 typedef void (*DbCallVisit)(DbCursor *cursor, void *data);
 

@@ -207,7 +207,14 @@ static void judge_statement(Trial *trial)
     if (trial->hooks->unchecked)
         return;
     note(trial, CASE_ERROR, expect->refused == (refusal != NULL));
-    if (refusal && expect->refused) {
+    const CaseText *wanted = &expect->error;
+    if (refusal && expect->refused && !wanted->equals && !wanted->contains && !wanted->matches &&
+        db_refusal_is_of_text(refusal)) {
+        note(trial, CASE_ERROR, false);
+        check_append_text(
+            g_string_append(trial->why, "the statement is faulty; if it should be, quote its error:\n"),
+            refusal);
+    } else if (refusal && expect->refused) {
         note(trial, CASE_ERROR, check_text("the error", &expect->error, refusal, trial->why));
     } else if (refusal) {
         check_append_text(g_string_append(trial->why, "the engine refused the statement:\n"), refusal);

@@ -44,6 +44,7 @@ static const char sql_cases[] =
     "    sql: SELECT id, balance, opened FROM account WHERE id >= :id ORDER BY id\n"
     "    expect: {rows: [[900, 10.5, 2026-02-01], {BALANCE: 1}]}\n"
     "  - {name: is refused, sql: UPDATE account SET balance = -1, expect: {error: covered}}\n"
+    "  - {name: misspelt, sql: SELECT nmae FROM owner, expect: {error: true}}\n"
     "  - {name: alters, sql: CREATE TABLE extra (a integer), expect: {schema_changes: true}}\n"
     "  - {name: new rows, sql: 'SELECT id, balance, opened, seen FROM account WHERE id = :id'} # note\n"
     "  - {name: new refusal, sql: DELETE FROM owner WHERE id = 901}\n"
@@ -57,7 +58,7 @@ static void check_engine(const char *engine, const char *endless)
     g_autoptr(Cli) cli = project(cases);
     assert_contains_all(
         cli_run(cli, 1, "test --engine %s --accept", engine)->out->str,
-        (const char *[]){"TIMED OUT endless", "7 passed, 1 timed out; new expectations written for 3", NULL});
+        (const char *[]){"TIMED OUT endless", "8 passed, 1 timed out; new expectations written for 4", NULL});
     const char *accepted = cli_read(cli, "cases.yaml");
     assert_contains_all(accepted, (const char *[]){"opened: \"2026-02-01\"}]}} # note\n",
                                                    "- {id: 903, name: \"it's, 5\"}\n", NULL});
@@ -99,6 +100,15 @@ static void each_failure_says_what_differs(void **state)
         {"sql: SELECT 1 AS a UNION SELECT 2 ORDER BY 1, expect: {rows: [2, 1]}", "another order, from row 1"},
         {"sql: SELECT NULL AS a, expect: {rows: [{a: 'NULL'}]}", "    - a='NULL'\n    + a=NULL\n"},
         {"sql: SELECT 1, expect: {error: true}", "but the statement succeeded"},
+        {"sql: DELETE FROM acount, expect: {error: true}", "the statement is faulty"},
+        {"sql: SELECT 1, postconditions: 'SELECT 1 FROM owner WHERE \"nmae\" = 1'", "no such column: nmae"},
+        {"sql: SELECT 1, skip: False, expect: {rows: 2}", "expected 2, got 1"},
+        {"sql: SELECT 1, mask: owner.*, expect: {changes: {owner: {inserted: 1}}}", "all of owner is masked"},
+        {"sql: DELETE FROM account WHERE id = 1, mask: id, expect: {changes: {account: {deleted: {id: 2}}}}",
+         "id: expected 2, got 1"},
+        {"sql: UPDATE owner SET name = 'x' WHERE id = 1, mask: id,"
+         " expect: {changes: {owner: {updated: {where: {id: 2}, set: {name: x}}}}}",
+         "updated, but not expected"},
         {"sql: DROP TABLE account, expect: {changes: any}", "it changed the schema"},
         {"sql: 'UPDATE account SET seen = 1, balance = 2 WHERE id = 77', given: {account: {id: 77, balance: "
          "1, seen: 0}},"
@@ -120,6 +130,30 @@ static void each_failure_says_what_differs(void **state)
     assert_int_equal(g_strv_length(failures), G_N_ELEMENTS(cases) + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_contains(failures[i], cases[i][1]);
+}
+
+static void checks_that_would_do_nothing_are_refused(void **state)
+{
+    g_autoptr(Cli) cli = project("- command: echo a | grep b\n");
+    assert_contains(cli_run(cli, 2, "test")->err->str, "no shell");
+    cli_write(cli, "cases.yaml", "- command: echo\n  expect:\n    stdout:\n      contains: #1\n");
+    assert_contains(cli_run(cli, 2, "test")->err->str, "cases.yaml:4: \"contains\" needs a value");
+    cli_write(cli, "cases.yaml", "- command: echo 'a | b' \\| \"c; > d\" x&y\n");
+    cli_run(cli, 0, "test");
+}
+
+static void outputs_replace_no_file_of_the_user(void **state)
+{
+    static const char *const slips[] = {"inputs q.sql -o app.db",     "inputs q.sql -o ./q.sql",
+                                        "inputs q.sql -o cases.yaml", "report --junit app.db",
+                                        "generate -o schema.sql",     "report --matrix schema.sql"};
+    g_autoptr(Cli) cli = project("- sql: SELECT 1\n");
+    cli_write(cli, "q.sql", "SELECT 1 FROM owner WHERE id = ?");
+    cli_run(cli, 0, "generate --db app.db");
+    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
+        assert_contains(cli_run(cli, 2, "%s", slips[i])->err->str, "would replace");
+    for (int again = 0; again < 2; again++)
+        cli_run(cli, 0, "inputs q.sql --db app.db -o found.yaml");
 }
 
 static void partial_rows_each_find_a_row_of_their_own(void **state)
@@ -258,6 +292,8 @@ int main(void)
         cmocka_unit_test(sql_cases_on_postgres),
         cmocka_unit_test(sql_cases_on_mariadb),
         cmocka_unit_test(each_failure_says_what_differs),
+        cmocka_unit_test(checks_that_would_do_nothing_are_refused),
+        cmocka_unit_test(outputs_replace_no_file_of_the_user),
         cmocka_unit_test(partial_rows_each_find_a_row_of_their_own),
         cmocka_unit_test(selection_reruns_and_reports),
         cmocka_unit_test(accepting_keeps_what_held_and_refuses_false_conditions),

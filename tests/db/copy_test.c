@@ -354,7 +354,10 @@ static const char postgres_tables[] =
     "CREATE MATERIALIZED VIEW stale AS SELECT 'stale ' || count(*) AS line FROM a;"
     "INSERT INTO a (v) SELECT repeat('x', 200) FROM generate_series(1, 200);"
     "INSERT INTO bag SELECT id % 5, '{}' FROM a; INSERT INTO heir VALUES (1, NULL, '1,2');"
-    "INSERT INTO s.\"P\" SELECT id * 10, id FROM a WHERE id < 30;";
+    "INSERT INTO s.\"P\" SELECT id * 10, id FROM a WHERE id < 30;"
+    "CREATE ROLE readers; CREATE ROLE \"Ann\" IN ROLE readers; CREATE ROLE boss SUPERUSER;"
+    "GRANT SELECT (id) ON a TO readers; ALTER TABLE a ENABLE ROW LEVEL SECURITY;"
+    "CREATE POLICY few ON a TO readers USING (id < 4);";
 
 static const char *const postgres_statements[] = {
     "INSERT INTO a (v) SELECT string_agg(md5(i::text), '') FROM generate_series(1, #) i",
@@ -386,6 +389,12 @@ static void postgres_changes_match_a_full_diff(void **state)
     assert_changes(&fixture, "CREATE TEMP TABLE x (); ALTER ROLE CURRENT_USER SET work_mem = '1MB'", "");
 
     g_autoptr(Db) stray = connect_as_application(fixture.copy);
+    must_execute(stray, "SET ROLE \"Ann\"");
+    assert_query(stray, "SELECT count(id) FROM a", "3");
+    assert_false(db_execute(stray, "SELECT v FROM a", NULL));
+    must_execute(stray, "SET ROLE boss");
+    assert_query(stray, "SELECT count(v), current_setting('is_superuser') FROM a", "200|off");
+    must_execute(stray, "RESET ROLE");
     must_execute(stray, "CREATE DATABASE suite");
     must_execute(stray, "BEGIN; DELETE FROM bag");
     assert_false(db_execute(stray, "COPY a TO PROGRAM 'true'", NULL));

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "db/postgres/mirror.h"
+#include "db/postgres/roles.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -60,7 +61,8 @@ bool pg_worker_start(PgWorker *worker, const PgPristine *pristine, GError **erro
     }
     /* This takes a superuser. The dump has shown that the user sees all rows. */
     pg_runf(worker->admin, NULL, "ALTER ROLE %s BYPASSRLS", name);
-    return pg_worker_configure(worker, error) && pg_clone_fill(worker, &worker->work, NULL, error);
+    return (!scratch->server || pg_grant_roles(worker->admin, name, error)) &&
+           pg_worker_configure(worker, error) && pg_clone_fill(worker, &worker->work, NULL, error);
 }
 
 static void clear_clone(PgClone *clone)

@@ -1,5 +1,6 @@
 #include "db/postgres/pristine.h"
 
+#include "db/postgres/roles.h"
 #include "sql/script.h"
 
 #include <errno.h>
@@ -205,7 +206,9 @@ DbPristine *pg_pristine_of_url(const DbUrl *url, const DbUrl *scratch, GError **
     g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
     if (db && !scratch)
         take_out_refreshes(dump, stored);
-    if (!db || !pg_run_script(db, &(DbScript){"the dump of the database", dump}, error) ||
+    if (!db || (!scratch && !pg_copy_roles(link, ((PgDb *)db)->scratch, error)) ||
+        !pg_run_script(db, &(DbScript){"the dump of the database", dump}, error) ||
+        (!scratch && !pg_copy_privileges(link, ((PgDb *)db)->link, error)) ||
         !copy_views(link, (PgDb *)db, stored, error))
         return NULL;
     return adopt((PgDb *)g_steal_pointer(&db), settings, g_hash_table_lookup(url->options, "schema"), error);
