@@ -20,6 +20,11 @@ Db *db_open_to_search(const DbUrl *url, GError **error)
     return g_steal_pointer(&db);
 }
 
+bool db_keeps_spelling(SqlDialect dialect)
+{
+    return dialect == SQL_SQLITE;
+}
+
 bool db_refusal_is_of_text(const char *message)
 {
     return g_regex_match_simple(

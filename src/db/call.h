@@ -9,6 +9,9 @@ Db *db_open_as_application(const DbUrl *url, GError **error);
 /* A connection that only reads, and is set up for queries that jump about in large tables. */
 Db *db_open_to_search(const DbUrl *url, GError **error);
 
+/* Whether dates, times and UUIDs are stored in whatever form they are written. */
+bool db_keeps_spelling(SqlDialect dialect);
+
 /* Whether a refusal is of the statement's text, such as a misspelt name, and not of what it would do. */
 bool db_refusal_is_of_text(const char *message);
 

@@ -227,6 +227,11 @@ DbColumnList fill_column_list(const Fill *fill, const bool *marks)
     return list;
 }
 
+bool fill_takes_verbatim(const Fill *fill, int column)
+{
+    return fill->run->verbatim && !fill_in_key(fill, column) && !fill_in_link(fill, column);
+}
+
 bool link_project(const Link *link, const PinnedRow *row, PinnedRow *parent_row)
 {
     Fill *parent = link_parent(link);

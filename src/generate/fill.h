@@ -112,6 +112,7 @@ struct Run {
     bool to_files;
     bool on_scratch;  /* `db` is ours */
     bool sparing;     /* it adds a few given rows, and never reads a whole table */
+    bool verbatim;    /* see fill_takes_verbatim */
     GPtrArray *fills; /* indexed like the schema's tables */
     GPtrArray *order; /* the same, parents first, with each cycle's tables together */
     GPtrArray *notes;
@@ -150,6 +151,8 @@ void fill_append_match(GString *sql, const Fill *fill, const DbColumnList *colum
 
 bool fill_in_key(const Fill *fill, int column);
 bool fill_in_link(const Fill *fill, int column);
+/* Whether a given value goes to the engine as it is, even one that we would never make. */
+bool fill_takes_verbatim(const Fill *fill, int column);
 
 /* Sets `used` for the columns that an expression reads, with generated ones replaced by their sources. */
 void fill_mark_columns(const Fill *fill, const SqlExpr *expr, bool *used);

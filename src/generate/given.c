@@ -34,8 +34,8 @@ static bool involve(Fill *fill, GError **error)
     return true;
 }
 
-bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
-                         size_t count, GivenCopies copies, GError **error)
+static bool add_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
+                      GivenCopies copies, bool verbatim, GError **error)
 {
     Settings own = settings_within(settings);
     own.heuristics = 0;
@@ -43,6 +43,7 @@ bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, con
     if (!run)
         return false;
     run->sparing = true;
+    run->verbatim = verbatim;
     FOR_EACH(Fill, fill, run->fills) {
         fill->goal = 0;
         fill->exact = fill->chosen = false;
@@ -65,6 +66,18 @@ bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, con
             return error_set(error, ERROR_INPUT, "%s: %s", fill->table->label, fill->reason);
     return (!copies.statements || replay_statements(run, copies.statements, error)) &&
            (!copies.tables || replay_tables(run, copies.tables, error));
+}
+
+bool generate_given_with(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
+                         size_t count, GivenCopies copies, GError **error)
+{
+    return add_given(db, schema, settings, rows, count, copies, false, error);
+}
+
+bool generate_given_verbatim(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
+                             size_t count, GError **error)
+{
+    return add_given(db, schema, settings, rows, count, (GivenCopies){0}, true, error);
 }
 
 bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,

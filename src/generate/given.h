@@ -18,6 +18,10 @@ typedef struct {
 bool generate_given(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows, size_t count,
                     GString *script, GError **error);
 
+/* The same for a person's rows: outside keys, the engine alone judges a value. */
+bool generate_given_verbatim(Db *db, DbSchema *schema, const Settings *settings, const GivenRow *rows,
+                             size_t count, GError **error);
+
 /* Loads that get copies of the rows, as replay_statements and replay_tables give them. Either may be NULL. */
 typedef struct {
     DbLoad *statements, *tables;

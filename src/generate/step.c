@@ -341,6 +341,9 @@ const char *batch_make(const Batch *batch, const Program *program, uint64_t firs
             if (!run_step(batch, program->steps[i], states, size, scratch))
                 return program->steps[i]->names;
     }
+    for (size_t i = 0; batch->pinned && count && i < batch->pinned->columns.count; i++)
+        if (fill_takes_verbatim(batch->fill, batch->pinned->columns.at[i]))
+            cells[batch->pinned->columns.at[i]] = batch->pinned->values[i];
     return NULL;
 }
 

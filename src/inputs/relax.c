@@ -258,8 +258,7 @@ static void spend(Relaxer *relaxer, const Link *link)
         origin.text = arena_printf(arena, "ARRAY[%s]", operand);
     if (!isolate(relaxer, &origin, side))
         return;
-    origin.is_pattern = link->atom->kind == SQL_EXPR_MATCH && link->atom->match <= SQL_MATCH_ILIKE && !left &&
-                        side->kind == SQL_EXPR_PARAMETER;
+    origin.is_pattern = link->atom->kind == SQL_EXPR_MATCH && link->atom->match <= SQL_MATCH_ILIKE && !left;
     origin.takes_null = link->atom->kind == SQL_EXPR_IS;
     relaxer->bound[origin.parameter] = true;
     sql_rewrite_bind(relaxer->rewrite, origin.parameter, origin.text);

@@ -316,23 +316,45 @@ static bool draw_open_cells(Row *row, const Wish *wish)
     return true;
 }
 
+/* The query for the rows in which an UPDATE makes the cell as it was drawn. */
+static const char *rows_storing(const Row *row, size_t column)
+{
+    Arena *arena = row->aux->arena;
+    SqlRewrite *rewrite = sql_rewrite_new(row->aux->schema->dialect, row->finder->statement, arena);
+    const char *condition = arena_printf(arena, "%s = %s", sql_rewrite_operand(rewrite, row->stores[column]),
+                                         ask_literal(row->aux, &row->cells[column]));
+    return rows_query(row->aux, row->finder->statement, "1", condition);
+}
+
 /* In "SET stock = stock - ?" the value is the one that makes the cell come out as drawn. */
 static void solve_for_cell(const Row *row, size_t column, SqlValue *values)
 {
     Finder *finder = row->finder;
     Arena *arena = row->aux->arena;
     size_t parameter = (size_t)row->parameters[column];
-    SqlRewrite *rewrite = sql_rewrite_new(row->aux->schema->dialect, finder->statement, arena);
-    const char *condition = arena_printf(arena, "%s = %s", sql_rewrite_operand(rewrite, row->stores[column]),
-                                         ask_literal(row->aux, &row->cells[column]));
     bool *fixed = arena_new(arena, bool, finder->count);
     for (size_t i = 0; i < finder->count; i++)
         fixed[i] = i != parameter;
-    AuxGoal goal = {rows_query(row->aux, finder->statement, "1", condition), .min_rows = 1,
-                    .max_rows = AUX_ANY, .start = values, .fixed = fixed};
+    AuxGoal goal = {rows_storing(row, column), .min_rows = 1, .max_rows = AUX_ANY, .start = values,
+                    .fixed = fixed};
     const GPtrArray *answers = finder_search(finder, goal);
     if (answers->len)
         values[parameter] = ((AuxAnswer *)answers->pdata[0])->values[parameter];
+}
+
+/* Whether a cell that an expression computes comes out as wished. */
+static bool comes_out(const Row *row, size_t column, const SqlValue *values)
+{
+    const SqlStatement *statement = row->finder->statement;
+    const SqlExpr *store = row->stores[column];
+    const SqlValue *cell = &row->cells[column];
+    store = store->kind == SQL_EXPR_CAST ? store->args[0] : store;
+    if (store->kind == SQL_EXPR_PARAMETER || cell->kind == SQL_NULL || cell->kind == SQL_TEXT ||
+        statement->kind != SQL_STATEMENT_UPDATE)
+        return true;
+    const SqlStatement *select =
+        sql_parse_statement(row->aux->schema->dialect, rows_storing(row, column), row->aux->arena, NULL);
+    return select && ask(row->aux, "%s LIMIT 1", ask_bind(row->aux, select, values))->len > 0;
 }
 
 static bool draw_row(Row *row, const Wish *wish, SqlValue *values)
@@ -360,7 +382,7 @@ static bool draw_row(Row *row, const Wish *wish, SqlValue *values)
         if (computes && row->cells[i].kind != SQL_NULL)
             solve_for_cell(row, i, values);
     }
-    return true;
+    return !wish->column || comes_out(row, (size_t)wish->column->index, values);
 }
 
 SqlValue *stored_draw(Finder *finder, const Wish *wish, const SqlValue *base, size_t attempt)

@@ -4,8 +4,8 @@
 #include "db/call.h"
 #include "run/worker.h"
 
-static bool read_cell(const DbColumn *column, const SqlValue *written, Arena *arena, SqlValue *value,
-                      GError **error)
+static bool read_cell(SqlDialect dialect, const DbColumn *column, const SqlValue *written, Arena *arena,
+                      SqlValue *value, GError **error)
 {
     *value = *written;
     if (written->kind == SQL_NULL || written->kind == SQL_BLOB || column->type.kind == SQL_TYPE_ANY)
@@ -13,7 +13,16 @@ static bool read_cell(const DbColumn *column, const SqlValue *written, Arena *ar
     const char *text = case_value_text(written, arena);
     if (written->kind == SQL_BOOL && column->type.kind == SQL_TYPE_INTEGER)
         text = written->integer ? "1" : "0";
-    return sql_value_parse(&column->type, text, strlen(text), arena, value) ||
+    SqlTypeKind kind = column->type.kind;
+    bool has_spellings = kind == SQL_TYPE_DATE || kind == SQL_TYPE_TIME || kind == SQL_TYPE_TIMESTAMP ||
+                         kind == SQL_TYPE_INTERVAL || kind == SQL_TYPE_UUID;
+    if (has_spellings && db_keeps_spelling(dialect))
+        return true;
+    if (sql_value_parse(&column->type, text, strlen(text), arena, value))
+        return true;
+    *value = sql_text(text); /* the engine may know it, as PostgreSQL does "infinity" and "now" */
+    return has_spellings ||
+           (!db_keeps_spelling(dialect) && kind != SQL_TYPE_INTEGER && kind != SQL_TYPE_ENUM) ||
            error_set(error, ERROR_INPUT, "%s: \"%s\" is not a value of type %s", column->name, text,
                      column->type.declared);
 }
@@ -31,7 +40,7 @@ static bool read_row(const DbSchema *schema, const CaseGiven *given, Arena *aren
         return false;
     CASE_EACH(const CaseField, field, given->row) {
         const DbColumn *column = db_table_find(row->table, field->name, error);
-        if (!column || !read_cell(column, &field->value, arena, &values[field_at], error))
+        if (!column || !read_cell(schema->dialect, column, &field->value, arena, &values[field_at], error))
             return false;
         row->columns.at[field_at] = column->index;
     }
@@ -45,8 +54,8 @@ static bool add_rows(Worker *worker, GArray *rows, GError **error)
     Db *db = db_copy_connection(worker->copy, error);
     if (!db || !db_begin(db, error))
         return false;
-    bool added = generate_given(db, db_copy_schema(worker->copy), worker->settings,
-                                (GivenRow *)(void *)rows->data, rows->len, NULL, error) &&
+    bool added = generate_given_verbatim(db, db_copy_schema(worker->copy), worker->settings,
+                                         (GivenRow *)(void *)rows->data, rows->len, error) &&
                  db_commit(db, error);
     if (!added)
         db_execute(db, "ROLLBACK", NULL);

@@ -1,11 +1,11 @@
 #include "inputs/auxiliary.h"
-#include "store/statements.h"
 #include "support/database.h"
 #include "support/mysql.h"
 #include "support/postgres.h"
 #include "support/scenario.h"
 
 #include <jansson.h>
+#include <sqlite3.h>
 
 static const char schema[] =
     "CREATE TABLE people (id INTEGER PRIMARY KEY, name VARCHAR(10) NOT NULL UNIQUE, zip INTEGER, born DATE);"
@@ -41,6 +41,7 @@ static const struct {
      "succeeds=1|breaks positive=refused|no rows=0"},
     {"SELECT id FROM loans WHERE (amount, id) > (:amount, :id) ORDER BY amount, id", "one row=1|no rows=0"},
     {"SELECT id FROM people WHERE zip = :zip UNION SELECT id FROM loans WHERE kind = :kind", "one row=1"},
+    {"SELECT id FROM people WHERE name LIKE ltrim(:part)", "many rows=many"},
     {"DELETE FROM people WHERE name = :name", "succeeds=1|no rows=0"},
 };
 
@@ -188,17 +189,91 @@ static void test_bad_statements(void **state)
     assert_contains(cli_run(cli, 2, "inputs - --db app.db --timeout 20ms")->err->str, "too long");
 }
 
+static void test_limits_of_computed_cells(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    sqlite_file_with(cli, "app.db", schema);
+    cli_set_input(cli,
+                  "UPDATE loans SET amount = CASE WHEN amount > 900 THEN 1 ELSE amount + ? END WHERE id = ?");
+    g_auto(GStrv) lines = g_strsplit(cli_run(cli, 0, "inputs - --db app.db")->out->str, "\n", -1);
+    for (char **line = lines; *line; line++)
+        assert_false(strstr(*line, "past the lower limit") && strstr(*line, "\"error\": null"));
+}
+
+/* Each column is compared once, so that some values match a row. */
+static char *random_query(GRand *random)
+{
+    static const char *const columns[] = {"p.name", "p.zip", "p.born", "l.kind", "l.amount"};
+    static const char *const forms[] = {"@ = :a#",  "@ < :a#",         ":a# <= @",
+                                        "@ <> :a#", "@ IN (:a#, :b#)", "@ BETWEEN :a# AND :b#"};
+    GString *sql = g_string_new("SELECT l.id FROM people p JOIN loans l ON l.person = p.id WHERE ");
+    int first = g_rand_int_range(random, 0, G_N_ELEMENTS(columns));
+    for (int i = 0, count = g_rand_int_range(random, 1, 4); i < count; i++) {
+        g_string_append(sql, i == 0 ? "" : g_rand_boolean(random) ? " AND " : " OR ");
+        g_string_append(sql, forms[g_rand_int_range(random, 0, G_N_ELEMENTS(forms))]);
+        g_string_replace(sql, "@", columns[(size_t)(first + i) % G_N_ELEMENTS(columns)], 0);
+        g_string_replace(sql, "#", (char[]){(char)('0' + i), '\0'}, 0);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+/* With SQLite's own binding, and none of our code. */
+static int count_with(sqlite3 *db, const char *sql, json_t *params)
+{
+    sqlite3_stmt *query = NULL;
+    assert_int_equal(sqlite3_prepare_v2(db, sql, -1, &query, NULL), SQLITE_OK);
+    for (int i = 1; i <= sqlite3_bind_parameter_count(query); i++) {
+        const json_t *value = json_object_get(params, sqlite3_bind_parameter_name(query, i) + 1);
+        if (json_is_number(value))
+            sqlite3_bind_double(query, i, json_number_value(value));
+        else
+            sqlite3_bind_text(query, i, json_string_value(value), -1, SQLITE_STATIC);
+    }
+    int count = 0;
+    while (sqlite3_step(query) == SQLITE_ROW)
+        count++;
+    sqlite3_finalize(query);
+    return count;
+}
+
+static void test_labels_of_random_queries_are_true(void **state)
+{
+    enum { QUERIES = 25 };
+    g_autoptr(Cli) cli = cli_new();
+    sqlite_file_with(cli, "app.db", schema);
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    g_autoptr(GString) file = g_string_new(NULL);
+    for (int i = 0; i < QUERIES; i++) {
+        g_autofree char *sql = random_query(random);
+        g_string_append_printf(file, "%s AND %d = %d;\n", sql, i, i);
+    }
+    cli_set_input(cli, file->str);
+    json_t *sets = parse_lines(cli_run(cli, 0, "inputs - --db app.db"));
+    sqlite3 *db = NULL;
+    assert_int_equal(sqlite3_open(cli_path(cli, "app.db"), &db), SQLITE_OK);
+    g_autoptr(GHashTable) matched = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(sets); i++) {
+        const json_t *set = json_array_get(sets, i);
+        const char *sql = json_string_value(json_object_get(set, "sql"));
+        int rows = count_with(db, sql, json_object_get(set, "params"));
+        g_autofree char *labels = json_dumps(json_object_get(set, "labels"), 0);
+        if (rows != json_integer_value(json_object_get(set, "rows")) || (strstr(labels, "no rows") && rows) ||
+            (strstr(labels, "one row") && rows != 1) || (strstr(labels, "many rows") && rows < 2) ||
+            (strstr(labels, "only ") && !rows))
+            fail_msg("%d rows match %s", rows, json_dumps(set, 0));
+        if (rows)
+            g_hash_table_add(matched, (void *)sql);
+    }
+    assert_int_equal(g_hash_table_size(matched), QUERIES);
+    sqlite3_close(db);
+    json_decref(sets);
+}
+
 static void test_recorded_statements(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
     sqlite_file_with(cli, "app.db", schema);
-    g_autoptr(Store) store = store_create(cli_path(cli, ".dbassay/run.db"), NULL);
-    store_add_statement(store, &(StoreStatement){.key = "1",
-                                                 .kind = "write",
-                                                 .normal = "",
-                                                 .scored = true,
-                                                 .text = "UPDATE people SET name = 'x' WHERE id = 77"});
-    assert_true(store_commit(store, NULL));
+    cli_run(cli, 0, "test --db app.db -- sqlite3 app.db \"UPDATE people SET name = 'x' WHERE id = 77\"");
     json_t *sets = parse_lines(cli_run(cli, 0, "inputs --db app.db"));
     check_sample(sets, "UPDATE people SET name = :v1 WHERE id = :v2",
                  "succeeds=1|breaks UNIQUE (name)=refused");
@@ -208,6 +283,8 @@ static void test_recorded_statements(void **state)
 int main(void)
 {
     const struct CMUnitTest local[] = {cmocka_unit_test(test_sqlite), cmocka_unit_test(test_bad_statements),
+                                       cmocka_unit_test(test_limits_of_computed_cells),
+                                       cmocka_unit_test(test_labels_of_random_queries_are_true),
                                        cmocka_unit_test(test_recorded_statements)};
     const struct CMUnitTest postgres[] = {cmocka_unit_test(test_postgres)};
     const struct CMUnitTest mysql[] = {cmocka_unit_test(test_mysql)};

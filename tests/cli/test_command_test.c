@@ -51,14 +51,17 @@ static const char sql_cases[] =
     "  - name: new changes\n"
     "    sql: INSERT INTO owner VALUES (903, 'it''s, 5'); DELETE FROM account WHERE id = :id\n";
 
-static void check_engine(const char *engine, const char *endless)
+static void check_engine(const char *engine, const char *odd_date, const char *endless)
 {
-    g_autofree char *cases =
-        g_strdup_printf("%s  - {name: endless, timeout: 200ms, sql: '%s'}\n", sql_cases, endless);
+    g_autofree char *cases = g_strdup_printf(
+        "%s  - {name: endless, timeout: 200ms, sql: '%s'}\n"
+        "  - {name: odd values, params: {day: '%s'}, given: {account: {id: 950, opened: $day, rate: 1e30}},\n"
+        "     sql: SELECT 1 FROM account WHERE opened = :day AND rate > 1e29, expect: {rows: 1}}\n",
+        sql_cases, endless, odd_date);
     g_autoptr(Cli) cli = project(cases);
     assert_contains_all(
         cli_run(cli, 1, "test --engine %s --accept", engine)->out->str,
-        (const char *[]){"TIMED OUT endless", "8 passed, 1 timed out; new expectations written for 4", NULL});
+        (const char *[]){"TIMED OUT endless", "9 passed, 1 timed out; new expectations written for 4", NULL});
     const char *accepted = cli_read(cli, "cases.yaml");
     assert_contains_all(accepted, (const char *[]){"opened: \"2026-02-01\"}]}} # note\n",
                                                    "- {id: 903, name: \"it's, 5\"}\n", NULL});
@@ -69,18 +72,18 @@ static void check_engine(const char *engine, const char *endless)
 
 static void sql_cases_on_sqlite(void **state)
 {
-    check_engine("sqlite",
+    check_engine("sqlite", "2026-02-01T10:00:00Z",
                  "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n");
 }
 
 static void sql_cases_on_postgres(void **state)
 {
-    check_engine("postgres", "SELECT pg_sleep(600)");
+    check_engine("postgres", "infinity", "SELECT pg_sleep(600)");
 }
 
 static void sql_cases_on_mariadb(void **state)
 {
-    check_engine("mariadb", "SELECT sleep(600)");
+    check_engine("mariadb", "0000-00-00", "SELECT sleep(600)");
 }
 
 static void each_failure_says_what_differs(void **state)
