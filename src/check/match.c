@@ -67,7 +67,13 @@ bool cell_matches(const SqlValue *expected, const SqlValue *actual, const SqlTyp
 
 static bool is_recent(SqlValue value, int64_t since)
 {
-    enum { SLACK = 2 * SQL_SECOND, DATE_LENGTH = 10, LONGEST = 40 };
+    enum {
+        SLACK = 2 * SQL_SECOND,
+        DATE_LENGTH = 10,
+        LONGEST = 40,
+        ZONE_STEP = 15 * 60 * SQL_SECOND,
+        ZONES = 14 * 4
+    };
     int64_t now = g_get_real_time();
     if (value.kind == SQL_INT || value.kind == SQL_REAL) {
         double seconds = sql_value_to_real(&value);
@@ -83,9 +89,15 @@ static bool is_recent(SqlValue value, int64_t since)
         return false;
     if (value.kind != SQL_DATE && value.kind != SQL_TIMESTAMP)
         return false;
+    /* The application or its server may be in any time zone. */
+    for (int64_t zone = -ZONES; value.kind == SQL_TIMESTAMP && zone <= ZONES; zone++)
+        if (value.integer + zone * ZONE_STEP > since - SLACK &&
+            value.integer + zone * ZONE_STEP < now + SLACK)
+            return true;
+    if (value.kind == SQL_TIMESTAMP)
+        return false;
     g_autoptr(GDateTime) local = g_date_time_new_now_local();
-    int64_t start = value.integer * (value.kind == SQL_DATE ? SQL_DAY : 1),
-            end = start + (value.kind == SQL_DATE ? SQL_DAY : 0);
+    int64_t start = value.integer * SQL_DAY, end = start + SQL_DAY;
     int64_t offset = g_date_time_get_utc_offset(local);
     return (end > since - SLACK && start < now + SLACK) ||
            (end - offset > since - SLACK && start - offset < now + SLACK);

@@ -90,6 +90,19 @@ static bool can_accept(const CaseResult *result)
            !(result->unmet & CASE_CONDITIONS);
 }
 
+/* Another program may use the real database meanwhile. But if the case left no trace on its copy either, it
+ * probably ran there: it proves nothing, and the next cases would do more harm. */
+static bool break_if_astray(const Case *test, const TapResult *seen, CaseResult *result)
+{
+    if (!seen->bypass || seen->statements || result->changed_rows || test->sql || test->skip)
+        return false;
+    result->outcome = OUTCOME_BROKEN;
+    result->message = arena_printf(
+        &result->arena, "it seems to have run on your own database, so no more cases are started\n"
+                        "have it read DATABASE_URL, or stop the other program that uses that database\n");
+    return true;
+}
+
 static bool run_case(Worker *worker, size_t index, void *data, GError **error)
 {
     TestRun *run = data;
@@ -103,6 +116,7 @@ static bool run_case(Worker *worker, size_t index, void *data, GError **error)
         !suite_run_case(worker, tap, run->cases->pdata[index], NULL, &hooks, &slot->result, &seen, error))
         return false;
     c_coverage_collect(run->code, tap);
+    bool astray = break_if_astray(run->cases->pdata[index], seen, &slot->result);
     bool fails = outcome_is_failure(slot->result.outcome) && !(settings->accept && can_accept(&slot->result));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->lock);
     slot->done = true;
@@ -110,7 +124,7 @@ static bool run_case(Worker *worker, size_t index, void *data, GError **error)
     if (!settings->accept)
         record_finished(run);
     progress_advance(run->progress, "cases", 1);
-    return !(fails && settings->fail_fast);
+    return !astray && !(fails && settings->fail_fast);
 }
 
 static void apply_acceptance(TestRun *run, Slot *slot)

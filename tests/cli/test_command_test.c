@@ -159,6 +159,14 @@ static void outputs_replace_no_file_of_the_user(void **state)
         cli_run(cli, 0, "inputs q.sql --db app.db -o found.yaml");
 }
 
+static void a_case_that_reaches_the_real_database_stops_the_run(void **state)
+{
+    g_autoptr(Cli) cli = project("- command: [sh, -c, ': >> app.db']\n- sql: SELECT 1\n");
+    cli_run(cli, 0, "generate --db app.db");
+    assert_contains_all(cli_run(cli, 1, "test --db app.db -j1 --accept")->out->str,
+                        (const char *[]){"your own database", "1 broken, 1 not run", NULL});
+}
+
 static void partial_rows_each_find_a_row_of_their_own(void **state)
 {
     g_autoptr(Cli) cli = project("- sql: INSERT INTO owner VALUES (71, 'a'), (72, 'a')\n"
@@ -214,16 +222,17 @@ static void accepting_keeps_what_held_and_refuses_false_conditions(void **state)
 
 static void accepting_leaves_the_clock_and_random_defaults_open(void **state)
 {
-    g_autoptr(Cli) cli =
-        project("- sql: >\n    UPDATE log SET at = unixepoch() * 1000;\n"
-                "    INSERT INTO log (id, note) VALUES (9, 'any'), (10, '2020-01-01') RETURNING date()\n");
+    g_autoptr(Cli) cli = project("- sql: >\n    UPDATE log SET at = unixepoch() * 1000;\n"
+                                 "    INSERT INTO log (id, note) VALUES (9, 'any'), (10, '2020-01-01') "
+                                 "RETURNING date(), datetime('now', '-330 minutes') AS there\n");
     cli_write(cli, "schema.sql",
               "CREATE TABLE log (id INTEGER PRIMARY KEY, at DEFAULT CURRENT_TIMESTAMP,"
               " token DEFAULT (hex(randomblob(8))), note TEXT)");
     cli_run(cli, 0, "test --accept");
     assert_contains_all(cli_read(cli, "cases.yaml"),
                         (const char *[]){"{id: 9, at: any, token: any, note: \"any\"}",
-                                         "note: \"2020-01-01\"}", "set: {at: any}}", "{date(): any}", NULL});
+                                         "note: \"2020-01-01\"}", "set: {at: any}}",
+                                         "{date(): any, there: any}", NULL});
     cli_run(cli, 0, "test");
 }
 
@@ -297,6 +306,7 @@ int main(void)
         cmocka_unit_test(each_failure_says_what_differs),
         cmocka_unit_test(checks_that_would_do_nothing_are_refused),
         cmocka_unit_test(outputs_replace_no_file_of_the_user),
+        cmocka_unit_test(a_case_that_reaches_the_real_database_stops_the_run),
         cmocka_unit_test(partial_rows_each_find_a_row_of_their_own),
         cmocka_unit_test(selection_reruns_and_reports),
         cmocka_unit_test(accepting_keeps_what_held_and_refuses_false_conditions),

@@ -68,6 +68,12 @@ static void is_exact_on_postgres(void **state)
         db, "a", db, "b",
         "b: 2 updated\n  ~ id=2020-01-01: n 0.1234567890123456789012345 -> 0.1234567890123456789012346,"
         " f 0.3 -> 0.30000000000000004\n  ~ id='-infinity': n 1.0 -> 1.00\n");
+    must_execute(db, "CREATE TABLE days (id int PRIMARY KEY, i interval, t timetz); CREATE TABLE hours (LIKE "
+                     "days INCLUDING ALL);"
+                     "INSERT INTO days VALUES (1, '1 day', '10:00+02'); INSERT INTO hours VALUES (1, '24 "
+                     "hours', '08:00+00')");
+    assert_diff(db, "days", db, "hours",
+                "hours: 1 updated\n  ~ id=1: i '1 day' -> 24:00:00, t '10:00:00+02' -> 08:00:00\n");
     assert_common_cases(db);
 }
 

@@ -340,6 +340,10 @@ SqlValue pg_parse_value(Oid oid, const char *text, size_t length, Arena *arena)
     const SqlType *type = find_builtin(oid);
     if (oid == MONEY_OID)
         text = strip_currency(text, &length, arena);
+    /* Our values hold neither an interval's days, which need not have 24 hours, nor a time's own zone. */
+    if (type && ((type->kind == SQL_TYPE_INTERVAL && memchr(text, 'd', length)) ||
+                 (type->kind == SQL_TYPE_TIME && type->with_zone && !g_str_has_suffix(text, "+00"))))
+        type = NULL;
     SqlValue value;
     bool parsed = type && type->kind != SQL_TYPE_TEXT && sql_value_parse(type, text, length, arena, &value);
     return parsed ? value : sql_bytes(SQL_TEXT, text, length);
