@@ -140,8 +140,12 @@ static bool run_suite(Run *run, GError **error)
                              &result, error)
                 : suite_run(run->worker, run->tap, &suite, &result, error)))
         return false;
-    FOR_EACH(const StoreTest, test, result.tests)
-        add_result(attempt, test->name, test->outcome, test->cost, test->message);
+    /* A suite that dies before its first test fails under another name. */
+    FOR_EACH(const StoreTest, test, result.tests) {
+        bool is_stray =
+            !spec->probes && !analysis_test(analysis, test->name) && outcome_is_failure(test->outcome);
+        add_result(attempt, is_stray ? TAP_FIXTURE : test->name, test->outcome, test->cost, test->message);
+    }
     return take_seen(run, result.seen, error);
 }
 

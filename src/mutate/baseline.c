@@ -86,6 +86,9 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
         if (!probe(analysis, worker, &attempt, error))
             return false;
     }
+    FOR_EACH(const StoreTest, result, attempt.results)
+        if (!analysis_test(analysis, result->name) && result->outcome != OUTCOME_SKIPPED)
+            add_test(analysis, result->name, NULL)->cost = result->cost;
     if (!analysis->spec.cases && !attempt.statements)
         return error_set(error, ERROR_FAILURE, "without a mutant, no SQL was seen: %s", attempt.silence);
     return mark_flaws(analysis, &attempt, error);

@@ -60,14 +60,12 @@ static GPtrArray *order_tests(Analysis *analysis, const Mutant *mutant, Arena *a
     return ordered;
 }
 
-/* NULL, for the suite as the user runs it, unless some must be left out. */
-static GPtrArray *sound_tests(const Analysis *analysis, Arena *arena)
+static bool has_flawed_test(const Analysis *analysis)
 {
-    GPtrArray *tests = arena_list(arena);
-    FOR_EACH(Test, test, analysis->tests)
-        if (!test->flaw)
-            g_ptr_array_add(tests, test);
-    return tests->len < analysis->tests->len ? tests : NULL;
+    FOR_EACH(const Test, test, analysis->tests)
+        if (test->flaw)
+            return true;
+    return false;
 }
 
 /* Test: those that failed and may kill. */
@@ -159,8 +157,12 @@ static bool try_chosen(Analysis *analysis, Worker *worker, const AttemptSpec *sp
     if (!attempt_run(analysis, worker, spec, attempt, error))
         return false;
     const GPtrArray *killers = killers_of(analysis, attempt);
-    *is_conclusive =
-        analysis->spec.cases || attempt->invalid || (attempt->mutant_ran && !has_failure(attempt));
+    /* There is a result for the fixture too. Tests go missing when their file cannot be loaded. */
+    bool all_passed = !has_failure(attempt) && attempt->results->len > spec->tests->len;
+    *is_conclusive = analysis->spec.cases || attempt->invalid || (attempt->mutant_ran && all_passed);
+    /* Nor has the choice any part in a failure before the first test. */
+    *is_conclusive |= attempt->mutant_ran && attempt->results->len == 1 && killers->len &&
+                      killers->pdata[0] == &analysis->fixture;
     return *is_conclusive || !attempt->mutant_ran || !killers->len ||
            passes_unmutated(analysis, worker, spec, killers->pdata[killers->len - 1], is_conclusive, error);
 }
@@ -178,10 +180,9 @@ bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     bool chooses = !settings->exhaustive && (analysis->spec.cases || analysis->tests->len > 1);
     if (chooses && !try_chosen(analysis, worker, &spec, &attempt, &is_conclusive, error))
         return false;
-    spec.tests = sound_tests(analysis, &arena);
+    spec.tests = NULL;
     spec.is_afresh = true;
-    /* Not every runner can leave out a test that fails anyway. */
-    spec.stops_at_failure &= !spec.tests;
+    spec.stops_at_failure &= !has_flawed_test(analysis);
     if (!is_conclusive && !attempt_run(analysis, worker, &spec, &attempt, error))
         return false;
     give_verdict(analysis, mutant, &attempt);

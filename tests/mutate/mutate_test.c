@@ -11,6 +11,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+static const char compiler[] = BUILD_DIR "/dbassay-cc";
+
 static const char ORDERS[] =
     "CREATE TABLE orders (id INTEGER PRIMARY KEY, total INT NOT NULL CHECK (total >= 0), paid INT);"
     "INSERT INTO orders VALUES (1, 5, 0), (2, 50, 1), (3, 70, 0)";
@@ -151,6 +153,7 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
               "db = sqlite3.connect(':memory:')\n"
               "db.execute('CREATE TABLE t (n)')\n"
               "db.execute('INSERT INTO t VALUES (1), (2), (3)')\n"
+              "assert db.execute('SELECT max(n) FROM t').fetchone() == (3,)\n"
               "seen = []\n"
               "class Tests(unittest.TestCase):\n"
               "    def test_a(self):\n"
@@ -168,14 +171,15 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
         assert_string_equal(cli_read(cli, "starts"), "..");
     }
     cli_run(cli, 0, "test -- " PYTHON " -m unittest");
-    g_autofree char *found = verdicts(cli, "--operators skip-statement --set-up");
+    g_autofree char *found = verdicts(cli, "--operators skip-statement,aggregate --set-up");
     assert_true(g_regex_match_simple("UPDATE.*: survived", found, 0, 0));
+    assert_true(g_regex_match_simple("aggregate.*: killed", found, 0, 0));
     assert_true(g_regex_match_simple("INSERT.*: killed", found, 0, 0));
 }
 
 static void c_mutants_are_switched_on_at_run_time(void **state)
 {
-    if (!g_file_test(BUILD_DIR "/dbassay-cc", G_FILE_TEST_EXISTS))
+    if (!g_file_test(compiler, G_FILE_TEST_EXISTS))
         skip();
     g_autoptr(Cli) cli = project();
     cli_write(
@@ -183,10 +187,9 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
         "int main(int count, char **words)\n{\n    int n = 0;\n    while (n < count)\n        n = n + 1;\n"
         "    if (count > 5)\n        return n * 2;\n    return n;\n}\n");
     g_auto(ProcessResult) built = {0};
-    assert_true(
-        process_run(&(ProcessSpec){(const char *[]){BUILD_DIR "/dbassay-cc", "up.c", "-o", "up", NULL},
-                                   .folder = cli_path(cli, ".")},
-                    &built, NULL));
+    assert_true(process_run(
+        &(ProcessSpec){(const char *[]){compiler, "up.c", "-o", "up", NULL}, .folder = cli_path(cli, ".")},
+        &built, NULL));
     assert_int_equal(built.status, 0);
     cli_write(cli, "cases.yaml", "- name: counts\n  command: [./up, a]\n  expect: {exit: 2}\n");
     cli_run(cli, 0, "test --db app.db");

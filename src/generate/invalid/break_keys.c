@@ -169,7 +169,9 @@ static void orphan_by(Subject *subject, ConstraintReport *report, const DbForeig
             for (size_t i = 0; read && read[column] && i < subject->table->column_count; i++)
                 pinned[i] &= !read[i] || varied[i];
         }
-        const SqlValue *twin = sampler_draw(twins, attempt);
+        /* A trigger may refuse the parents that there are, and the base row is known to go in. */
+        const SqlValue *twin =
+            attempt < ATTEMPTS - PLAIN_ATTEMPTS ? sampler_draw(twins, attempt) : subject->base;
         Wish wish = {with_null(subject, valid, column, is_null), twin, .pinned = pinned, .unlike = twin,
                      .orphan = true};
         const SqlValue *bad = twin ? sampler_draw(sampler_new(subject, &wish), 0) : NULL;
