@@ -8,7 +8,7 @@
 #include "xml/analysis.h"
 #include "xml/folder.h"
 
-enum { MOST_FOR_COVERAGE = 10000, MOST_FRUITLESS = 20 };
+enum { MESSAGE_SIZE = 400, MOST_FOR_COVERAGE = 10000, MOST_FRUITLESS = 20 };
 
 static XmlSpec *read_spec(const Settings *settings, GError **error)
 {
@@ -32,10 +32,10 @@ static bool read_members(const Settings *settings, XmlSpec *spec, XmlTarget *tar
     return db && xml_spec_query(spec, db, error);
 }
 
-static void warn_of_idle_rules(const XmlSpec *spec)
+static void warn_of_idle_rules(const XmlSpec *spec, bool with_responses)
 {
     FOR_EACH(const XmlRule, rule, spec->rules)
-        if (rule->origin && !rule->applied)
+        if (rule->origin && !rule->applied && (with_responses || !rule->of_response))
             terminal_print(stderr, STYLE_WARNING,
                            "warning: %s: no message had the fields of this constraint\n", rule->origin);
 }
@@ -90,14 +90,14 @@ static ExitStatus run_generate(const Settings *settings, GError **error)
         values && path ? xml_folder_open(path, "message", settings->count, settings->jobs, error) : NULL;
     if (!values || (path && !folder))
         return EXIT_USAGE;
-    g_autoptr(XmlGenerator) generator = xml_generator_new(spec, root, settings->seed, values);
+    g_autoptr(XmlGenerator) generator = xml_generator_new(spec, root, MESSAGE_SIZE, settings->seed, values);
     int64_t written = 0;
     bool done = write_messages(settings, generator, folder, &written, error);
     if ((folder && !xml_folder_close(folder, done ? error : NULL)) || !done)
         return EXIT_TROUBLE;
     size_t shown, total;
     xml_generator_coverage(generator, &shown, &total);
-    warn_of_idle_rules(spec);
+    warn_of_idle_rules(spec, false);
     if (settings->json)
         fprintf(folder ? stdout : stderr,
                 "{\"messages\": %" G_GINT64_FORMAT ", \"covered\": %zu, \"goals\": %zu}\n", written, shown,
@@ -132,7 +132,7 @@ static ExitStatus show_results(const Settings *settings, const XmlAnalysis *anal
     g_autoptr(GString) text = g_string_new(NULL);
     (settings->json ? report_summary_json : report_xml)(analysis->store, text);
     if (analysis->added || analysis->refused)
-        fprintf(stderr, "Added %zu messages for further constraints; the target refused %zu others%s\n",
+        fprintf(stderr, "Messages added for further constraints: %zu accepted, %zu refused%s\n",
                 analysis->added, analysis->refused,
                 analysis->cut_short ? ". A higher --count adds more" : "");
     if (!analysis->killed)
@@ -151,13 +151,26 @@ static ExitStatus show_results(const Settings *settings, const XmlAnalysis *anal
                : status;
 }
 
+static bool check_options(const Settings *settings, GError **error)
+{
+    static const char *const for_targets[] = {"--save", "--min", "--baseline", "--timeout", "--mask", NULL};
+    FOR_EACH(const char, typed, settings->typed_options) {
+        g_autofree char *name = g_strndup(typed, strcspn(typed, "="));
+        if (g_str_equal(name, "--url") && settings->command)
+            return error_set(error, ERROR_INPUT, "--url and a command exclude each other; choose one");
+        if (g_str_equal(name, "--header") && (settings->command || !settings->url))
+            return error_set(error, ERROR_INPUT, "--header needs --url");
+        if (g_strv_contains(for_targets, name) && !settings->command && !settings->url)
+            return error_set(error, ERROR_INPUT, "%s needs a target: --url URL, or -- COMMAND", name);
+    }
+    return true;
+}
+
 static ExitStatus run_mutate(const Settings *settings, GError **error)
 {
     bool has_target = settings->command || settings->url;
-    if (!has_target && (settings->save || settings->headers->len)) {
-        error_set(error, ERROR_INPUT, "--save and --header need a target: --url URL, or -- COMMAND");
+    if (!check_options(settings, error))
         return EXIT_USAGE;
-    }
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(XmlSpec) spec = read_spec(settings, error);
     g_autoptr(XmlTarget) target = spec && has_target ? xml_target_open(settings, error) : NULL;
@@ -170,7 +183,7 @@ static ExitStatus run_mutate(const Settings *settings, GError **error)
     if ((target && !store) || !(analysis.values = values_for(settings, spec, error)) ||
         !xml_analyse(&analysis, error))
         return EXIT_TROUBLE;
-    warn_of_idle_rules(spec);
+    warn_of_idle_rules(spec, has_target);
     if (!target)
         return show_listing(settings, &analysis);
     /* The rest of the command line may hold secrets, in headers. */

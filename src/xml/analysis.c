@@ -6,7 +6,7 @@
 #include "xml/outline.h"
 #include "xml/record.h"
 
-enum { USUAL_ADDED = 200, MOST_REFUSALS = 500, MOST_FRUITLESS = 50 };
+enum { USUAL_ADDED = 200, ADDED_SIZE = 24, MOST_REFUSALS = 500, MOST_FRUITLESS = 50 };
 
 typedef struct {
     XmlAnalysis *analysis;
@@ -173,7 +173,7 @@ static bool run_all(Run *run, GError **error)
         (settings->xml_output &&
          !(run->folder = xml_folder_open(settings->xml_output, "mutant", 0, 1, error))))
         return false;
-    run->generator = xml_generator_new(spec, root, settings->seed, analysis->values);
+    run->generator = xml_generator_new(spec, root, ADDED_SIZE, settings->seed, analysis->values);
     run->mutator = xml_mutator_new(spec, run->generator, analysis->values, settings->seed, &run->arena);
     FOR_EACH(xmlDoc, doc, docs)
         if (!(analysis->target && xml_target_is_down(analysis->target)) &&

@@ -94,11 +94,29 @@ char *xml_locate(const char *location)
     return locate(location, NULL);
 }
 
+static xmlParserInput *open_input(const char *path, xmlParserCtxt *parser)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &text, &size, NULL) || size > DOCUMENT_LARGEST) {
+        note(path, 1, "it cannot be read, or has more than 8 MiB");
+        return NULL;
+    }
+    /* libxml2 2.9 loses its place in a DTD that has a byte-order mark. */
+    size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    xmlParserInputBuffer *bytes =
+        xmlParserInputBufferCreateMem(text + mark, (int)(size - mark), XML_CHAR_ENCODING_NONE);
+    xmlParserInput *input = xmlNewIOInputStream(parser, bytes, XML_CHAR_ENCODING_NONE);
+    if (input)
+        input->filename = (char *)xmlPathToURI(BAD_CAST path);
+    return input;
+}
+
 static xmlParserInput *load(const char *location, const char *public_id, xmlParserCtxt *parser)
 {
     g_autofree char *path = listener.for_schema && location ? locate(location, public_id) : NULL;
     if (path)
-        return xmlNewInputFromFile(parser, path);
+        return open_input(path, parser);
     g_autofree char *cause = g_strdup_printf(
         "%s is not on this machine, and nothing is fetched; put a copy beside the schema", location);
     note(NULL, 0, cause);

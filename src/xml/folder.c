@@ -60,8 +60,8 @@ XmlFolder *xml_folder_open(const char *path, const char *stem, int64_t count, in
                           MAX((int)strlen(highest), LEAST_WIDTH),
                           .batch = g_string_new(NULL),
                           .last = g_string_new(NULL)};
-    /* The kernel makes a folder's files one at a time, so more threads would only wait. */
-    folder->pool = jobs > 1 ? g_thread_pool_new(write_batch, folder, 1, TRUE, NULL) : NULL;
+    /* The kernel makes a folder's files one at a time, so more threads than two would only wait. */
+    folder->pool = jobs > 1 ? g_thread_pool_new(write_batch, folder, 2, TRUE, NULL) : NULL;
     return folder;
 }
 

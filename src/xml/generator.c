@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "xml/writer.h"
 
-enum { ATTEMPTS = 60, STEERED_BUDGET = 200, RANDOM_BUDGET = 80, MOST_STALLS = 12, ALWAYS_CHECKED = 8 };
+enum { ATTEMPTS = 60, RANDOM_SHARE = 4, MOST_STALLS = 12, ALWAYS_CHECKED = 8 };
 
 struct XmlGenerator {
     const XmlSpec *spec;
@@ -13,6 +13,7 @@ struct XmlGenerator {
     XmlDraw draw;
     Arena arena, scratch;
     size_t count;
+    int size;
     int budget;      /* of a steered message; it shrinks after an invalid one, to single out the cause */
     int stalls;      /* steered messages in a row that met no goal */
     bool has_rules;  /* more than IDs, which the writer sees to */
@@ -20,11 +21,12 @@ struct XmlGenerator {
     GHashTable *particles; /* by element, for parts */
 };
 
-XmlGenerator *xml_generator_new(const XmlSpec *spec, XmlElement *root, uint64_t seed, XmlValues *values)
+XmlGenerator *xml_generator_new(const XmlSpec *spec, XmlElement *root, int size, uint64_t seed,
+                                XmlValues *values)
 {
     XmlGrammar *grammar = spec->grammar;
     XmlGenerator *generator = g_new(XmlGenerator, 1);
-    *generator = (XmlGenerator){spec, .values = values, .budget = STEERED_BUDGET};
+    *generator = (XmlGenerator){spec, .values = values, .size = size, .budget = size};
     generator->draw = (XmlDraw){random_stream(seed, "messages"), 0, &generator->scratch};
     generator->root = xml_grammar_start(grammar, root);
     generator->goals = goals_new(grammar, generator->root, &generator->arena);
@@ -51,7 +53,7 @@ static XmlStyle choose_style(XmlGenerator *generator, int attempt)
     style.steered = attempt < ATTEMPTS / 2 && generator->stalls < MOST_STALLS;
     style.wanders = generator->stalls > 0 || attempt > 0;
     style.wants_ids |= style.steered && generator->stalls % 2;
-    style.budget = style.steered ? generator->budget : RANDOM_BUDGET;
+    style.budget = style.steered ? generator->budget : generator->size / RANDOM_SHARE;
     style.richness = style.steered && !style.wanders ? 0 : 0.1 + 0.7 * random_unit(bits);
     return style;
 }
@@ -64,7 +66,8 @@ static const char *finish(XmlGenerator *generator, GString *out)
     if (!doc)
         return arena_strdup(&generator->scratch, failure->message);
     if (generator->has_rules) {
-        xml_repair(generator->spec, doc, generator->values, &generator->draw);
+        if (!xml_repair(generator->spec, doc, generator->values, &generator->draw))
+            goals_settle(&generator->goals, false);
         g_string_assign(out, xml_format(doc, &generator->scratch));
     }
     const char *why = xml_check(generator->spec, generator->spec->grammar, doc, &generator->scratch);
@@ -89,9 +92,10 @@ bool xml_generate(XmlGenerator *generator, GString *out, GError **error)
         why = !written ? "a value, or an ID to refer to, was not found"
               : checks ? finish(generator, out)
                        : NULL;
+        is_new = goals->journal->len > 0;
         goals_settle(goals, !why);
         if (style.steered)
-            generator->budget = why ? generator->budget / 2 + 1 : MIN(generator->budget * 2, STEERED_BUDGET);
+            generator->budget = why ? generator->budget / 2 + 1 : MIN(generator->budget * 2, generator->size);
         if (!why) {
             generator->stalls = is_new ? 0 : MIN(generator->stalls + 1, MOST_STALLS);
             generator->count++;

@@ -5,7 +5,9 @@
 
 typedef struct XmlGenerator XmlGenerator;
 
-XmlGenerator *xml_generator_new(const XmlSpec *spec, XmlElement *root, uint64_t seed, XmlValues *values);
+/* Past `size` elements and attributes, a message gets only those that it must have. */
+XmlGenerator *xml_generator_new(const XmlSpec *spec, XmlElement *root, int size, uint64_t seed,
+                                XmlValues *values);
 void xml_generator_free(XmlGenerator *generator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XmlGenerator, xml_generator_free)
 

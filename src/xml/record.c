@@ -52,8 +52,7 @@ static void add_troubles(Entry *entry, const XmlExchange *exchange, const char *
 void xml_record_trouble(Store *store, const char *name, const XmlTrial *trial)
 {
     Entry entry = {store, 0, name, name, .file = NULL};
-    add_troubles(&entry, trial->first, trial->flaw,
-                 trial->refusal && trial->first->changes && !trial->first->succeeded);
+    add_troubles(&entry, trial->first, trial->flaw, trial->refused_at_once);
     arena_clear(&entry.arena);
 }
 

@@ -180,13 +180,14 @@ bool xml_add_attribute(xmlNode *node, const XmlElement *attribute, XmlValues *va
     return xmlSetNsProp(node, bound, BAD_CAST attribute->name, BAD_CAST text);
 }
 
-void xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw)
+bool xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw)
 {
+    bool whole = true;
     for (int round = 0; round < ROUNDS; round++) {
         const GPtrArray *breaches =
             xml_breaches(spec, doc, xml_bind(spec->grammar, doc, draw->scratch), draw->scratch);
         if (!breaches->len)
-            return;
+            break;
         g_autoptr(GHashTable) hopeless = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)xmlFreeNode, NULL);
         g_autoptr(GPtrArray) dropped = g_ptr_array_new();
         FOR_EACH(const XmlBreach, breach, breaches) {
@@ -197,10 +198,13 @@ void xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *dr
                 g_ptr_array_add(dropped, tuple->node);
         }
         FOR_EACH(xmlNode, node, dropped) {
-            if (node->parent && node != xmlDocGetRootElement(doc)) {
+            /* The first round may yet give a reference its key. */
+            if (round > 0 && node->parent && node != xmlDocGetRootElement(doc)) {
                 xmlUnlinkNode(node);
                 g_hash_table_add(hopeless, node);
+                whole = false;
             }
         }
     }
+    return whole;
 }

@@ -166,7 +166,9 @@ void xml_simple_add_pattern(XmlSimple *type, const char *pattern, Arena *arena)
         return;
     arena_own(arena, added.judge, (GDestroyNotify)xmlRegFreeRegexp);
     type->patterns = arena_copy(arena, &added, sizeof added);
-    type->facets[FACET_PATTERN] = arena_strdup(arena, pattern);
+    type->facets[FACET_PATTERN] = added.next
+                                      ? arena_printf(arena, "%s and %s", type->facets[FACET_PATTERN], pattern)
+                                      : arena_strdup(arena, pattern);
 }
 
 int64_t xml_simple_count(const XmlSimple *type, XmlFacet facet, int64_t otherwise)
@@ -270,7 +272,8 @@ unsigned xml_simple_faults(const XmlSimple *type, const char *text)
         return 1U << FACET_TYPE;
     unsigned faults = type->enumeration && !is_listed(type, text) ? 1U << FACET_ENUMERATION : 0;
     for (const XmlPattern *pattern = type->patterns; pattern; pattern = pattern->next)
-        faults |= xmlRegexpExec(pattern->judge, BAD_CAST text) == 1 ? 0 : 1U << FACET_PATTERN;
+        if (xmlRegexpExec(pattern->judge, BAD_CAST text) != 1)
+            faults |= faults & 1U << FACET_PATTERN ? 1U << FACET_COUNT : 1U << FACET_PATTERN;
     for (XmlFacet facet = FACET_LENGTH; facet < FACET_WHITE_SPACE; facet++)
         faults |= type->facets[facet] && breaks(type, facet, text) ? 1U << facet : 0;
     return faults;

@@ -64,7 +64,8 @@ static inline bool xml_simple_is(const XmlSimple *type, const char *builtin)
 /* A facet that is a count, or `otherwise`. */
 int64_t xml_simple_count(const XmlSimple *type, XmlFacet facet, int64_t otherwise);
 
-/* A bit for each facet that `text` breaks. Text that is not of the type breaks only that. */
+/* A bit for each facet that `text` breaks, and a further one for a second pattern. Text that is not of the
+ * type breaks only that. */
 unsigned xml_simple_faults(const XmlSimple *type, const char *text);
 
 /* Without white space at the ends, and with one space for each run of it. The caller frees it. */

@@ -168,6 +168,7 @@ static bool read_rule(XmlSpec *spec, const YamlNode *map, GError **error)
     XmlRule *rule = add_rule(spec, (XmlRule){.kind = kind, .origin = yaml_origin(map, &spec->arena)});
     if (!read_selection(spec, map, &rule->selection, error))
         return false;
+    rule->of_response = spec->response && strstr(yaml_get(map, "at")->text, spec->response);
     rule->name = name ? arena_printf(&spec->arena, "%s \"%s\"", keys[kind], name->text) : keys[kind];
     if (kind == RULE_MEMBER || kind == RULE_LENGTH)
         return kind == RULE_MEMBER ? read_members(spec, rule, node, error) : read_lengths(rule, node, error);
@@ -238,12 +239,13 @@ static bool read_yaml(XmlSpec *spec, const char *path, GError **error)
         return false;
     for (size_t i = 0; spaces && i < spaces->count; i++)
         xmlXPathRegisterNs(spec->context, BAD_CAST spaces->keys[i]->text, BAD_CAST spaces->items[i]->text);
+    if (!read_root(spec, spec->grammar, yaml_get(map, "request"), &spec->request, error) ||
+        !read_root(spec, spec->reply_grammar, yaml_get(map, "response"), &spec->response, error))
+        return false;
     for (size_t i = 0; rules && i < yaml_list_length(rules); i++)
         if (!read_rule(spec, yaml_list_item(rules, i), error))
             return false;
-    return read_root(spec, spec->grammar, yaml_get(map, "request"), &spec->request, error) &&
-           read_root(spec, spec->reply_grammar, yaml_get(map, "response"), &spec->response, error) &&
-           (!refused || (spec->refused = read_path(spec, refused, error)));
+    return !refused || (spec->refused = read_path(spec, refused, error));
 }
 
 XmlSpec *xml_spec_read(const char *path, GError **error)

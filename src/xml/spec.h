@@ -26,6 +26,7 @@ typedef struct {
     const char *sql;
     GPtrArray *rows;     /* the members, each a list of texts that ends with NULL */
     GHashTable *members; /* their keys */
+    bool of_response;    /* its XPath names the response's root */
     bool applied;        /* some message had its fields */
 } XmlRule;
 

@@ -99,6 +99,7 @@ bool xml_trial_begin(XmlTrial *trial, GError **error)
         return false;
     trial->flaw = first->body ? find_flaw(trial, first) : NULL;
     if (!first->body || refuses(trial, first)) {
+        trial->refused_at_once = true;
         trial->refusal = first->body ? xml_exchange_show(first, arena) : "it has stopped listening";
         return true;
     }

@@ -19,8 +19,9 @@ typedef struct {
     Arena arena;
     const XmlExchange *first; /* the first reply to the original */
     const char *flaw;
-    const char *outline;      /* of all replies to it */
-    const char *refusal;      /* how it was refused, or NULL */
+    const char *outline; /* of all replies to it */
+    const char *refusal; /* how it was refused, or NULL */
+    bool refused_at_once;
     const XmlExchange *after; /* the reply to it after the mutants, if that refused it; else NULL */
     GPtrArray *verdicts;      /* of the mutants that were sent */
 } XmlTrial;

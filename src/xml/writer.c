@@ -136,6 +136,7 @@ static void write_content(Writer *writer, const XmlElement *element)
 
 static void write_element(Writer *writer, const XmlElement *element)
 {
+    writer->style.budget--;
     if (element->is_attribute) {
         put(writer, " ");
         put_name(writer, element->space, element->name, true);
@@ -144,7 +145,6 @@ static void write_element(Writer *writer, const XmlElement *element)
         put(writer, "\"");
         return;
     }
-    writer->style.budget--;
     if (writer->depth)
         put_line(writer);
     put(writer, "<");
@@ -257,7 +257,9 @@ static int occurrences(Writer *writer, const XmlParticle *particle, bool *extend
     if (count == particle->max || goal->size == IMPOSSIBLE)
         return count;
     const XmlSimple *type = particle->kind == PARTICLE_ELEMENT ? particle->element->type->simple : NULL;
-    if (is_reference(type) && !writer->ids->len)
+    /* A reference ahead of any ID may spoil the message, so it waits until other goals are met. */
+    if (is_reference(type) && !writer->ids->len &&
+        !(writer->style.wanders && goal_is_open(goal) && steers(writer)))
         return count;
     if ((writer->owed || writer->style.wants_ids) && xml_simple_is(type, "ID"))
         return some;

@@ -5,7 +5,7 @@
 #include "xml/values.h"
 
 typedef struct {
-    int budget;      /* the elements after which only required ones are added */
+    int budget;      /* the elements and attributes after which only required ones are added */
     double richness; /* the chance of an optional part */
     bool steered;    /* head for open goals */
     bool wanders;    /* and not always for the nearest */
