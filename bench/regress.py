@@ -14,7 +14,7 @@ HIGHS_SECONDS = os.environ.get("HIGHS_SECONDS", "10")
 
 
 def figures(*arguments: Any) -> Any:
-    return json.loads(subprocess.run([common.DBASSAY, *arguments, "--json"], check=True, capture_output=True).stdout)
+    return json.loads(subprocess.check_output([common.DBASSAY, *arguments, "--json"]))
 
 
 def table(path: pathlib.Path) -> list[dict[str, str]]:
@@ -27,9 +27,10 @@ def write_model(matrix: pathlib.Path, model: pathlib.Path) -> None:
     for number, row in enumerate(rows):
         for requirement in row[2].split():
             coverers.setdefault(requirement, []).append(f"x{number}")
-    model.write_text("\n".join(["Minimize", " + ".join(f"{row[1]} x{number}" for number, row in enumerate(rows)),
-                                "Subject To", *(" + ".join(tests) + " >= 1" for tests in coverers.values()),
-                                "Binary", *(f"x{number}" for number in range(len(rows))), "End\n"]))
+    costs = " + ".join(f"{row[1]} x{number}" for number, row in enumerate(rows))
+    covers = "\n".join(" + ".join(tests) + " >= 1" for tests in coverers.values())
+    names = " ".join(f"x{number}" for number in range(len(rows)))
+    model.write_text(f"Minimize\n{costs}\nSubject To\n{covers}\nBinary\n{names}\nEnd\n")
 
 
 def reduce(home: pathlib.Path, matrices: pathlib.Path) -> None:
@@ -47,9 +48,10 @@ def reduce(home: pathlib.Path, matrices: pathlib.Path) -> None:
         theirs = common.run(command, cwd=home, statuses=(0, 1))
         gave_up = theirs.seconds >= float(HIGHS_SECONDS)
         others = [] if gave_up else [common.run(command, cwd=home) for _ in range(common.ROUNDS - 1)]
-        common.report(job, min(common.run([common.DBASSAY, "reduce", matrix]).cpu_seconds for _ in range(common.ROUNDS)),
-                      "HiGHS, stopped unproven" if gave_up else "HiGHS",
-                      min(cost.cpu_seconds for cost in [theirs, *others]), f"cost {row['best_cost']}, 2x in CPU time")
+        ours = min(common.run([common.DBASSAY, "reduce", matrix]).cpu_seconds for _ in range(common.ROUNDS))
+        common.report(job, ours, "HiGHS, stopped unproven" if gave_up else "HiGHS",
+                      min(cost.cpu_seconds for cost in [theirs, *others]),
+                      f"cost {row['best_cost']}, 2x in CPU time")
 
 
 def prioritize(matrices: pathlib.Path) -> None:
@@ -57,8 +59,10 @@ def prioritize(matrices: pathlib.Path) -> None:
     for row in table(matrices / "MANIFEST.tsv"):
         matrix, faults = matrices / f"{row['name']}.tsv", matrices / f"{row['name']}.faults.tsv"
         judge = ["--faults", faults] if faults.exists() else []
-        ours, greedy = figures("prioritize", matrix, *judge), figures("prioritize", matrix, *judge, "--method", "greedy")
-        least = max([float(row["greedy_ce"])] + [float(one["CE"]) for one in published if one["matrix"] == row["name"]])
+        ours = figures("prioritize", matrix, *judge)
+        greedy = figures("prioritize", matrix, *judge, "--method", "greedy")
+        raised = [float(one["CE"]) for one in published if one["matrix"] == row["name"]]
+        least = max([float(row["greedy_ce"]), *raised])
         apfd = f", APFD {ours['apfd']:.4f} (greedy {greedy['apfd']:.4f})" if judge else ""
         common.note(f"prioritize {row['name']}", f"CE {ours['ce']:.6f}{apfd}", f"CE {least:.6f}")
 
@@ -67,7 +71,8 @@ def score(home: pathlib.Path, matrices: pathlib.Path) -> None:
     published, agreed = table(matrices / "published-orders.txt"), 0
     for row in published:
         (home / "order").write_text("".join(f"t{number}\n" for number in row["order"].split(",")))
-        agreed += abs(figures("score", matrices / f"{row['matrix']}.tsv", home / "order")["ce"] - float(row["CE"])) < 1e-6
+        ours = figures("score", matrices / f"{row['matrix']}.tsv", home / "order")
+        agreed += abs(ours["ce"] - float(row["CE"])) < 1e-6
     common.note("score RAISE's orders", f"{agreed} agree within 0.000001", str(len(published)))
 
 
@@ -89,5 +94,5 @@ if __name__ == "__main__":
             prioritize(pathlib.Path(MATRICES))
             score(work, pathlib.Path(MATRICES))
         else:
-            common.note("skipped: MATRICES is not set", "set it to the folder of public matrices (docs/regression.md)")
+            common.note("skipped: MATRICES is not set", "name the folder that docs/regression.md describes")
         million(work)

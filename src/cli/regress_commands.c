@@ -30,7 +30,7 @@ static void job_clear(Job *job)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 /* `others` counts the operands after the matrix. */
-static bool job_start(Job *job, const Settings *settings, guint others, bool reduces, GError **error)
+static bool check_usage(const Settings *settings, guint others, GError **error)
 {
     const GPtrArray *operands = settings->operands;
     if (operands->len < others || operands->len > others + 1)
@@ -39,6 +39,14 @@ static bool job_start(Job *job, const Settings *settings, guint others, bool red
                                 : "name one matrix at most");
     if (settings->method == METHOD_BEST && settings->metric != METRIC_RATIO)
         return error_set(error, ERROR_INPUT, "--by is for the classic methods; choose one with --method");
+    return true;
+}
+
+static bool job_start(Job *job, const Settings *settings, guint others, bool reduces, GError **error)
+{
+    const GPtrArray *operands = settings->operands;
+    if (!check_usage(settings, others, error))
+        return false;
     *job = (Job){settings, .figures = json_object(), .summary = g_string_new(NULL),
                  .strategy = {settings->method, settings->metric,
                               settings->time > 0 ? settings->time : DEFAULT_SECONDS, settings->seed}};

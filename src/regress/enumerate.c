@@ -88,7 +88,7 @@ bool enumerate_covers(const Problem *problem, double upper, GArray *best, Effort
     search.covers = to_bits(&problem->covers, search.requirement_words, &arena);
     search.coverers = to_bits(&problem->coverers, search.test_words, &arena);
     search.open = arena_new(&arena, uint64_t, (MOST_PICKS + 1) * search.requirement_words);
-    search.allowed = arena_new(&arena, uint64_t, 2 * (MOST_PICKS + 1) * search.test_words);
+    search.allowed = arena_new(&arena, uint64_t, search.test_words * 2 * (MOST_PICKS + 1));
     for (uint32_t i = 0; i < count; i++)
         search.open[i / 64] |= UINT64_C(1) << i % 64;
     memset(search.allowed, 0xff, search.test_words * sizeof *search.allowed);
