@@ -49,7 +49,7 @@ def reduce(home: pathlib.Path, matrices: pathlib.Path) -> None:
         gave_up = theirs.seconds >= float(HIGHS_SECONDS)
         others = [] if gave_up else [common.run(command, cwd=home) for _ in range(common.ROUNDS - 1)]
         ours = min(common.run([common.DBASSAY, "reduce", matrix]).cpu_seconds for _ in range(common.ROUNDS))
-        common.report(job, ours, "HiGHS, stopped unproven" if gave_up else "HiGHS",
+        common.report(job, ours, "HiGHS, at its time limit" if gave_up else "HiGHS",
                       min(cost.cpu_seconds for cost in [theirs, *others]),
                       f"cost {row['best_cost']}, 2x in CPU time")
 

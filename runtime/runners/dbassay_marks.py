@@ -69,7 +69,8 @@ def choose(tests: List[Any], name_of: Callable[[Any], str]) -> List[Any]:
         return tests
     with open(CHOSEN, encoding="utf-8") as file:
         ranks = {name: rank for rank, name in enumerate(file.read().split("\n"))}
-    ranked = [(ranks.get(one_line(name_of(test)), -1 if ORDER else None), at) for at, test in enumerate(tests)]
+    unnamed = -1 if ORDER else None
+    ranked = [(ranks.get(one_line(name_of(test)), unnamed), at) for at, test in enumerate(tests)]
     return [tests[at] for _, at in sorted(pair for pair in ranked if pair[0] is not None)]
 
 
