@@ -165,10 +165,14 @@ static void classic_methods_cover_everything(void **state)
 
 static void a_large_suite_is_covered_again_and_again(void **state)
 {
-    enum { COUNT = 30000, KINDS = 10 };
+    enum { COUNT = 3000, KINDS = 10, SIZE = 100 };
     g_autoptr(Matrix) matrix = matrix_new();
-    for (uint64_t test = 0; test < COUNT; test++)
-        matrix_add(matrix, "test", 1, &(uint64_t){test % KINDS}, test >= KINDS);
+    for (uint64_t test = 0; test < COUNT; test++) {
+        uint64_t keys[SIZE];
+        for (uint64_t i = 0; i < SIZE; i++)
+            keys[i] = test % KINDS * SIZE + i;
+        matrix_add(matrix, "test", 1, keys, test >= KINDS ? SIZE : 0);
+    }
     g_autoptr(GArray) order = regress_prioritize(&matrix->problem, &(Strategy){.method = METHOD_GREEDY}, 0);
     assert_int_equal(order->len, COUNT);
     for (uint32_t i = 0; i < COUNT; i++)
