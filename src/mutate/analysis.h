@@ -58,7 +58,8 @@ typedef struct {
     const GPtrArray *tests; /* Test; NULL: all */
     bool probes;            /* through `probing` */
     bool is_afresh;         /* in a new process */
-    bool stops_at_failure, is_timed;
+    bool stops_at_failure;
+    int patience; /* multiplies the time limit; 0: there is none but the case's own */
 } AttemptSpec;
 
 /* Start with a zeroed one. */

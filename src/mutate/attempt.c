@@ -82,7 +82,7 @@ static bool run_case(Run *run, const Test *test, bool *stops, GError **error)
     const AttemptSpec *spec = run->spec;
     Attempt *attempt = run->attempt;
     CaseHooks hooks = {run->environment,
-                       .time_limit = spec->is_timed ? TIME_FACTOR * test->cost + SPARE_SECONDS : 0};
+                       .time_limit = spec->patience * (TIME_FACTOR * test->cost + SPARE_SECONDS)};
     g_auto(CaseResult) result = {0};
     const TapResult *seen = NULL;
     if (!alter_schema(run, error))
@@ -129,7 +129,7 @@ static bool run_suite(Run *run, GError **error)
                        .tests = spec->tests || tested->order || tested->tests ? names : NULL,
                        .mutant = run->sql,
                        .stops_at_failure = spec->stops_at_failure,
-                       .time_limit = spec->is_timed ? TIME_FACTOR * usual + SUITE_SPARE_SECONDS : 0};
+                       .time_limit = spec->patience * (TIME_FACTOR * usual + SUITE_SPARE_SECONDS)};
     bool forks = analysis->forks && !spec->is_afresh && (!spec->mutant || run->sql);
     g_auto(SuiteResult) result = {0};
     if (!alter_schema(run, error))

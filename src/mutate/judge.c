@@ -4,6 +4,7 @@
 
 /* A suite's other tests keep their order, in which they share their set-up. */
 enum { SUITE_FAVOURITES = 3 };
+enum { SECOND_PATIENCE = 4 };
 #define CASE_OVERHEAD 0.002
 #define TEST_OVERHEAD 0.01
 
@@ -109,8 +110,10 @@ static bool passes_unmutated(Analysis *analysis, Worker *worker, const AttemptSp
     if (is_known)
         return true;
     g_auto(Attempt) attempt = {0};
-    AttemptSpec spec = {
-        .tests = tests, .is_afresh = failed->is_afresh, .stops_at_failure = true, .is_timed = true};
+    AttemptSpec spec = {.tests = tests,
+                        .is_afresh = failed->is_afresh,
+                        .stops_at_failure = true,
+                        .patience = SECOND_PATIENCE};
     if (!attempt_run(analysis, worker, &spec, &attempt, error))
         return false;
     *passes = !has_failure(&attempt);
@@ -150,11 +153,24 @@ static void give_verdict(Analysis *analysis, Mutant *mutant, Attempt *attempt)
         record->note = "its result may have differed, but no test noticed";
 }
 
+/* Only C mutants often loop. For the others a busy machine is the likelier cause, so they get a second
+ * chance. */
+static bool run_mutant(Analysis *analysis, Worker *worker, AttemptSpec spec, Attempt *attempt, GError **error)
+{
+    if (!attempt_run(analysis, worker, &spec, attempt, error))
+        return false;
+    bool was_late = false;
+    FOR_EACH(const StoreTest, result, attempt->results)
+        was_late |= result->outcome == OUTCOME_TIMED_OUT;
+    spec.patience = SECOND_PATIENCE;
+    return !was_late || spec.mutant->setting || attempt_run(analysis, worker, &spec, attempt, error);
+}
+
 /* *is_conclusive stays false if only the whole suite can tell. */
 static bool try_chosen(Analysis *analysis, Worker *worker, const AttemptSpec *spec, Attempt *attempt,
                        bool *is_conclusive, GError **error)
 {
-    if (!attempt_run(analysis, worker, spec, attempt, error))
+    if (!run_mutant(analysis, worker, *spec, attempt, error))
         return false;
     const GPtrArray *killers = killers_of(analysis, attempt);
     /* There is a result for the fixture too. Tests go missing when their file cannot be loaded. */
@@ -173,9 +189,9 @@ bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     g_auto(Arena) arena = {0};
     g_auto(Attempt) attempt = {0};
     bool is_conclusive = false;
-    AttemptSpec spec = {
-        mutant, order_tests(analysis, mutant, &arena), .is_afresh = mutant->in_start_up || !mutant->sql,
-        .stops_at_failure = !settings->all_killers && !settings->exhaustive, .is_timed = true};
+    AttemptSpec spec = {mutant, order_tests(analysis, mutant, &arena),
+                        .is_afresh = mutant->in_start_up || !mutant->sql,
+                        .stops_at_failure = !settings->all_killers && !settings->exhaustive, .patience = 1};
     /* A suite that is one test has no order to get wrong. */
     bool chooses = !settings->exhaustive && (analysis->spec.cases || analysis->tests->len > 1);
     if (chooses && !try_chosen(analysis, worker, &spec, &attempt, &is_conclusive, error))
@@ -183,7 +199,7 @@ bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     spec.tests = NULL;
     spec.is_afresh = true;
     spec.stops_at_failure &= !has_flawed_test(analysis);
-    if (!is_conclusive && !attempt_run(analysis, worker, &spec, &attempt, error))
+    if (!is_conclusive && !run_mutant(analysis, worker, spec, &attempt, error))
         return false;
     give_verdict(analysis, mutant, &attempt);
     return true;
