@@ -16,7 +16,9 @@ static bool read_cell(SqlDialect dialect, const DbColumn *column, const SqlValue
     SqlTypeKind kind = column->type.kind;
     bool has_spellings = kind == SQL_TYPE_DATE || kind == SQL_TYPE_TIME || kind == SQL_TYPE_TIMESTAMP ||
                          kind == SQL_TYPE_INTERVAL || kind == SQL_TYPE_UUID;
-    if (has_spellings && db_keeps_spelling(dialect))
+    /* Parsing would turn days into hours, and drop a time's zone. */
+    bool loses = kind == SQL_TYPE_INTERVAL || (kind == SQL_TYPE_TIME && column->type.with_zone);
+    if ((has_spellings && db_keeps_spelling(dialect)) || (loses && written->kind == SQL_TEXT))
         return true;
     if (sql_value_parse(&column->type, text, strlen(text), arena, value))
         return true;

@@ -201,7 +201,8 @@ DbPristine *pg_pristine_of_url(const DbUrl *url, const DbUrl *scratch, GError **
     g_autoptr(PGconn) link = pg_connect(address, error);
     g_autoptr(GPtrArray) settings = link ? fetch_list(link, settings_query, error) : NULL;
     g_autoptr(GPtrArray) locales = settings ? fetch_list(link, locales_query, error) : NULL;
-    g_autofree char *dump = locales ? pg_dump(address, error) : NULL;
+    g_autoptr(GMappedFile) file = locales ? pg_dump(address, error) : NULL;
+    char *dump = file ? g_mapped_file_get_contents(file) : NULL;
     g_autoptr(Db) db = dump ? pg_open_scratch(scratch, locales, error) : NULL;
     g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
     if (db && !scratch)

@@ -349,8 +349,8 @@ bool pg_copy_database(Db *base, Db *scratch, GError **error)
 {
     PgDb *db = (PgDb *)base;
     const PgDb *source = (const PgDb *)scratch;
-    g_autofree char *dump = pg_dump(source->scratch->owner, error);
-    return dump && replay_text(db, "cannot create the schema", dump, error) &&
+    g_autoptr(GMappedFile) dump = pg_dump(source->scratch->owner, error);
+    return dump && replay_text(db, "cannot create the schema", g_mapped_file_get_contents(dump), error) &&
            replay_text(db, "cannot create the schema", source->missing_extensions->str, error) &&
            pg_reset_session(db, error) && pg_configure_session(db, error);
 }

@@ -3,6 +3,10 @@
 #include "base/process.h"
 #include "base/random.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #define NAME_PREFIX "dbassay_scratch_"
 
 static const char abandoned_query[] =
@@ -177,8 +181,23 @@ PGconn *pg_scratch_connect(const PgScratch *scratch, GError **error)
     return link;
 }
 
-char *pg_dump(const PgAddress *address, GError **error)
+static GMappedFile *map_as_string(const char *path, GError **error)
 {
+    struct stat info;
+    GMappedFile *file = stat(path, &info) == 0 && truncate(path, info.st_size + 1) == 0
+                            ? g_mapped_file_new(path, TRUE, NULL)
+                            : NULL;
+    if (!file)
+        error_set(error, ERROR_FAILURE, "cannot read the dump %s: %s", path, g_strerror(errno));
+    return file;
+}
+
+GMappedFile *pg_dump(const PgAddress *address, GError **error)
+{
+    g_autoptr(TempFolder) folder = temp_folder_new(error);
+    if (!folder)
+        return NULL;
+    g_autofree char *path = g_build_filename(temp_folder_path(folder), "dump.sql", NULL);
     g_autofree char *program = pg_find_program("pg_dump");
     g_autofree char *password =
         address->password ? g_strconcat("PGPASSWORD=", address->password, NULL) : NULL;
@@ -188,6 +207,9 @@ char *pg_dump(const PgAddress *address, GError **error)
                           "--no-tablespaces",
                           "--no-password",
                           "--encoding=UTF8",
+                          "--no-sync",
+                          "--file",
+                          path,
                           "--exclude-schema",
                           PG_HELPER_SCHEMA,
                           "--dbname",
@@ -198,7 +220,7 @@ char *pg_dump(const PgAddress *address, GError **error)
                      error))
         return NULL;
     if (result.status == 0)
-        return g_string_free(g_steal_pointer(&result.out), FALSE);
+        return map_as_string(path, error);
     error_set(error, ERROR_FAILURE, "cannot read the database with pg_dump: %s", g_strchomp(result.err->str));
     return NULL;
 }

@@ -27,8 +27,9 @@ char *pg_scratch_name(void);
 void pg_drop_named(PGconn *link, const char *name);
 #define PG_BEFORE_SUFFIX "_before"
 
-/* A database's definitions and rows, from pg_dump, without owners and privileges. */
-char *pg_dump(const PgAddress *address, GError **error);
+/* A database's definitions and rows, from pg_dump, without owners and privileges. The contents end with a NUL
+ * and may be changed; the system pages them in and out. */
+GMappedFile *pg_dump(const PgAddress *address, GError **error);
 
 /* In the database: (name, schema or NULL, cascade) creates an extension with the server's best rights. */
 #define PG_CREATE_EXTENSION PG_HELPER_SCHEMA ".create_extension"
