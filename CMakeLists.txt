@@ -12,6 +12,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -52,6 +53,7 @@ install(TARGETS dbassay)
 
 add_subdirectory(runtime)
 add_subdirectory(instrument)
+add_subdirectory(packaging)
 
 if(DBASSAY_TESTS)
   enable_testing()

@@ -13,7 +13,7 @@ configure = cmake -S . -B $(1) --log-level=WARNING -DDBASSAY_STRICT=$(STRICT) $(
 compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) $(2)
 DEBUG = -DCMAKE_BUILD_TYPE=Debug -DDBASSAY_TESTS=ON
 
-.PHONY: all setup install demo test lint format fuzz bench clean
+.PHONY: all setup install package demo test lint format fuzz bench clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,10 @@ setup:
 
 install: all
 	cmake --install build --prefix '$(PREFIX)'
+
+package: all
+	@scripts/install-packages package
+	cd build && cpack && cpack --config CPackSourceConfig.cmake
 
 demo: setup all
 	@scripts/install-packages demo

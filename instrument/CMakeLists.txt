@@ -2,7 +2,7 @@
 find_program(LLVM_CONFIG NAMES llvm-config llvm-config-19 llvm-config-18 llvm-config-17 llvm-config-16
                                llvm-config-15 llvm-config-14)
 if(LLVM_CONFIG)
-  foreach(fact bindir includedir libdir libs)
+  foreach(fact bindir includedir libdir libs version)
     execute_process(COMMAND ${LLVM_CONFIG} --link-shared --${fact} OUTPUT_VARIABLE llvm_${fact}
                     OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   endforeach()
@@ -32,5 +32,7 @@ target_link_libraries(dbassay-cc PRIVATE core ${llvm_libs})
 set_target_properties(dbassay-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} INSTALL_RPATH ${llvm_libdir})
 add_dependencies(dbassay-cc dbassay-c)
 
-install(TARGETS dbassay-cc)
-install(TARGETS dbassay-c DESTINATION lib/dbassay)
+string(REGEX MATCH "^[0-9]+" major ${llvm_version})
+set(LLVM_MAJOR ${major} PARENT_SCOPE)
+install(TARGETS dbassay-cc COMPONENT cc)
+install(TARGETS dbassay-c DESTINATION lib/dbassay COMPONENT cc)

@@ -11,6 +11,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional
 MARKS = os.environ.get("DBASSAY_MARKS", os.devnull)
 ORDER = os.environ.get("DBASSAY_ORDER")
 CHOSEN = ORDER or os.environ.get("DBASSAY_TESTS")
+SHARD, SHARDS = map(int, os.environ.get("DBASSAY_SHARD", "1/1").split("/"))
 FOLDER = os.getcwd() + os.sep
 HERE = os.path.dirname(__file__) + os.sep
 
@@ -66,12 +67,12 @@ class Test:
 
 def choose(tests: List[Any], name_of: Callable[[Any], str]) -> List[Any]:
     if not CHOSEN:
-        return tests
+        return tests[SHARD - 1::SHARDS]
     with open(CHOSEN, encoding="utf-8") as file:
         ranks = {name: rank for rank, name in enumerate(file.read().split("\n"))}
     unnamed = -1 if ORDER else None
     ranked = [(ranks.get(one_line(name_of(test)), unnamed), at) for at, test in enumerate(tests)]
-    return [tests[at] for _, at in sorted(pair for pair in ranked if pair[0] is not None)]
+    return [tests[at] for _, at in sorted(pair for pair in ranked if pair[0] is not None)][SHARD - 1::SHARDS]
 
 
 def flatten(suite: Any) -> List[Any]:
@@ -125,7 +126,7 @@ def hook_unittest(unittest: Any) -> None:
     def run_chosen(suite: Any, result: Any, *rest: Any, **named: Any) -> Any:
         if not Test.current and not getattr(result, "_testRunEntered", False):
             mark("end")
-            if CHOSEN:
+            if CHOSEN or SHARDS > 1:
                 suite._tests = choose(flatten(suite), lambda test: str(test.id()))
         return run_suite(suite, result, *rest, **named)
 

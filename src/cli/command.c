@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/manual.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
 
@@ -10,9 +11,10 @@
 #include <string.h>
 
 const Command *const commands[] = {
-    &init_command,         &generate_command,   &inputs_command, &explore_command,    &test_command,
-    &mutate_command,       &report_command,     &reduce_command, &prioritize_command, &score_command,
-    &xml_generate_command, &xml_mutate_command, &diff_command,   &check_command,      NULL};
+    &init_command,       &generate_command,   &inputs_command, &explore_command,
+    &test_command,       &mutate_command,     &merge_command,  &report_command,
+    &reduce_command,     &prioritize_command, &score_command,  &xml_generate_command,
+    &xml_mutate_command, &diff_command,       &check_command,  NULL};
 
 const Option program_options[] = {
     [OPTION_CONFIG] = {"config", "FILE", "Read settings from FILE, not from ./dbassay.yaml",
@@ -92,6 +94,10 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
     }
     if (g_strv_contains((const char *[]){"version", "--version", "-V", NULL}, argv[1]))
         return print_version();
+    if (g_str_equal(argv[1], "--completions"))
+        return completions_print(argv[2], error) ? EXIT_CLEAN : EXIT_USAGE;
+    if (g_str_equal(argv[1], "--man-pages"))
+        return manual_write(argv[2], error) ? EXIT_CLEAN : EXIT_USAGE;
     const Command *command = take_command(argv + 1, &words, error);
     g_autoptr(Settings) settings = settings_new();
     const Option *request = NULL;

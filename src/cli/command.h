@@ -25,7 +25,7 @@ extern const Command init_command, diff_command, check_command;
 extern const Command test_command, report_command;
 extern const Command reduce_command, prioritize_command, score_command;
 extern const Command generate_command;
-extern const Command mutate_command;
+extern const Command mutate_command, merge_command;
 extern const Command xml_generate_command, xml_mutate_command;
 extern const Command inputs_command, explore_command;
 

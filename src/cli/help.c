@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/manual.h"
 #include "cli/terminal.h"
 
 void help_print_overview(FILE *out)
@@ -10,7 +10,7 @@ void help_print_overview(FILE *out)
     for (const Command *const *command = commands; *command; command++)
         fprintf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
     fputs("\n\"dbassay COMMAND --help\" lists a command's options, and \"dbassay --version\" the version.\n"
-          "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 operational failure.\n",
+          "Exit status: " EXIT_STATUS_HELP "\n",
           out);
 }
 

@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 #include "cli/gates.h"
-#include "cli/terminal.h"
+#include "cli/shard_facts.h"
 #include "cli/test_cases.h"
 #include "mutate/mutate.h"
 #include "report/mutants.h"
@@ -66,18 +66,6 @@ static void print_summary(const Settings *settings, Store *store, size_t reused,
     fputs(text->str, stdout);
 }
 
-static ExitStatus check_gates(const Settings *settings, Store *store, GError **error)
-{
-    Settings baseline_only = {.baseline = settings->baseline};
-    ExitStatus status = gates_check(&baseline_only, store, error);
-    g_autoptr(GString) why = g_string_new(NULL);
-    if (settings->min > 0)
-        report_check_mutation_min(store, settings->min, why);
-    if (why->len)
-        terminal_print(stderr, STYLE_BAD, "%s", why->str);
-    return status == EXIT_CLEAN && why->len ? EXIT_FINDINGS : status;
-}
-
 static ExitStatus run_mutate(const Settings *settings, GError **error)
 {
     if (settings->operands->len) {
@@ -102,10 +90,11 @@ static ExitStatus run_mutate(const Settings *settings, GError **error)
     run.shard = settings->shard;
     run.shard_count = settings->shard_count;
     store_set_run(store, &run);
+    shard_note_command(settings, store);
     if (!store_commit(store, error))
         return EXIT_TROUBLE;
     print_summary(settings, store, reused, g_timer_elapsed(timer, NULL));
-    return check_gates(settings, store, error);
+    return gates_check_mutation(settings, store, error);
 }
 
 static const char *const examples[] = {"--min 80", "--kinds sql --filter billing.py",

@@ -210,6 +210,10 @@ static bool run_cases(TestRun *run, GError **error)
 
 static ExitStatus run_test(const Settings *settings, GError **error)
 {
+    /* Should this shard fail, an earlier run's must not be merged in its place. */
+    g_autofree char *earlier = store_path(settings->shard, settings->shard_count);
+    if (settings->shard_count > 1)
+        remove(earlier);
     if (settings->command)
         return test_suite_run(settings, error);
     if (test_was_typed(settings, "--each")) {

@@ -1,6 +1,7 @@
 #include "cli/test_suite.h"
 
 #include "cli/gates.h"
+#include "cli/shard_facts.h"
 #include "cli/terminal.h"
 #include "cli/test_cases.h"
 #include "report/report.h"
@@ -20,7 +21,7 @@ bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCov
     c_coverage_save(code, store);
     store_set_run(store, &(StoreRun){folder, settings->arguments, db_dialect_name(session_dialect(session)),
                                      settings->shard, settings->shard_count, seconds});
-    return store_commit(store, error);
+    return shard_note_test(settings, session, store, error) && store_commit(store, error);
 }
 
 void test_warn_of_bypass(const char *bypass)
@@ -123,8 +124,10 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
         return EXIT_TROUBLE;
     bool has_c = c_coverage_collect(code, tap);
     test_warn_of_bypass(result.seen->bypass);
-    if ((settings->tests && result.passed && !check_order(spec.tests, &result, error)) ||
-        (!result.seen->statements && !has_c && !fail_silent(&result, error)))
+    /* A shard has only some of the tests, and perhaps none that runs SQL. */
+    bool is_part = settings->shard_count > 1 && result.seen->tests->len;
+    if ((settings->tests && result.passed && !is_part && !check_order(spec.tests, &result, error)) ||
+        (!result.seen->statements && !has_c && !(is_part && result.passed) && !fail_silent(&result, error)))
         return EXIT_TROUBLE;
     g_autoptr(Store) store = store_create(path, error);
     if (!store)

@@ -79,9 +79,8 @@ static bool apply_cover(G_GNUC_UNUSED const Option *option, Settings *settings, 
 static bool apply_format(const Option *option, Settings *settings, const char *value, const char *origin,
                          GError **error)
 {
-    static const char *const formats[] = {"sql", "csv", "jsonl", NULL};
-    int index = option_parse_choice(value, formats, error);
-    return index >= 0 && apply_text(option, settings, formats[index], origin, error);
+    int index = option_parse_choice(value, option->choices, error);
+    return index >= 0 && apply_text(option, settings, option->choices[index], origin, error);
 }
 
 static bool apply_seed(const Option *option, Settings *settings, const char *value,
@@ -141,14 +140,12 @@ static bool apply_names(const Option *option, Settings *settings, const char *va
     return list->len > before || error_set(error, ERROR_INPUT, "the list is empty");
 }
 
-static bool apply_heuristics(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+static bool apply_heuristics(const Option *option, Settings *settings, const char *value,
                              G_GNUC_UNUSED const char *origin, GError **error)
 {
-    /* In the order of Heuristic's bits. */
-    static const char *const heuristics[] = {"boundary", "nulls", "duplicates", "all-groups", NULL};
     g_auto(GStrv) names = g_strsplit(value, ",", -1);
     for (char **name = names; *name; name++) {
-        int index = option_parse_choice(g_strstrip(*name), heuristics, error);
+        int index = option_parse_choice(g_strstrip(*name), option->choices, error);
         if (index < 0)
             return false;
         settings->heuristics |= 1U << index;
@@ -156,15 +153,14 @@ static bool apply_heuristics(G_GNUC_UNUSED const Option *option, Settings *setti
     return true;
 }
 
-static bool apply_kinds(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+static bool apply_kinds(const Option *option, Settings *settings, const char *value,
                         G_GNUC_UNUSED const char *origin, GError **error)
 {
     settings->kinds = settings->chose_kinds ? settings->kinds : 0;
     settings->chose_kinds = true;
     g_auto(GStrv) names = g_strsplit(*value ? value : " ", ",", -1);
     for (char **name = names; *name; name++) {
-        int index =
-            option_parse_choice(g_strstrip(*name), (const char *[]){"sql", "schema", "c", NULL}, error);
+        int index = option_parse_choice(g_strstrip(*name), option->choices, error);
         if (index < 0)
             return false;
         settings->kinds |= 1U << index;
@@ -198,10 +194,10 @@ static bool apply_seconds(const Option *option, Settings *settings, const char *
     return option_parse_seconds(value, &G_STRUCT_MEMBER(double, settings, option->field), error);
 }
 
-static bool apply_diff_format(G_GNUC_UNUSED const Option *option, Settings *settings, const char *value,
+static bool apply_diff_format(const Option *option, Settings *settings, const char *value,
                               G_GNUC_UNUSED const char *origin, GError **error)
 {
-    int index = option_parse_choice(value, (const char *[]){"text", "json", "sql", NULL}, error);
+    int index = option_parse_choice(value, option->choices, error);
     settings->diff_format = (DiffFormat)MAX(index, 0);
     return index >= 0;
 }
@@ -235,7 +231,8 @@ const Option options[] = {
     {"db", "URL", "The database: postgresql://, mysql://, mariadb:// or a SQLite file", apply_text,
      .set = OPTIONS_DATABASE, FIELD(db)},
     {"engine", "NAME", "Without --db: sqlite (the default), postgres, mariadb or mysql", apply_text,
-     .set = OPTIONS_DATABASE, FIELD(engine)},
+     .set = OPTIONS_DATABASE, FIELD(engine),
+     .choices = (const char *const[]){"sqlite", "postgres", "mariadb", "mysql", NULL}},
     {"scratch", "URL", "A disposable server on which to load schema files", apply_text,
      .set = OPTIONS_DATABASE, FIELD(scratch)},
 
@@ -246,7 +243,8 @@ const Option options[] = {
     {"groups", "DIR", "Data groups: a file per column, named COLUMN or TABLE.COLUMN", apply_groups,
      .set = OPTIONS_STATE, .is_path = true, .is_list = true},
     {"heuristics", "LIST", "Any of boundary, nulls, duplicates, all-groups", apply_heuristics,
-     .set = OPTIONS_STATE, .is_list = true},
+     .set = OPTIONS_STATE, .is_list = true, /* in the order of Heuristic's bits */
+     .choices = (const char *const[]){"boundary", "nulls", "duplicates", "all-groups", NULL}},
     {"now", "TIME", "The moment that dates lead up to, such as 2026-03-01", apply_text, .set = OPTIONS_STATE,
      FIELD(now)},
 
@@ -256,7 +254,7 @@ const Option options[] = {
      "Make only the rows that cover these queries' rules, or the recorded run's gaps", apply_cover,
      .set = OPTIONS_GENERATE, FIELD(cover), .rival = "invalid"},
     {"format", "NAME", "sql (the default), csv or jsonl", apply_format, .set = OPTIONS_GENERATE,
-     FIELD(format)},
+     FIELD(format), .choices = (const char *const[]){"sql", "csv", "jsonl", NULL}},
     {"output", "PATH", "The SQL file, or the folder for CSV and JSON Lines", apply_text,
      .set = OPTIONS_GENERATE, FIELD(output), .letter = 'o', .is_path = true},
     {"append", NULL, "Also add rows to tables that hold some", apply_switch, .set = OPTIONS_GENERATE,
@@ -327,8 +325,8 @@ const Option options[] = {
      .is_list = true},
     {"limit", "N", "Rows to show of each table or constraint (default 50)", apply_count,
      .set = OPTIONS_EXAMINE, FIELD(limit)},
-    {"format", "NAME", "text (the default), json, or sql for a patch", apply_diff_format,
-     .set = OPTIONS_DIFF},
+    {"format", "NAME", "text (the default), json, or sql for a patch", apply_diff_format, .set = OPTIONS_DIFF,
+     .choices = (const char *const[]){"text", "json", "sql", NULL}},
     {"output", "PATH", "The file to write (default dbassay.yaml); - prints it", apply_text,
      .set = OPTIONS_INIT, FIELD(init_output), .letter = 'o'},
     {"output", "FILE", "Save the sets as test cases, in place of printing them", apply_text,
@@ -360,7 +358,7 @@ const Option options[] = {
      .choices = (const char *const[]){"plain", "pytest", "unittest", "ctest", NULL}},
 
     {"kinds", "LIST", "Which mutants: any of sql, schema and c (default: all)", apply_kinds,
-     .set = OPTIONS_MUTATE, .is_list = true},
+     .set = OPTIONS_MUTATE, .is_list = true, .choices = (const char *const[]){"sql", "schema", "c", NULL}},
     {"operators", "LIST", "Operators or families to use, such as all, or default,null", apply_names,
      .set = OPTIONS_MUTATE, FIELD(operators), .is_list = true},
     {"filter", "PATTERN", "Only mutants whose id, file, table or statement holds this", apply_item,

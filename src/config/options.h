@@ -34,7 +34,7 @@ struct Option {
                   GError **error);
     size_t field;               /* for an `apply` that several options share: an offset within Settings */
     const char *rival;          /* a switch that cannot be on as well, or NULL */
-    const char *const *choices; /* for a field that is an index among these words; ends with NULL */
+    const char *const *choices; /* the words that it takes, which shells complete; ends with NULL */
     OptionSet set;
     char letter; /* or 0 */
     bool is_path, is_list;

@@ -184,8 +184,17 @@ static bool run_steps(Suite *suite, Worker *worker, GError **error)
         return false;
     add_all(suite->environment, tap_environment(suite->tap), arena);
     add_all(suite->environment, suite->spec->environment, arena);
+    /* We deal out the steps that are tests, and a runner that has several deals out its own. */
+    guint shard = (guint)worker->settings->shard, shards = (guint)worker->settings->shard_count;
+    bool are_tests = steps->len && ((const SuiteStep *)steps->pdata[0])->name;
+    if (are_tests && steps->len < shards)
+        return error_set(error, ERROR_INPUT, "--shard: there are only %u tests; use fewer shards",
+                         steps->len);
+    g_ptr_array_add(suite->environment, arena_printf(arena, "DBASSAY_SHARD=%u/%u", are_tests ? 1 : shard,
+                                                     are_tests ? 1 : shards));
     FOR_EACH(const SuiteStep, step, steps)
-        if (!suite->result->timed_out && !should_stop(suite) && !run_step(suite, step, error))
+        if ((!are_tests || step_at % shards == shard - 1) && !suite->result->timed_out &&
+            !should_stop(suite) && !run_step(suite, step, error))
             return false;
     return true;
 }

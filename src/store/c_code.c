@@ -1,5 +1,8 @@
 #include "store/c_code.h"
 
+#define ADD_NODE "INSERT OR IGNORE INTO c_node VALUES (?, ?, ?)"
+#define ADD_MUTANT "INSERT OR IGNORE INTO c_mutant VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
 void store_add_c_unit(Store *store, uint64_t hash)
 {
     store_execute(
@@ -26,17 +29,40 @@ uint64_t store_c_version(Store *store)
 
 void store_add_c_node(Store *store, const char *key, const char *lines, const char *function)
 {
-    store_write(store, "INSERT OR IGNORE INTO c_node VALUES (?, ?, ?)",
-                STORE_VALUES(sql_text(key), sql_text(lines), store_text(function)));
+    store_write(store, ADD_NODE, STORE_VALUES(sql_text(key), sql_text(lines), store_text(function)));
 }
 
 void store_add_c_mutant(Store *store, const StoreCMutant *mutant)
 {
-    store_write(store, "INSERT OR IGNORE INTO c_mutant VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    store_write(store, ADD_MUTANT,
                 STORE_VALUES(sql_text(mutant->id), sql_text(mutant->op), sql_text(mutant->setting),
                              sql_text(mutant->file), sql_int(mutant->line), sql_int(mutant->column),
                              sql_text(mutant->before), sql_text(mutant->after), sql_text(mutant->source),
                              sql_text(mutant->node)));
+}
+
+static void copy_unit(const SqlValue *row, void *to)
+{
+    store_add_c_unit(to, (uint64_t)row->integer);
+}
+
+static void copy_node(const SqlValue *row, void *to)
+{
+    store_write(to, ADD_NODE, row, 3);
+}
+
+static void copy_mutant(const SqlValue *row, void *to)
+{
+    store_write(to, ADD_MUTANT, row, 10);
+}
+
+void store_copy_c_code(Store *from, Store *to)
+{
+    if (!store_has_table(from, "c_unit"))
+        return;
+    store_read(from, "SELECT hash FROM c_unit", NULL, 0, copy_unit, to);
+    store_read(from, "SELECT * FROM c_node", NULL, 0, copy_node, to);
+    store_read(from, "SELECT * FROM c_mutant", NULL, 0, copy_mutant, to);
 }
 
 typedef struct {

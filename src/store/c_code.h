@@ -24,6 +24,8 @@ GPtrArray *store_c_mutants(Store *store, Arena *arena); /* StoreCMutant, by file
 /* Changes whenever a C source of the run does; 0 if it has none. */
 uint64_t store_c_version(Store *store);
 
+void store_copy_c_code(Store *from, Store *to); /* adds what `to` lacks */
+
 /* Call it before adding the unit's nodes and mutants. */
 void store_add_c_unit(Store *store, uint64_t hash);
 

@@ -136,8 +136,11 @@ void store_set_mutants(Store *store, const GPtrArray *mutants, const GPtrArray *
         store_write(store, "REPLACE INTO mutation_note VALUES (?)", STORE_VALUES(sql_text(note)));
     g_autoptr(GHashTable) kills =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    FOR_EACH(const StoreMutant, mutant, mutants) {
+    FOR_EACH(const StoreMutant, mutant, mutants)
         store_add_mutant(store, mutant);
+    /* In an order that is the same however they were sharded. */
+    const GPtrArray *ordered = store_mutants(store, &arena);
+    FOR_EACH(const StoreMutant, mutant, ordered) {
         const char *change =
             arena_printf(&arena, "%s -> %s", mutant->before, *mutant->after ? mutant->after : "nothing");
         if (mutant_was_missed(mutant->verdict))
@@ -145,7 +148,7 @@ void store_set_mutants(Store *store, const GPtrArray *mutants, const GPtrArray *
                 store, &(StoreFinding){0, mutant->id, "mutant",
                                        arena_printf(&arena, "%s: %s", verdict_names[mutant->verdict], change),
                                        mutant->subject, mutant->file, mutant->line, 0});
-        if (!mutant->killers || !mutant->killers->len)
+        if (!mutant->killers->len)
             continue;
         uint32_t id = store_add_requirement(
             store, &(StoreRequirement){0, mutant->id, "mutant", change, mutant->file, mutant->line});
