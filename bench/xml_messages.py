@@ -1,4 +1,4 @@
-"""`xml generate` beside xmllint validating what it made. Arguments are further schemas, each as PATH=ROOT."""
+"""`xml generate` beside xmllint validating what it made. Arguments are more schemas, as PATH=ROOT."""
 import os
 import pathlib
 import sys
@@ -14,15 +14,16 @@ def measure(schema: pathlib.Path, root: str, xmllint: str) -> None:
         def generate() -> common.Cost:
             if (home / "out").exists():  # deleting files would slow the making of new ones
                 (home / "out").rename(tempfile.mkdtemp(dir=home))
-            return common.run([common.DBASSAY, "xml", "generate", schema, "--root", root, "--count", COUNT, "-o", "out"],
-                              cwd=home)
+            return common.run([common.DBASSAY, "xml", "generate", schema, "--root", root, "--count", COUNT,
+                               "-o", home / "out"])
 
         def validate() -> common.Cost:
             option = "--dtdvalid" if schema.suffix == ".dtd" else "--schema"
-            return common.run([xmllint, "--noout", "--nonet", option, schema, *sorted((home / "out").iterdir())])
+            return common.run([xmllint, "--noout", "--nonet", option, schema, *(home / "out").iterdir()])
 
         ours, theirs = common.best(generate, validate)
-    common.report(f"xml generate, {COUNT} messages, {schema.name}", ours.seconds, "xmllint", theirs.seconds, "1x")
+    job = f"xml generate, {COUNT} messages, {schema.name}"
+    common.report(job, ours.seconds, "xmllint", theirs.seconds, "1x")
 
 
 if __name__ == "__main__":

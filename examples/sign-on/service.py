@@ -36,7 +36,8 @@ def sign_on(request: ElementTree.Element) -> Optional[str]:
 def main() -> None:
     request = ElementTree.parse(sys.stdin).getroot()
     reason = sign_on(request)
-    fields = {"STATUS": "DENIED", "REASON": reason} if reason else {"STATUS": "ACCEPTED", "USER_ID": request[0].text}
+    fields = ({"STATUS": "DENIED", "REASON": reason} if reason
+              else {"STATUS": "ACCEPTED", "USER_ID": request[0].text or ""})
     response = ElementTree.Element("SIGNON_RESPONSE")
     for name, text in {**fields, "TIME": datetime.datetime.now().isoformat()}.items():
         ElementTree.SubElement(response, name).text = text

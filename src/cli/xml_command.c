@@ -8,7 +8,7 @@
 #include "xml/analysis.h"
 #include "xml/folder.h"
 
-enum { MESSAGE_SIZE = 400, MOST_FOR_COVERAGE = 10000, MOST_FRUITLESS = 20 };
+enum { MESSAGE_SIZE = 400, MOST_FOR_COVERAGE = 10000, MOST_FRUITLESS = 40 };
 
 static XmlSpec *read_spec(const Settings *settings, GError **error)
 {

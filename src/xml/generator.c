@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "xml/writer.h"
 
-enum { ATTEMPTS = 60, RANDOM_SHARE = 4, MOST_STALLS = 12, ALWAYS_CHECKED = 8 };
+enum { ATTEMPTS = 60, RANDOM_SHARE = 4, MOST_STALLS = 40, ALWAYS_CHECKED = 8 };
 
 struct XmlGenerator {
     const XmlSpec *spec;
@@ -14,10 +14,11 @@ struct XmlGenerator {
     Arena arena, scratch;
     size_t count;
     int size;
-    int budget;      /* of a steered message; it shrinks after an invalid one, to single out the cause */
-    int stalls;      /* steered messages in a row that met no goal */
-    bool has_rules;  /* more than IDs, which the writer sees to */
-    bool distrusted; /* libxml2 has refused a message, so it is asked about every one */
+    int budget;       /* of a steered message; it shrinks after an invalid one, to single out the cause */
+    int stalls;       /* steered messages in a row that met no goal */
+    bool has_rules;   /* more than IDs, which the writer sees to */
+    bool lacked_keys; /* repair took something out of the last message */
+    bool distrusted;  /* libxml2 has refused a message, so it is asked about every one */
     GHashTable *particles; /* by element, for parts */
 };
 
@@ -53,9 +54,37 @@ static XmlStyle choose_style(XmlGenerator *generator, int attempt)
     style.steered = attempt < ATTEMPTS / 2 && generator->stalls < MOST_STALLS;
     style.wanders = generator->stalls > 0 || attempt > 0;
     style.wants_ids |= style.steered && generator->stalls % 2;
+    style.wants_keys = style.steered && generator->lacked_keys;
     style.budget = style.steered ? generator->budget : generator->size / RANDOM_SHARE;
     style.richness = style.steered && !style.wanders ? 0 : 0.1 + 0.7 * random_unit(bits);
     return style;
+}
+
+/* Points each element's `psvi` at its flag, in document order, and returns the next flag. */
+static bool *attach_flags(xmlNode *node, bool *flag)
+{
+    node->psvi = flag++;
+    XML_EACH(child, node)
+    flag = attach_flags(child, flag);
+    return flag;
+}
+
+static void raise_flags(xmlNode *node)
+{
+    *(bool *)g_steal_pointer(&node->psvi) = true;
+    XML_EACH(child, node)
+    raise_flags(child);
+}
+
+static void repair(XmlGenerator *generator, xmlDoc *doc)
+{
+    size_t count = generator->goals.position;
+    bool *kept = arena_new(&generator->scratch, bool, count + 2);
+    kept[0] = kept[count + 1] = true;
+    attach_flags(xmlDocGetRootElement(doc), kept + 1);
+    generator->lacked_keys = !xml_repair(generator->spec, doc, generator->values, &generator->draw);
+    raise_flags(xmlDocGetRootElement(doc));
+    goals_retract(&generator->goals, kept);
 }
 
 /* Why the message is invalid even after repair, or NULL. */
@@ -66,8 +95,7 @@ static const char *finish(XmlGenerator *generator, GString *out)
     if (!doc)
         return arena_strdup(&generator->scratch, failure->message);
     if (generator->has_rules) {
-        if (!xml_repair(generator->spec, doc, generator->values, &generator->draw))
-            goals_settle(&generator->goals, false);
+        repair(generator, doc);
         g_string_assign(out, xml_format(doc, &generator->scratch));
     }
     const char *why = xml_check(generator->spec, generator->spec->grammar, doc, &generator->scratch);
@@ -99,6 +127,7 @@ bool xml_generate(XmlGenerator *generator, GString *out, GError **error)
         if (!why) {
             generator->stalls = is_new ? 0 : MIN(generator->stalls + 1, MOST_STALLS);
             generator->count++;
+
             return true;
         }
     }

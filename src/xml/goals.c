@@ -6,7 +6,8 @@ enum { MOST_STRIKES = 12, MOST_REPEATS = 1000, MOST_REPEATED_ELEMENTS = 10000 };
 
 typedef struct {
     Goal *goal;
-    unsigned open, shown;
+    unsigned open, shown; /* as they were */
+    size_t position;
 } Entry;
 
 static int size_of(const Goals *goals, const XmlParticle *particle)
@@ -111,7 +112,7 @@ bool goals_chart(Goals *goals)
 
 static void remember(Goals *goals, Goal *goal)
 {
-    g_array_append_vals(goals->journal, &(Entry){goal, goal->open, goal->shown}, 1);
+    g_array_append_vals(goals->journal, &(Entry){goal, goal->open, goal->shown, goals->position}, 1);
 }
 
 void goals_meet(Goals *goals, const XmlParticle *particle, int occurrences)
@@ -131,6 +132,20 @@ const char *goals_next_value(Goals *goals, const XmlParticle *particle)
         return NULL;
     remember(goals, goal);
     return goal->notable->pdata[goal->shown++];
+}
+
+void goals_retract(Goals *goals, const bool *kept)
+{
+    for (guint i = goals->journal->len; i-- > 0;) {
+        Entry entry = g_array_index(goals->journal, Entry, i);
+        /* A goal is met within an element, or just ahead of one. */
+        if (kept[entry.position] && kept[entry.position + 1])
+            continue;
+        entry.goal->strikes++;
+        entry.goal->open |= entry.open;
+        entry.goal->shown = MIN(entry.goal->shown, entry.shown);
+        g_array_remove_index(goals->journal, i);
+    }
 }
 
 void goals_settle(Goals *goals, bool valid)

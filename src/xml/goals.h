@@ -26,6 +26,7 @@ typedef struct {
     Goal *of;
     GPtrArray *reached; /* the particles below the root */
     GArray *journal;    /* what the message at hand has met */
+    size_t position;    /* the elements that it has begun */
     size_t total;
     unsigned visits; /* the messages begun */
 } Goals;
@@ -48,6 +49,9 @@ bool goals_chart(Goals *goals);
 
 void goals_meet(Goals *goals, const XmlParticle *particle, int occurrences);
 const char *goals_next_value(Goals *goals, const XmlParticle *particle); /* or NULL */
+
+/* Opens again what was met in elements that were then removed. `kept` has a flag for each position. */
+void goals_retract(Goals *goals, const bool *kept);
 
 /* Ends a message. What an invalid one has met is open again. */
 void goals_settle(Goals *goals, bool valid);

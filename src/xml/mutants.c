@@ -145,9 +145,9 @@ XmlMutant *mutator_offer_value(XmlMutator *mutator, const Aim *aim, const xmlNod
 static bool take_other_member(XmlMutator *mutator, Edit *edit)
 {
     FOR_EACH(const XmlRule, rule, mutator->spec->rules) {
-        const GPtrArray *tuples = rule->kind == RULE_MEMBER ? xml_select(mutator->spec, &rule->selection,
-                                                                         edit->doc, NULL, &edit->arena)
-                                                            : arena_list(&edit->arena);
+        if (!rule->rows)
+            continue;
+        const GPtrArray *tuples = xml_select(mutator->spec, &rule->selection, edit->doc, NULL, &edit->arena);
         FOR_EACH(const XmlTuple, tuple, tuples) {
             for (size_t i = 0; tuple->key && tuple->values[i]; i++) {
                 guint count = tuple->fields[i] == edit->node ? rule->rows->len : 0;

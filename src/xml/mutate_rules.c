@@ -74,9 +74,9 @@ static bool offer_member(XmlMutator *mutator, const Aim *aim, const xmlNode *fie
 {
     g_auto(Arena) arena = {0};
     FOR_EACH(const XmlRule, rule, mutator->spec->rules) {
-        const GPtrArray *tuples =
-            rule->rows ? xml_select(mutator->spec, &rule->selection, mutator->doc, NULL, &arena)
-                       : arena_list(&arena);
+        if (!rule->rows)
+            continue;
+        const GPtrArray *tuples = xml_select(mutator->spec, &rule->selection, mutator->doc, NULL, &arena);
         FOR_EACH(const XmlTuple, tuple, tuples) {
             size_t index = 0;
             while (tuple->key && tuple->values[index] && tuple->fields[index] != field)

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_STEERED = 100, DEEPEST_RANDOM = 12, MOST_EXTRA = 24, ID_TRIES = 20 };
+enum { DEEPEST_STEERED = 100, DEEPEST_RANDOM = 12, KEY_DEPTH = 2, MOST_EXTRA = 24, ID_TRIES = 20 };
 
 typedef struct {
     XmlStyle style;
@@ -145,6 +145,7 @@ static void write_element(Writer *writer, const XmlElement *element)
         put(writer, "\"");
         return;
     }
+    writer->goals->position++;
     if (writer->depth)
         put_line(writer);
     put(writer, "<");
@@ -263,6 +264,8 @@ static int occurrences(Writer *writer, const XmlParticle *particle, bool *extend
         return count;
     if ((writer->owed || writer->style.wants_ids) && xml_simple_is(type, "ID"))
         return some;
+    if (writer->style.wants_keys && writer->depth <= KEY_DEPTH && particle->kind != PARTICLE_WILDCARD)
+        count = some;
     if (steers(writer) && distance(writer, particle) < FAR) {
         unsigned open = goal_is_open(goal) ? goal->open : 0;
         bool leads =
@@ -317,6 +320,7 @@ bool xml_write(const XmlParticle *root, XmlStyle style, Goals *goals, XmlValues 
                      .visit = ++goals->visits,
                      .ids = arena_list(draw->scratch)};
     size_t start = out->len;
+    goals->position = 0;
     write_particle(&writer, root);
     g_autoptr(GString) declarations = g_string_sized_new(256);
     if (writer.usual)

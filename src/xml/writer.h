@@ -10,6 +10,7 @@ typedef struct {
     bool steered;    /* head for open goals */
     bool wanders;    /* and not always for the nearest */
     bool wants_ids;  /* write each optional ID, so that references have something to refer to */
+    bool wants_keys; /* and each optional part near the root, where keys are mostly defined */
 } XmlStyle;
 
 /* Appends the element, with the namespaces that it uses. False if it lacks a value or an ID. */

@@ -38,7 +38,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif not found or re.search("<|unexpected", found[1] + found[2]) or "." in found[2]:
             self.answer(400, "malformed")
         else:
-            self.answer(200, f"<receipt>{found[1].upper()} paid {found[2]} at {time.time()}, {uuid.uuid4()}</receipt>")
+            stamp = f"{time.time()}, {uuid.uuid4()}"
+            self.answer(200, f"<receipt>{found[1].upper()} paid {found[2]} at {stamp}</receipt>")
 
 
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
