@@ -71,7 +71,7 @@ static bool is_recent(SqlValue value, int64_t since)
         SLACK = 2 * SQL_SECOND,
         DATE_LENGTH = 10,
         LONGEST = 40,
-        ZONE_STEP = 15 * 60 * SQL_SECOND,
+        ZONE_STEP = SQL_SECOND * 15 * 60,
         ZONES = 14 * 4
     };
     int64_t now = g_get_real_time();
