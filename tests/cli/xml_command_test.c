@@ -16,7 +16,7 @@
     "</simpleType></element></schema>"
 
 #define BOOK_DTD                                                                                             \
-    "<!ELEMENT book (title, (part+ | appendix), see*)>\r\n<!ELEMENT title (#PCDATA)>\r\n"        \
+    "<!ELEMENT book (title, (part+ | appendix), see*)>\r\n<!ELEMENT title (#PCDATA)>\r\n"                    \
     "<!ELEMENT part (#PCDATA | part | title)*><!ATTLIST part id ID #IMPLIED kind (a | b | c) #REQUIRED>"     \
     "<!ELEMENT appendix ANY><!ELEMENT see EMPTY><!ATTLIST see to IDREFS #REQUIRED version CDATA #FIXED '1'>"
 
@@ -80,10 +80,10 @@ static void messages_are_valid_repeatable_and_cover_the_schema(G_GNUC_UNUSED voi
                             cli_read(cli, "a/message-0001.xml"));
 
     cli_write(cli, "book.dtd", BOOK_DTD);
-cli_write(cli, "my book.dtd", "\xef\xbb\xbf" BOOK_DTD);
+    cli_write(cli, "my book.dtd", "\xef\xbb\xbf" BOOK_DTD);
     cli_run(cli, 0, "xml generate 'my book.dtd' --root book --count 100 -o c");
-    assert_prints(cli,
-                  "xmllint --noout --dtdvalid book.dtd c/*.xml 2>&1 && grep -q '<see' c/*.xml && echo yes", "yes");
+    assert_prints(
+        cli, "xmllint --noout --dtdvalid book.dtd c/*.xml 2>&1 && grep -q '<see' c/*.xml && echo yes", "yes");
 }
 
 static void each_mutant_fails_xmllint(G_GNUC_UNUSED void **state)
