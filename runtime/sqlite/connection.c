@@ -1,15 +1,22 @@
 /* Redirects the files that connections open, and hides our queries from their callbacks. */
 #include "standin.h"
 
+#include <ctype.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <time.h>
 
 enum { STEPS_PER_LOOK = 20000 };
 
+typedef struct Function {
+    struct Function *next;
+    char name[];
+} Function;
+
 typedef struct {
     Entry entry;
     int64_t number;
+    Function *functions; /* those that may have effects */
     int (*authorize)(void *, int, const char *, const char *, const char *, const char *);
     int (*progress)(void *);
     int (*trace_v2)(unsigned, void *, void *, void *);
@@ -70,6 +77,8 @@ static void redirect_files(void)
 static int opened(int status, sqlite3 **db)
 {
     Connection *connection = db ? entry_find(KEY(*db), 0) : NULL;
+    for (Function *function; connection && (function = connection->functions); free(function))
+        connection->functions = function->next;
     if (connection)
         memset(&connection->number, 0, sizeof *connection - offsetof(Connection, number));
     return status;
@@ -91,6 +100,55 @@ EXPORTED int sqlite3_open_v2(const char *filename, sqlite3 **ppDb, int flags, co
 {
     redirect_files();
     return opened(real.open_v2(filename, ppDb, flags, zVfs), ppDb);
+}
+
+typedef void (*Scalar)(sqlite3_context *, int, sqlite3_value **);
+
+static void note_function(sqlite3 *db, const char *name, int flags, Scalar scalar)
+{
+    if (!db || !name || !*name || !scalar || flags & SQLITE_DETERMINISTIC)
+        return;
+    Connection *connection = connection_of(db);
+    for (const Function *known = connection->functions; known; known = known->next)
+        if (strcmp(known->name, name) == 0)
+            return;
+    Function *function = malloc(sizeof *function + strlen(name) + 1);
+    if (!function)
+        abort();
+    function->next = connection->functions;
+    memcpy(function->name, name, strlen(name) + 1);
+    connection->functions = function;
+}
+
+EXPORTED int sqlite3_create_function(sqlite3 *db, const char *zFunctionName, int nArg, int eTextRep,
+                                     void *pApp, Scalar xFunc, Scalar xStep,
+                                     void (*xFinal)(sqlite3_context *))
+{
+    if (!CALLED_BY_SQLITE())
+        note_function(db, zFunctionName, eTextRep, xFunc);
+    return real.create_function(db, zFunctionName, nArg, eTextRep, pApp, xFunc, xStep, xFinal);
+}
+
+EXPORTED int sqlite3_create_function_v2(sqlite3 *db, const char *zFunctionName, int nArg, int eTextRep,
+                                        void *pApp, Scalar xFunc, Scalar xStep,
+                                        void (*xFinal)(sqlite3_context *), void (*xDestroy)(void *))
+{
+    if (!CALLED_BY_SQLITE())
+        note_function(db, zFunctionName, eTextRep, xFunc);
+    return real.create_function_v2(db, zFunctionName, nArg, eTextRep, pApp, xFunc, xStep, xFinal, xDestroy);
+}
+
+/* REGEXP is written without parentheses, and is taken to have no effects. */
+bool connection_has_effects(sqlite3 *db, const char *text)
+{
+    for (const Function *function = connection_of(db)->functions; function; function = function->next)
+        for (const char *at = text; (at = strcasestr(at, function->name)); at++) {
+            const char *end = at + strlen(function->name);
+            bool starts_word = at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
+            if (starts_word && end[strspn(end, "\"`] \t\r\n")] == '(')
+                return true;
+        }
+    return false;
 }
 
 static int authorize(void *data, int action, const char *a, const char *b, const char *database,

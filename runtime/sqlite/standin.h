@@ -11,6 +11,7 @@
 // clang-format off
 #define WRAPPED(X) \
     X(open) X(open16) X(open_v2) X(exec) X(get_table) \
+    X(create_function) X(create_function_v2) \
     X(set_authorizer) X(progress_handler) X(trace) X(trace_v2) X(profile) \
     X(step) X(reset) X(finalize) X(stmt_busy) X(data_count) X(clear_bindings) \
     X(bind_blob) X(bind_blob64) X(bind_double) X(bind_int) X(bind_int64) X(bind_null) X(bind_pointer) \
@@ -70,6 +71,9 @@ int64_t marks_position(void);
 
 /* Unique in this process. */
 int64_t connection_number(sqlite3 *db);
+
+/* Whether a text calls a function of the application that is not declared deterministic. */
+bool connection_has_effects(sqlite3 *db, const char *text);
 
 /* Steps one of our own queries, for at most `seconds`. */
 int connection_step(sqlite3 *db, sqlite3_stmt *query, int64_t seconds);

@@ -43,7 +43,7 @@ static void answer_query(Channel *channel, sqlite3_stmt *handle, const Statement
     int64_t seconds = wire_take(&channel->in).integer;
     const char *text = wire_take_text(&channel->in);
     sqlite3_stmt *query = NULL;
-    int status = lock_as_it_would(db, handle);
+    int status = !text || connection_has_effects(db, text) ? SQLITE_AUTH : lock_as_it_would(db, handle);
     if (status == SQLITE_OK)
         status = sqlite3_prepare_v2(db, text, -1, &query, NULL);
     for (int i = 1; query && wire_has_more(&channel->in); i++)

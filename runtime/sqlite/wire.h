@@ -22,9 +22,10 @@
 
 typedef enum {
     /* From the application. */
-    WIRE_OPEN,    /* a path. DONE gives the one to open instead, or nothing to refuse it */
+    WIRE_OPEN,        /* a path. DONE gives the one to open instead, or nothing to refuse it */
+    WIRE_OPEN_UNSEEN, /* the same from runtime/redirect, for a file that need not be a database */
     WIRE_RUN,     /* a connection's number, a text, its parameters. DONE gives how many of its next executions
-                     need     no report, and perhaps a text to run instead */
+                     need no report, and perhaps a text to run instead */
     WIRE_INVALID, /* why that text cannot be compiled */
     WIRE_RESULT,  /* the answer to QUERY: a result code, and the first row */
     /* From dbassay. */

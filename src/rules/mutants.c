@@ -170,9 +170,9 @@ static const char *implied_name(Subject *subject, const SqlItem *item)
 /* Adds the result of the list that holds `span`, if it has no alias. */
 static void add_renamed(GPtrArray *renamed, const SqlItemList *results, SqlSpan span)
 {
-    for (SqlItem *item = results->items; item < results->items + results->count; item++)
-        if (!item->alias && span.length && sql_span_contains(item->span, span))
-            g_ptr_array_insert(renamed, 0, item);
+    for (size_t i = 0; i < results->count; i++)
+        if (!results->items[i].alias && span.length && sql_span_contains(results->items[i].span, span))
+            g_ptr_array_insert(renamed, 0, &results->items[i]);
 }
 
 const char *mutant_text(MutantSet *set, const SqlMutant *mutant)

@@ -24,6 +24,9 @@ typedef struct {
 /* tap/tap.c picks one by dialect. */
 extern const TapEngine tap_sqlite_engine, tap_postgres_engine, tap_mysql_engine;
 
+/* Adds what makes programs load one of our libraries to `environment`. */
+bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
+
 /* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
  * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */
 typedef struct TapLink TapLink;

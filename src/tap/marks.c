@@ -156,8 +156,15 @@ static int parent_of(int process)
     return name_end && strlen(name_end) > 4 ? (int)strtol(name_end + 4, NULL, 10) : 0;
 }
 
+static bool descends_from(int process, int ancestor)
+{
+    for (int depth = 0; process > 1 && process != ancestor && depth < MOST_ANCESTORS; depth++)
+        process = parent_of(process);
+    return process == ancestor;
+}
+
 /* A process is in its own test, or that of its nearest ancestor. A server that the suite started beforehand
- * is in the only test that is running. */
+ * is in the only test that is running, unless it belongs to another worker. */
 const char *marks_test_at(const Marks *marks, int process, int64_t position)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
@@ -170,7 +177,8 @@ const char *marks_test_at(const Marks *marks, int process, int64_t position)
         FOR_EACH(Span, span, running)
             if (span->process == process)
                 return span->test->record.name;
-        if (depth == 0 && g_hash_table_contains(marks->processes, GINT_TO_POINTER(process)))
+        if (g_hash_table_contains(marks->processes, GINT_TO_POINTER(process)) &&
+            (depth == 0 || !descends_from(((Span *)running->pdata[0])->process, process)))
             return NULL;
     }
     return running->len == 1 ? ((Span *)running->pdata[0])->test->record.name : NULL;

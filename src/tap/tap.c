@@ -1,5 +1,6 @@
 /* A tap's runs: its listener, marks and mutant. */
 #include "base/cleanup.h"
+#include "base/runtime.h"
 #include "tap/log.h"
 #include "tap/marks.h"
 
@@ -88,6 +89,26 @@ TapLog *tap_log(Tap *tap)
 SqlDialect tap_dialect(const Tap *tap)
 {
     return tap->spec.dialect;
+}
+
+static void prepend(GPtrArray *environment, const char *name, const char *value)
+{
+    const char *old = g_getenv(name);
+    g_ptr_array_add(environment, g_strconcat(name, "=", value, old && *old ? ":" : NULL, old, NULL));
+}
+
+bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error)
+{
+    g_autofree char *library = runtime_path(name, error);
+    if (!library)
+        return false;
+    /* LD_PRELOAD cannot hold a path with a space. */
+    g_autofree char *alias = g_build_filename(tap_folder(tap), name, NULL);
+    bool has_alias =
+        g_file_test(alias, G_FILE_TEST_EXISTS) || (strpbrk(library, " :") && symlink(library, alias) == 0);
+    prepend(environment, "LD_PRELOAD", has_alias ? alias : library);
+    prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return true;
 }
 
 bool tap_begin(Tap *tap, const TapRun *run, GError **error)

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "sql/format.h"
-#include "sql/statement.h"
+#include "sql/rewrite.h"
 
 static void append_tree(GString *out, const SqlExpr *expr)
 {
@@ -244,6 +244,67 @@ static void assert_engine_agrees(SqlDialect dialect, const char *own_forms, int 
     assert_true(compared > tries / 10);
 }
 
+static bool find_operator(const SqlExpr *expr, void *seen)
+{
+    bool is_operator = expr->arg_count && expr->kind != SQL_EXPR_ROW && expr->kind != SQL_EXPR_CALL &&
+                       !sql_is_simple_arm(expr);
+    if (is_operator)
+        g_hash_table_add(seen, (void *)expr);
+    return true;
+}
+
+/* The statement, with parentheses around every operator and its operands. */
+static char *bracket_statement(const SqlStatement *statement)
+{
+    g_autoptr(GHashTable) operators = g_hash_table_new(NULL, NULL);
+    sql_statement_walk(statement, find_operator, operators);
+    SqlSpan text = statement->span;
+    g_autofree int *opened = g_new0(int, text.length + 1), *closed = g_new0(int, text.length + 1);
+    g_autoptr(GList) all = g_hash_table_get_keys(operators);
+    for (const GList *item = all; item; item = item->next) {
+        const SqlExpr *expr = item->data;
+        opened[expr->start - text.start]++;
+        closed[expr->start + expr->length - text.start]++;
+    }
+    GString *out = g_string_new(NULL);
+    for (size_t i = 0; i <= text.length; i++) {
+        while (closed[i]--)
+            g_string_append_c(out, ')');
+        while (opened[i]--)
+            g_string_append_c(out, '(');
+        g_string_append_len(out, text.start + i, i < text.length);
+    }
+    return g_string_free(out, FALSE);
+}
+
+static void full_parentheses_change_no_statement(G_GNUC_UNUSED void **state)
+{
+    static const char *const statements[] = {
+        "SELECT a + b * 2 - 1 FROM t WHERE NOT a = 1 OR b BETWEEN 1 AND 2 AND a <> 3 ORDER BY - a + b, a",
+        "SELECT sum(t.a - u.b - 1) FROM t LEFT JOIN t u ON t.a = u.b OR t.b < 2 AND u.a > 1 GROUP BY t.a "
+        "HAVING NOT count(*) * 2 > 3 + 1 ORDER BY t.a",
+        "SELECT CASE a + 1 WHEN 1 + 1 THEN b * 2 ELSE a - b END FROM t WHERE a NOT IN (SELECT b + 1 FROM t "
+        "WHERE b IS NOT NULL AND a > 2) ORDER BY a",
+        "WITH w AS (SELECT a % 2 + 1 AS n FROM t) SELECT n FROM w UNION ALL SELECT 7 - 2 - 1 ORDER BY 1",
+    };
+    static const SqlDialect dialects[] = {SQL_SQLITE, SQL_POSTGRES, SQL_MARIADB};
+    for (size_t engine = 0; engine < G_N_ELEMENTS(dialects); engine++) {
+        SqlDialect dialect = dialects[engine];
+        g_autoptr(Db) db = open_scratch_with(
+            dialect, "CREATE TABLE t (a int, b int); INSERT INTO t VALUES (1, 2), (2, 1), (3, 1), (4, NULL)");
+        for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
+            g_auto(Arena) arena = {0};
+            g_autoptr(GString) expected = g_string_new(NULL), actual = g_string_new(NULL);
+            g_autofree char *bracketed =
+                bracket_statement(sql_parse_statement(dialect, statements[i], &arena, NULL));
+            assert_true(strlen(bracketed) > strlen(statements[i]));
+            assert_true(db_query(db, statements[i], show_value, expected, NULL) && expected->len);
+            assert_true(db_query(db, bracketed, show_value, actual, NULL));
+            assert_string_equal(actual->str, expected->str);
+        }
+    }
+}
+
 static void precedence_is_that_of_sqlite(G_GNUC_UNUSED void **state)
 {
     assert_engine_agrees(
@@ -276,6 +337,7 @@ int main(void)
         cmocka_unit_test(parses_from_a_position),
         cmocka_unit_test(errors_give_the_place_and_the_cause),
         cmocka_unit_test(depth_is_limited_but_width_is_not),
+        cmocka_unit_test(full_parentheses_change_no_statement),
         cmocka_unit_test(precedence_is_that_of_sqlite),
         cmocka_unit_test(precedence_is_that_of_postgres),
         cmocka_unit_test(precedence_is_that_of_mariadb),

@@ -99,11 +99,105 @@ static void an_application_cannot_tell_and_its_files_stay(void **state)
 static void files_that_the_suite_makes_are_its_own(void **state)
 {
     g_autoptr(Cli) cli = project();
-    cli_run(cli, 0,
-            "test -- sh -c 'sqlite3 new.db \"CREATE TABLE t (a)\" && test -s new.db &&"
-            " sqlite3 app.db \"DELETE FROM orders\" && cp other.db app.db && sqlite3 app.db \"SELECT n FROM "
-            "notes\"'");
+    const ProcessResult *run = cli_run(
+        cli, 0,
+        "test -- sh -c 'sqlite3 new.db \"CREATE TABLE t (a)\" && test -s new.db &&"
+        " sqlite3 app.db \"DELETE FROM orders\" && cp other.db app.db && sqlite3 app.db \"SELECT n FROM "
+        "notes\"'");
+    assert_contains(run->err->str, "app.db itself, and not its private copy");
     assert_matches(cli_run(cli, 0, "report --matrix -")->out->str, "^sh\t[0-9.]+\tsql:");
+}
+
+/* Without LD_LIBRARY_PATH a program has the real SQLite, as if by an RPATH. */
+static void a_sqlite_that_is_not_seen_gets_the_copies(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    g_autofree char *app = checksum(cli, "app.db"), *other = checksum(cli, "other.db");
+    cli_write(
+        cli, "run.sh",
+        "set -e; own='env LD_LIBRARY_PATH= sqlite3'\n"
+        "$own app.db 'BEGIN; DELETE FROM orders' '.system test ! -e app.db-journal || echo beside' COMMIT\n"
+        "$own other.db 'INSERT INTO notes VALUES (2)'\n"
+        "$own new.db 'CREATE TABLE t (a)'; test -s new.db\n"
+        "echo $(sqlite3 app.db 'SELECT count(*) FROM orders') $(sqlite3 other.db 'SELECT sum(n) FROM notes')"
+        " $($own -readonly other.db 'SELECT sum(n) FROM notes')");
+    const char *said = cli_run(cli, 0, "test --db app.db -- sh run.sh")->err->str;
+    assert_matches(said, "\\Awarning: .*app.db with a SQLite of its own.*\n0 3 3\n\\z");
+    assert_unchanged(cli, "app.db", app);
+    assert_unchanged(cli, "other.db", other);
+
+    cli_write(cli, "run.sh",
+              "sqlite3 other.db 'SELECT n FROM notes'; env -i sqlite3 other.db 'DELETE FROM notes'");
+    assert_contains(cli_run(cli, 0, "test -- sh run.sh")->err->str,
+                    "other.db was opened for writing past the tap");
+}
+
+static void functions_with_effects_are_not_called(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "run.py",
+              "import sqlite3\n"
+              "db, calls = sqlite3.connect('app.db'), []\n"
+              "db.create_function('note', 1, calls.append)\n"
+              "db.create_function('half', 1, lambda n: n / 2, deterministic=True)\n"
+              "db.execute('SELECT id FROM orders WHERE NOTE (total) IS NULL').fetchall()\n"
+              "db.execute('SELECT id FROM orders WHERE half(total) > 9').fetchall()\n"
+              "assert calls == [5, 50], calls\n");
+    cli_run(cli, 0, "test -- " PYTHON " run.py");
+    assert_contains(cli_run(cli, 0, "report")->out->str, "boundary of half(total)");
+}
+
+static void minitest_is_told_test_by_test(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "order_test.rb",
+              "require 'minitest/autorun'\n"
+              "require 'sqlite3'\n"
+              "class OrderTest < Minitest::Test\n"
+              "  parallelize_me!\n"
+              "  def rows(sql) = SQLite3::Database.new('app.db').execute(sql)\n"
+              "  def test_orders = assert_equal([[2]], rows('SELECT id FROM orders WHERE total > 9'))\n"
+              "  def test_wrong = assert_empty(rows('SELECT total FROM orders'))\n"
+              "  def test_later = skip\n"
+              "end\n");
+    const char *out = cli_run(cli, 1, "test -- ruby order_test.rb")->out->str;
+    assert_contains(out, "FAILED OrderTest#test_wrong (order_test.rb:7)\n");
+    assert_contains(out, "1 passed, 1 failed, 1 skipped");
+    assert_contains(cli_run(cli, 0, "report --tables-used -")->out->str,
+                    "OrderTest#test_orders\treads\torders\tid,total\n");
+    cli_write(cli, "order", "OrderTest#test_later\nOrderTest#test_orders\n");
+    assert_contains(cli_run(cli, 0, "test --tests order -- ruby order_test.rb")->out->str,
+                    "1 passed, 1 skipped");
+}
+
+static void parallel_workers_keep_their_statements(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "worker.sh",
+              "mark() { echo $1 $$ $2 >>$DBASSAY_MARKS; }\n"
+              "if [ $1 = a ]; then mark begin a; echo >begun; read _ <read\n"
+              "  sqlite3 app.db 'SELECT id FROM orders'\n"
+              "else mark end; read _ <begun; sqlite3 other.db 'SELECT n FROM notes'\n"
+              "  mark begin b; sqlite3 app.db 'SELECT total FROM orders'; echo >read\n"
+              "fi; mark end passed\n");
+    cli_run(cli, 0, "test -- sh -c 'mkfifo begun read; sh worker.sh a & sh worker.sh b; wait'");
+    const char *used = cli_run(cli, 0, "report --tables-used -")->out->str;
+    assert_matches(used, "^a\treads\torders\tid$");
+    assert_matches(used, "^b\treads\torders\ttotal$");
+    assert_matches(used, "^\\(outside any test\\)\treads\tnotes\tn$");
+}
+
+static void a_recorded_run_gives_inputs_and_rows(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    static const char run[] =
+        "test --db app.db -- sqlite3 app.db 'SELECT id FROM orders WHERE total > 70 AND shipped_at IS NULL'";
+    cli_run(cli, 0, "%s", run);
+    cli_run(cli, 1, "report --min 100");
+    assert_contains(cli_run(cli, 0, "inputs --db app.db")->out->str, "one row");
+    cli_run(cli, 0, "generate --db app.db --cover --append");
+    cli_run(cli, 0, "%s", run);
+    cli_run(cli, 0, "report --min 100");
 }
 
 static void python_suites_are_told_test_by_test(void **state)
@@ -181,8 +275,9 @@ static void what_goes_wrong_is_said(void **state)
               "echo begin $$ two >>$DBASSAY_MARKS; kill -9 $$");
     assert_contains(cli_run(cli, 1, "test -- sh run.sh")->out->str,
                     "FAILED two\n  the command ended with status 137\n1 passed");
-    cli_write(cli, "run.sh",
-              "sqlite3 app.db 'SELECT 1'; LD_LIBRARY_PATH= sqlite3 app.db 'SELECT 1 FROM orders'");
+    cli_write(
+        cli, "run.sh",
+        "sqlite3 app.db 'SELECT 1'; LD_LIBRARY_PATH= LD_PRELOAD= sqlite3 app.db 'SELECT 1 FROM orders'");
     assert_contains(cli_run(cli, 1, "test --db app.db --min 1 -- sh run.sh")->err->str, "past the tap");
     g_autofree char *server = g_strconcat("DATABASE_URL=postgres:///shop?host=", cli_path(cli, "."), NULL);
     cli_set_variable(cli, server);
@@ -279,6 +374,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_application_cannot_tell_and_its_files_stay),
         cmocka_unit_test(files_that_the_suite_makes_are_its_own),
+        cmocka_unit_test(a_sqlite_that_is_not_seen_gets_the_copies),
+        cmocka_unit_test(functions_with_effects_are_not_called),
+        cmocka_unit_test(minitest_is_told_test_by_test),
+        cmocka_unit_test(parallel_workers_keep_their_statements),
+        cmocka_unit_test(a_recorded_run_gives_inputs_and_rows),
         cmocka_unit_test(python_suites_are_told_test_by_test),
         cmocka_unit_test(an_orm_statement_has_its_caller),
         cmocka_unit_test(commands_can_be_tests),

@@ -1,5 +1,4 @@
 /* Keeps an application from the user's server, and notices if it got there anyway. */
-#include "base/runtime.h"
 #include "tap/proxy/proxy.h"
 
 #include <netdb.h>
@@ -107,24 +106,10 @@ static void read_counts(Proxy *proxy, int64_t *logins, int64_t *work)
 }
 
 /* `value` goes before what the variable holds. */
-static void prepend(GPtrArray *environment, const char *name, const char *value)
-{
-    const char *old = g_getenv(name);
-    g_ptr_array_add(environment, g_strconcat(name, "=", value, old && *old ? ":" : NULL, old, NULL));
-}
-
 bool proxy_original_guard(Proxy *proxy, GPtrArray *environment, GError **error)
 {
-    g_autofree char *library = runtime_path("redirect.so", error);
-    if (!library)
+    if (!tap_preload(proxy->base.tap, "redirect.so", environment, error))
         return false;
-    /* LD_PRELOAD cannot hold a path with a space. */
-    g_autofree char *alias = g_build_filename(tap_folder(proxy->base.tap), "redirect.so", NULL);
-    bool has_alias =
-        g_file_test(alias, G_FILE_TEST_EXISTS) || (strpbrk(library, " :") && symlink(library, alias) == 0);
-    prepend(environment, "LD_PRELOAD", has_alias ? alias : library);
-    prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-
     const ProxyPlace *place = &proxy->original->place;
     const char *prefix = proxy->protocol->socket_prefix;
     GString *routes = g_string_new(NULL);

@@ -23,7 +23,7 @@ typedef struct {
     GCond is_idle;
     GPtrArray *clients;
     Redirects redirects;
-    bool is_running, was_called;
+    bool is_running, was_called, told_of_unseen, told_of_rewrite;
 } Listener;
 
 /* Its link stands for whichever connection the thread is using. */
@@ -117,12 +117,20 @@ static void answer_run(Client *client)
         wire_put(&client->out, wire_text(mutant));
 }
 
-static void answer_open(Client *client)
+static void answer_open(Client *client, bool is_seen)
 {
     const char *path = wire_take_text(&client->request);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&client->listener->lock);
-    g_autofree char *other = path ? redirects_find(&client->listener->redirects, path, &error) : NULL;
+    Listener *listener = client->listener;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    g_autofree char *other = path ? redirects_find(&listener->redirects, path, is_seen, &error) : NULL;
+    listener->was_called |= is_seen;
+    if (!is_seen && other && !g_str_equal(other, path) && !listener->told_of_unseen) {
+        listener->told_of_unseen = true;
+        g_printerr("warning: a program opened %s with a SQLite of its own. It gets the private copy, but its "
+                   "SQL is not seen\n",
+                   path);
+    }
     if (other)
         wire_put(&client->out, wire_text(other));
     if (error)
@@ -136,8 +144,8 @@ static void *serve(void *data)
         wire_start(&client->out);
         if (kind == WIRE_RUN)
             answer_run(client);
-        else if (kind == WIRE_OPEN)
-            answer_open(client);
+        else if (kind == WIRE_OPEN || kind == WIRE_OPEN_UNSEEN)
+            answer_open(client, kind == WIRE_OPEN);
         const char *complaint = kind == WIRE_INVALID ? wire_take_text(&client->request) : NULL;
         if (complaint)
             tap_link_invalid(&client->link, complaint);
@@ -171,7 +179,6 @@ static void admit(Listener *listener, int socket)
     if (thread) {
         g_thread_unref(thread);
         g_ptr_array_add(listener->clients, client);
-        listener->was_called = true;
     } else {
         close(socket);
         g_free(client);
@@ -243,7 +250,7 @@ static TapListener *open_listener(Tap *tap, const DbUrl *original, GError **erro
     return &listener->base;
 }
 
-/* The stand-in never opens the user's file, and any other SQLite opens it for writing. */
+/* A SQLite that is not redirected opens the user's file for writing. */
 static bool original_was_opened(const Listener *listener)
 {
     char events[4096];
@@ -253,10 +260,11 @@ static bool original_was_opened(const Listener *listener)
     return was_opened;
 }
 
-static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *environment,
-                          G_GNUC_UNUSED GError **error)
+static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *environment, GError **error)
 {
     Listener *listener = (Listener *)base;
+    if (!tap_preload(base->tap, "redirect-files.so", environment, error))
+        return NULL;
     const char *original = listener->original ? listener->original->path : NULL;
     if (listener->watch >= 0)
         inotify_add_watch(listener->watch, original,
@@ -281,12 +289,19 @@ static void end(TapListener *base, TapResult *result, Arena *arena)
         shutdown(client->socket, SHUT_RDWR);
     while (listener->clients->len)
         g_cond_wait(&listener->is_idle, &listener->lock);
-    if (original_was_opened(listener))
-        result->bypass =
-            arena_printf(arena,
-                         "%s was opened for writing past the tap: by a program with a SQLite of its own, "
-                         "or as a plain file",
-                         listener->original->path);
+    const char *changed =
+        original_was_opened(listener) ? listener->original->path : redirects_changed(&listener->redirects);
+    if (changed)
+        result->bypass = arena_printf(arena,
+                                      "%s was opened for writing past the tap: as a plain file, or by a "
+                                      "program that is linked statically or drops LD_PRELOAD",
+                                      changed);
+    /* Suites do that with fixtures, so it stops nothing. */
+    if (!changed && listener->redirects.rewritten && !listener->told_of_rewrite) {
+        listener->told_of_rewrite = true;
+        g_printerr("warning: the suite changed %s itself, and not its private copy\n",
+                   listener->redirects.rewritten);
+    }
     result->silence =
         listener->was_called
             ? "the application opened a SQLite database, and ran no statement"

@@ -22,6 +22,8 @@ void redirects_clear(Redirects *redirects)
 {
     g_clear_pointer(&redirects->copies, temp_folder_free);
     g_clear_pointer(&redirects->copies_by_file, g_hash_table_unref);
+    g_clear_pointer(&redirects->stamps, g_hash_table_unref);
+    g_clear_pointer(&redirects->rewritten, g_free);
     g_clear_pointer(&redirects->made, g_hash_table_unref);
 }
 
@@ -32,6 +34,7 @@ void redirects_begin(Redirects *redirects, const char *folder, const char *origi
                              original,
                              copy,
                              .copies_by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                             .stamps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                              .made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .start = now_by(CLOCK_REALTIME),
                              .start_tick = now_by(CLOCK_REALTIME_COARSE)};
@@ -91,11 +94,44 @@ static char *copy_file(Redirects *redirects, const char *path, GError **error)
                : NULL;
 }
 
-char *redirects_find(Redirects *redirects, const char *path, GError **error)
+static bool starts_as_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool was_read = file >= 0 && read(file, start, sizeof start) > 0;
+    if (file >= 0)
+        close(file);
+    return was_read && memcmp(start, magic, sizeof magic) == 0;
+}
+
+static char *stamp_of(const struct statx *file)
+{
+    return g_strdup_printf("%u:%u:%llu:%lld.%u", file->stx_dev_major, file->stx_dev_minor, file->stx_ino,
+                           file->stx_mtime.tv_sec, file->stx_mtime.tv_nsec);
+}
+
+const char *redirects_changed(const Redirects *redirects)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, redirects->stamps);
+    for (void *path, *stamp; g_hash_table_iter_next(&files, &path, &stamp);) {
+        struct statx file;
+        if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &file) != 0 ||
+            was_made_by_run(redirects, &file, path))
+            continue;
+        g_autofree char *now = stamp_of(&file);
+        if (!g_str_equal(now, stamp))
+            return path;
+    }
+    return NULL;
+}
+
+char *redirects_find(Redirects *redirects, const char *path, bool is_database, GError **error)
 {
     struct statx file;
     if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &file) != 0) {
-        if (errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
+        if (is_database && errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
             error_set(error, ERROR_FAILURE, "cannot look at %s: %s", path, g_strerror(errno));
             return NULL;
         }
@@ -105,11 +141,15 @@ char *redirects_find(Redirects *redirects, const char *path, GError **error)
     if (is_at(&file, redirects->original))
         return g_strdup(redirects->copy);
     if (!S_ISREG(file.stx_mode) || is_at(&file, redirects->copy) || was_made_by_run(redirects, &file, path) ||
-        (redirects->copies && g_str_has_prefix(path, temp_folder_path(redirects->copies))))
+        (redirects->copies && g_str_has_prefix(path, temp_folder_path(redirects->copies))) ||
+        (!is_database && !starts_as_database(path)))
         return g_strdup(path);
     /* A suite that writes a fixture over the file gets a fresh copy. */
-    g_autofree char *key = g_strdup_printf("%u:%u:%llu:%lld.%u", file.stx_dev_major, file.stx_dev_minor,
-                                           file.stx_ino, file.stx_mtime.tv_sec, file.stx_mtime.tv_nsec);
+    g_autofree char *key = stamp_of(&file);
+    if (!redirects->rewritten && g_strcmp0(key, g_hash_table_lookup(redirects->stamps, path)) != 0 &&
+        g_hash_table_contains(redirects->stamps, path))
+        redirects->rewritten = g_strdup(path);
+    g_hash_table_insert(redirects->stamps, g_strdup(path), g_strdup(key));
     char *copy = g_hash_table_lookup(redirects->copies_by_file, key);
     if (!copy && (copy = copy_file(redirects, path, error)))
         g_hash_table_insert(redirects->copies_by_file, g_steal_pointer(&key), copy);
