@@ -34,7 +34,7 @@ typedef struct {
     unsigned line, column;
 } Place;
 
-Place unit_place(Unit *unit, LLVMValueRef instruction_or_function);
+Place unit_place(Unit *unit, LLVMValueRef value); /* of an instruction or a function */
 
 /* The name of the function that an instruction calls directly; else NULL. */
 const char *unit_callee_name(LLVMValueRef instruction);

@@ -203,12 +203,12 @@ void dbassay_trace_argument(TraceFrame *frame, uint32_t index, int64_t bits, Nod
 
 static const TraceModel *search_models(const char *name)
 {
-    static const TraceModel *const lists[] = {dbt_string_models, dbt_format_models, dbt_input_models,
-                                              dbt_sqlite_models, dbt_postgres_models};
+    static const TraceModel *const lists[] = {dbt_string_models, dbt_format_models,   dbt_input_models,
+                                              dbt_sqlite_models, dbt_postgres_models, NULL};
     /* Glibc renames some functions by standard, and LLVM's own carry their types. */
     name += strncmp(name, "__isoc", 6) == 0 ? strlen("__isoc99_") : strncmp(name, "llvm.", 5) == 0 ? 5 : 0;
     size_t length = strcspn(name, ".");
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    for (size_t i = 0; lists[i]; i++)
         for (const TraceModel *model = lists[i]; model->names; model++)
             for (const char *known = model->names; *known; known = strchr(known, ' ') + 1)
                 if (strncmp(known, name, length) == 0 && known[length] == ' ')

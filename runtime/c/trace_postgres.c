@@ -321,6 +321,13 @@ static Node embedded(const TraceFrame *call, TraceValue result, int how)
     else
         mark_status(sqlca, dbt_fact(TRACE_HAS_ROW, handle->query, first, 0, 1, sqlca->code == 0),
                     ECPG_NOT_FOUND, "02000");
+    Node found = dbassay_trace_load(&sqlca->code, sizeof sqlca->code);
+    if (found && sqlca->code >= 0 && (starts_with(text, "update") || starts_with(text, "delete")))
+        dbassay_trace_store(
+            &sqlca->code, sizeof sqlca->code,
+            dbt_add((TraceRecord){TRACE_CHOICE, 64,
+                                  .a = dbt_fact(TRACE_ACCEPTED, handle->query, 0, 0, 1, true), .b = found,
+                                  .c = dbt_constant(64, ECPG_DUPLICATE_KEY), .value = sqlca->code}));
     if (handle == &single)
         dbassay_trace_store(&sqlca->details[2], sizeof(long),
                             dbt_fact(TRACE_ROWS, handle->query, 0, 0, 64, sqlca->details[2]));

@@ -49,6 +49,13 @@ Node dbt_compare(TraceOp op, Node node, int64_t constant)
     if (is_either(record))
         return dbt_either(record->a, 1, trace_compare(op, dbt_at(record->b)->value, constant),
                           trace_compare(op, dbt_at(record->c)->value, constant));
+    /* A status that tells both whether a write was refused and whether it found a row. */
+    if (record->op == TRACE_CHOICE && dbt_at(record->a)->op == TRACE_ACCEPTED) {
+        Node if_accepted = dbt_compare(op, record->b, constant);
+        return if_accepted ? if_accepted
+                           : dbt_either(record->a, 1, trace_compare(op, record->value, constant),
+                                        trace_compare(op, dbt_at(record->c)->value, constant));
+    }
     bool holds = trace_compare(op, record->value, constant);
     int64_t row = constant - (op == TRACE_LT || op == TRACE_GE);
     bool is_bound = (op >= TRACE_LT && op <= TRACE_LE) || (op <= TRACE_NE && constant == 0);

@@ -11,7 +11,7 @@ typedef struct {
     bool is_impossible;
 } Route;
 
-Route route_to(Trace *trace, size_t branch, size_t outcome, Arena *arena);
+Route route_to(Trace *trace, size_t index, size_t outcome, Arena *arena);
 
 /* `wanted`, and the conditions that share inputs with it. */
 GPtrArray *route_on_inputs(const Route *route, Arena *arena);

@@ -186,6 +186,27 @@ static const DbField *result_field(const Statement *statement, uint32_t column)
     return field->source || !field->expr ? field : db_resolved_field(statement->resolved, field->expr);
 }
 
+/* The hole in `WHERE column = hole`, if that is the whole clause; else NULL. */
+static const Term *sole_key(const Statement *statement, const SqlExpr *where, const DbField **field)
+{
+    if (!where || where->kind != SQL_EXPR_COMPARE || where->op != SQL_OP_EQ)
+        return NULL;
+    int index = sql_parameter_index(statement->resolved->parameters, where->args[1]);
+    *field = db_resolved_field(statement->resolved, where->args[0]);
+    return index >= 0 && (*field)->column ? statement->holes->pdata[index] : NULL;
+}
+
+/* Whether the query reads back the very rows that the write changed. */
+static bool always_hits(const View *view, const Statement *write, const DbSource *source)
+{
+    const DbField *written = NULL, *read = NULL;
+    const Term *written_key = sole_key(write, write->tree->where.expr, &written);
+    const Term *read_key =
+        sole_key(view->statement, view->statement->tree->select->queries->where.expr, &read);
+    return written_key && read_key && written_key->hash == read_key->hash &&
+           written->column == read->column && read->source == source;
+}
+
 /* A cell of the joined row, after the updates. */
 static const char *write_row_cell(Builder *builder, const View *view, uint32_t column)
 {
@@ -203,7 +224,11 @@ static const char *write_row_cell(Builder *builder, const View *view, uint32_t c
             continue;
         const char *const *before = arena_copy(builder->arena, columns, count * sizeof *columns);
         for (size_t i = 0; i < count; i++)
-            columns[i] = updated_column(builder, write, &field->table->columns[i], before);
+            columns[i] =
+                statement_stored(write, &field->table->columns[i]) && always_hits(view, write, field->source)
+                    ? write_for_row(builder, write, statement_stored(write, &field->table->columns[i]),
+                                    before)
+                    : updated_column(builder, write, &field->table->columns[i], before);
     }
     return columns[field->column->index];
 }

@@ -120,7 +120,7 @@ static const Term *read_event(Reader *reader, Term term)
     bool has_outcome = term.site && (uint64_t)term.value < MAX(term.site->edge_count, 2);
     if (!term.site || (term.op == TRACE_BRANCH && !has_outcome) ||
         ((term.op == TRACE_BRANCH || term.op == TRACE_HAZARD) &&
-         (term.a->width == 1) == term.site->is_switch))
+         (!term.a || (term.a->width == 1) == term.site->is_switch)))
         return NULL;
     if (term.op == TRACE_BRANCH)
         place_branch(&term, reader->arena);
