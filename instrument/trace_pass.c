@@ -93,7 +93,7 @@ static bool is_traceable(Unit *unit, LLVMValueRef function)
     const char *file = unit_place(unit, function).file;
     FOR_BLOCKS(block, function)
     FOR_INSTRUCTIONS(instruction, block)
-    if (LLVMIsACallInst(instruction) && LLVMIsTailCall(instruction))
+    if (LLVMIsACallInst(instruction) && !LLVMIsADbgInfoIntrinsic(instruction) && LLVMIsTailCall(instruction))
         return false;
     return file && !g_str_has_prefix(file, "/usr/include/") && !g_str_has_prefix(file, "/usr/lib/");
 }

@@ -139,8 +139,8 @@ static bool check_first(Program *program, const Trace *trace, const CaseResult *
     const Settings *settings = program->settings;
     if (program->file->version != TRACE_VERSION)
         return error_set(error, ERROR_INPUT,
-                         "%s was not built with %s dbassay-cc; build it with CC=dbassay-cc",
-                         settings->command[0], program->file->version ? "this version of" : "the compiler");
+                         "%s was not built with %sdbassay-cc; build it with CC=dbassay-cc",
+                         settings->command[0], program->file->version ? "this version of " : "");
     if (settings->function && !trace->entered_function)
         return error_set(
             error, ERROR_INPUT,

@@ -54,7 +54,6 @@ static void callbacks_options_and_totals(void **state)
     assert_all_outcomes(cli);
     assert_contains(result->err->str, "GROUP BY");
     assert_contains(result->err->str, "Nothing is left to try");
-    cli_run(cli, 0, "test cases.yaml --db app.db");
 
     result = cli_run(cli, 0, "explore --db app.db --no-auxiliary --json -- ./app x");
     assert_contains(result->err->str, "and 0 auxiliary queries");
