@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+static const char COMPILER[] = BUILD_DIR "/dbassay-cc";
+
 static Cli *project(void)
 {
     Cli *cli = cli_new();
@@ -23,8 +25,10 @@ static Cli *project(void)
 static char *everything(Cli *cli, const char *more)
 {
     g_autoptr(GRegex) times = g_regex_new("\"seconds\": [-+.e\\d]+|\t[-+.e\\d]+\t", 0, 0, NULL);
-    const char *told = cli_run(cli, 0, "report --matrix - --uncovered - --tables-used - %s", more)->out->str;
-    g_autofree char *all = g_strconcat(told, cli_run(cli, 0, "report --json")->out->str, NULL);
+    const char *json =
+        cli_run(cli, 0, "report --json --matrix m --uncovered u --tables-used w %s", more)->out->str;
+    g_autofree char *all = g_strconcat(json, cli_read(cli, "m"), cli_read(cli, "u"), cli_read(cli, "w"),
+                                       *more ? cli_read(cli, "more") : "", NULL);
     return g_regex_replace_literal(times, all, -1, 0, "", 0, NULL);
 }
 
@@ -44,21 +48,21 @@ static void assert_shards_make_the_whole(Cli *cli, const char *command, const ch
 static void cases_and_their_mutants(void **state)
 {
     g_autoptr(Cli) cli = project();
-    bool has_c = g_file_test(BUILD_DIR "/dbassay-cc", G_FILE_TEST_EXISTS);
+    bool has_c = g_file_test(COMPILER, G_FILE_TEST_EXISTS);
     if (has_c) {
         cli_write(cli, "few.c",
                   "int main(int count, char **words)\n{\n    if (count > 1)\n        return 1;\n"
                   "    return 0;\n}\n");
         g_auto(ProcessResult) built = {0};
-        ProcessSpec compiler = {(const char *[]){BUILD_DIR "/dbassay-cc", "few.c", "-o", "few", NULL},
+        ProcessSpec compiler = {(const char *[]){COMPILER, "few.c", "-o", "few", NULL},
                                 .folder = cli_path(cli, ".")};
         assert_true(process_run(&compiler, &built, NULL) && built.status == 0);
         cli_write(cli, "cases/c.yaml",
                   "- {name: none, command: [../few]}\n"
                   "- {name: one, command: [../few, x], expect: {exit: 1}}\n");
     }
-    assert_shards_make_the_whole(cli, "test", "", 0, has_c ? "--lcov -" : "");
-    assert_shards_make_the_whole(cli, "mutate", "--all-killers --show 0", 0, "--survivors -");
+    assert_shards_make_the_whole(cli, "test", "", 0, has_c ? "--lcov more" : "");
+    assert_shards_make_the_whole(cli, "mutate", "--all-killers --show 0 --sample 12", 0, "--survivors more");
     assert_contains(
         cli_run(cli, 1, "merge .dbassay/run-1-of-2.db .dbassay/run-2-of-2.db --min 100")->err->str,
         "mutation score");
