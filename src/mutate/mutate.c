@@ -137,12 +137,22 @@ static bool work_off(Run *run, SessionTask task, bool is_alone, GError **error)
     return worked;
 }
 
+/* Tests were run in the order of their times, which changes from run to run. */
+static int by_test_order(const void *a, const void *b, void *analysis)
+{
+    const Test *one = analysis_test(analysis, *(char *const *)a),
+               *other = analysis_test(analysis, *(char *const *)b);
+    return one && other ? (one->index > other->index) - (one->index < other->index) : 0;
+}
+
 static void save(Analysis *analysis)
 {
     GPtrArray *records = arena_list(&analysis->arena);
     FOR_EACH(Mutant, mutant, analysis->mutants) {
         if (mutant->record.verdict != MUTANT_SURVIVED)
             mutant->record.tests = NULL;
+        if (mutant->record.killers)
+            g_ptr_array_sort_with_data(mutant->record.killers, by_test_order, analysis);
         g_ptr_array_add(records, &mutant->record);
     }
     store_set_mutants(analysis->spec.store, records, analysis->notes);
