@@ -36,6 +36,14 @@ foreach(hook ${HOOKS})
   configure_file(${hook} ${FOLDER}/runners/ COPYONLY)
 endforeach()
 
+# The page of `dbassay report --html`.
+file(GLOB PAGE CONFIGURE_DEPENDS report/*)
+file(MAKE_DIRECTORY ${FOLDER}/report)
+foreach(part ${PAGE})
+  configure_file(${part} ${FOLDER}/report/ COPYONLY)
+endforeach()
+install(FILES ${PAGE} DESTINATION lib/dbassay/report)
+
 install(TARGETS stand-in DESTINATION lib/dbassay/sqlite)
 install(TARGETS redirect redirect-files DESTINATION lib/dbassay)
 install(FILES ${HOOKS} DESTINATION lib/dbassay/runners)

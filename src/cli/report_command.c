@@ -1,8 +1,11 @@
 #include "base/text.h"
 #include "cli/gates.h"
+#include "report/html.h"
 #include "report/mutants.h"
 #include "report/report.h"
 #include "store/mutants.h"
+
+#include <errno.h>
 
 /* Each is written to the file that its option names. */
 static const struct {
@@ -15,10 +18,24 @@ static const struct {
     {offsetof(Settings, matrix), report_matrix},       {offsetof(Settings, save_baseline), report_baseline},
 };
 
+static bool write_page(const char *folder, Store *store, GError **error)
+{
+    g_autoptr(GString) page = g_string_new(NULL);
+    if (!report_html(store, page, error) || !store_check(store, error))
+        return false;
+    if (g_str_equal(folder, "-"))
+        return text_write_file("-", page->str, error);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return error_set(error, ERROR_INPUT, "--html: cannot make the folder %s: %s", folder,
+                         g_strerror(errno));
+    g_autofree char *path = g_build_filename(folder, "index.html", NULL);
+    return text_write_file(path, page->str, error);
+}
+
 static bool report(const Settings *settings, Store *store, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    bool summarises = true;
+    bool summarises = g_strcmp0(settings->html, "-") != 0;
     if ((settings->stryker || settings->survivors) && !store_was_mutated(store))
         return error_set(error, ERROR_INPUT, "the recorded run has no mutants; run \"dbassay mutate\" first");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
@@ -33,6 +50,8 @@ static bool report(const Settings *settings, Store *store, GError **error)
         if (!store_check(store, error) || !text_write_file(path, text->str, error))
             return false;
     }
+    if (settings->html && !write_page(settings->html, store, error))
+        return false;
     if (!summarises)
         return true;
     (settings->json ? report_summary_json : report_summary)(store, g_string_truncate(text, 0));
@@ -51,8 +70,8 @@ static ExitStatus run(const Settings *settings, GError **error)
     return store && report(settings, store, error) ? gates_check(settings, store, error) : EXIT_TROUBLE;
 }
 
-static const char *const examples[] = {"--json", "--min 80", "--junit results.xml", "--shard 2/4 --junit -",
-                                       NULL};
+static const char *const examples[] = {"--html report",         "--json", "--min 80", "--junit results.xml",
+                                       "--shard 2/4 --junit -", NULL};
 
 const Command report_command = {
     .name = "report",

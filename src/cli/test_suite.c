@@ -6,6 +6,7 @@
 #include "cli/test_cases.h"
 #include "report/report.h"
 #include "report/tests.h"
+#include "store/c_code.h"
 
 SuiteTaps *test_taps_new(const Settings *settings, Session *session, GError **error)
 {
@@ -19,6 +20,7 @@ bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCov
     g_autofree char *folder = g_get_current_dir();
     tap_log_save(suite_taps_log(taps), store);
     c_coverage_save(code, store);
+    store_keep_c_sources(store);
     store_set_run(store, &(StoreRun){folder, settings->arguments, db_dialect_name(session_dialect(session)),
                                      settings->shard, settings->shard_count, seconds});
     return shard_note_test(settings, session, store, error) && store_commit(store, error);

@@ -300,6 +300,8 @@ const Option options[] = {
     {"no-paths", NULL, "Of C code, measure only nodes and edges, which is faster", apply_switch,
      .set = OPTIONS_TEST, FIELD(no_paths)},
 
+    {"html", "DIR", "Write the run as one page, DIR/index.html", apply_text, .set = OPTIONS_REPORT,
+     FIELD(html), .is_path = true},
     {"junit", "FILE", "Write the tests' outcomes as JUnit XML", apply_text, .set = OPTIONS_REPORT,
      FIELD(junit), .is_path = true},
     {"lcov", "FILE", "Write C coverage as an lcov tracefile", apply_text, .set = OPTIONS_REPORT, FIELD(lcov),

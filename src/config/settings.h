@@ -132,7 +132,7 @@ typedef struct {
     bool no_rules, no_paths;
     double min; /* percent, or 0 */
     const char *baseline;
-    const char *junit, *lcov, *uncovered, *tables_used, *matrix, *save_baseline;
+    const char *html, *junit, *lcov, *uncovered, *tables_used, *matrix, *save_baseline;
     GPtrArray *invariants; /* Invariant */
 
     GPtrArray *lcov_inputs, *junit_inputs, *migrations; /* paths */

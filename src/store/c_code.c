@@ -1,7 +1,11 @@
 #include "store/c_code.h"
 
+#include <glib/gstdio.h>
+
 #define ADD_NODE "INSERT OR IGNORE INTO c_node VALUES (?, ?, ?)"
 #define ADD_MUTANT "INSERT OR IGNORE INTO c_mutant VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+enum { MOST_SOURCE_BYTES = 4 << 20 };
 
 void store_add_c_unit(Store *store, uint64_t hash)
 {
@@ -9,6 +13,7 @@ void store_add_c_unit(Store *store, uint64_t hash)
         store, "CREATE TABLE IF NOT EXISTS c_unit (hash INTEGER PRIMARY KEY);"
                "CREATE TABLE IF NOT EXISTS c_node (key TEXT PRIMARY KEY, lines TEXT NOT NULL, function TEXT)"
                "  WITHOUT ROWID;"
+               "CREATE TABLE IF NOT EXISTS c_source (file TEXT PRIMARY KEY, text TEXT NOT NULL);"
                "CREATE TABLE IF NOT EXISTS c_mutant (id TEXT PRIMARY KEY, op TEXT, setting TEXT, file TEXT,"
                "  line INTEGER, column INTEGER, before TEXT, after TEXT, source TEXT, node TEXT)");
     store_write(store, "INSERT OR IGNORE INTO c_unit VALUES (?)", STORE_VALUES(sql_int((int64_t)hash)));
@@ -30,6 +35,28 @@ uint64_t store_c_version(Store *store)
 void store_add_c_node(Store *store, const char *key, const char *lines, const char *function)
 {
     store_write(store, ADD_NODE, STORE_VALUES(sql_text(key), sql_text(lines), store_text(function)));
+}
+
+/* Its file and its text. */
+static void add_source(const SqlValue *row, void *store)
+{
+    store_write(store, "INSERT OR IGNORE INTO c_source VALUES (?, ?)", row, 2);
+}
+
+static void keep_source(const SqlValue *file, void *store)
+{
+    GStatBuf status;
+    g_autofree char *text = NULL;
+    if (file->bytes && g_stat(file->bytes, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size <= MOST_SOURCE_BYTES && g_file_get_contents(file->bytes, &text, NULL, NULL))
+        add_source((SqlValue[]){*file, sql_text(text)}, store);
+}
+
+void store_keep_c_sources(Store *store)
+{
+    if (store_has_table(store, "c_source"))
+        store_read(store, "SELECT DISTINCT file FROM requirement WHERE kind = 'node'", NULL, 0, keep_source,
+                   store);
 }
 
 void store_add_c_mutant(Store *store, const StoreCMutant *mutant)
@@ -63,6 +90,8 @@ void store_copy_c_code(Store *from, Store *to)
     store_read(from, "SELECT hash FROM c_unit", NULL, 0, copy_unit, to);
     store_read(from, "SELECT * FROM c_node", NULL, 0, copy_node, to);
     store_read(from, "SELECT * FROM c_mutant", NULL, 0, copy_mutant, to);
+    if (store_has_table(from, "c_source"))
+        store_read(from, "SELECT * FROM c_source", NULL, 0, add_source, to);
 }
 
 typedef struct {

@@ -29,5 +29,8 @@ void store_copy_c_code(Store *from, Store *to); /* adds what `to` lacks */
 /* Call it before adding the unit's nodes and mutants. */
 void store_add_c_unit(Store *store, uint64_t hash);
 
+/* Keeps the text of each file that has nodes, if it can be read and is at most 4 MB. */
+void store_keep_c_sources(Store *store);
+
 /* `lines` are numbers with spaces between. `function` is NULL but for the node that enters one. */
 void store_add_c_node(Store *store, const char *key, const char *lines, const char *function);

@@ -6,6 +6,7 @@
 #include "store/mutants.h"
 #include "store/schema.h"
 #include "store/statements.h"
+#include "store/tables.h"
 
 enum { MISSING_NAMED = 10 };
 
@@ -287,6 +288,7 @@ static bool add_coverage(Merge *merge, const Shard *shard, GError **error)
         store_add_finding(merge->whole, finding);
     }
     store_copy_c_code(store, merge->whole);
+    store_copy_tables(store, merge->whole);
     return store_check(store, error);
 }
 

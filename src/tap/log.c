@@ -379,6 +379,7 @@ void tap_log_save(TapLog *log, Store *store)
     FOR_EACH(Statement, statement, log->statements)
         if (shape_is_scored(&statement->shape))
             save_statement(&saving, statement);
+    log_save_outline(log, store);
     GHashTableIter each;
     g_hash_table_iter_init(&each, coverage);
     for (void *id, *covered; g_hash_table_iter_next(&each, &id, &covered);)

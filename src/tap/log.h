@@ -73,6 +73,8 @@ void log_add_statement(TapLog *log, Text *text, SqlDialect dialect, const DbSche
 MutantSet *text_mutants(Text *text); /* NULL if it cannot be parsed */
 void log_add_goals(TapLog *log, Text *text);
 
+void log_save_outline(const TapLog *log, Store *store);
+
 Visit *log_visit(TapLog *log, Statement *statement, const char *test);
 
 static inline bool visit_has(const Visit *visit, const Goal *goal)

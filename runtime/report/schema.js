@@ -1,0 +1,156 @@
+// The tables, their foreign keys, and what the tests read and write.
+
+const MOST_DRAWN = 60;
+const BOX = {width: 176, gapX: 44, gapY: 14, line: 16, columns: 8, letters: 20};
+
+const columnsOfTable = index(run.columns, column => column.table);
+const referencesOfTable = index(run.references, reference => reference.table);
+const referencesToTable = index(run.references, reference => reference.parent);
+const tables = distinct([...run.columns, ...run.uses].map(({table}) => table)).sort();
+
+/** @param {string} table */
+const parentsOf = table => distinct(referencesOfTable(table).map(reference => reference.parent));
+/** @param {Use[]} uses */
+const statementsOf = uses => distinct(uses.map(use => use.statement)).flatMap(statementsWithId);
+/** @param {Use[]} uses */
+const testsOf = uses => distinct(statementsOf(uses).flatMap(statement => statement.tests)).flatMap(testsWithId)
+  .filter(test => !test.isFixture);
+
+/**
+ * What ran only outside the tests, as migrations do, does not count.
+ * @param {Use[]} uses
+ */
+function access(uses) {
+  const tested = uses.filter(use => statementsWithId(use.statement).some(
+    statement => statement.tests.some(id => !testsWithId(id)[0]?.isFixture)));
+  if (!tested.length) return {name: "untouched", style: "faint"};
+  return tested.some(use => use.writes) ? {name: "written", style: "good"} : {name: "read", style: "read"};
+}
+
+/** @param {string} table */
+const isTouched = table => access(usesOfTable(table)).name !== "untouched";
+
+/** @param {string} table */
+function columnsOf(table) {
+  const usesOfColumn = index(usesOfTable(table), use => use.column);
+  const names = columnsOfTable(table).length ? columnsOfTable(table)
+    : distinct(usesOfTable(table).map(use => use.column)).filter(Boolean).map(name => ({name, isKey: 0}));
+  return names.map(({name, isKey}) => ({name, isKey, access: access(usesOfColumn(name))}));
+}
+
+/** @param {Use[]} uses */
+function tableLinks(uses) {
+  const writes = new Set(uses.filter(use => use.writes).map(use => use.table));
+  return part("Tables", distinct(uses.map(use => use.table)).flatMap(table =>
+    [link("schema", table, table), " ", writes.has(table) ? badge("good", "written") : badge("read", "read"), " "]));
+}
+
+/**
+ * Columns of tables, each table to the right of its parents. Those with no link fill the shortest columns.
+ * @param {string[]} names
+ */
+function layers(names) {
+  const parents = (/** @type {string} */ table) => parentsOf(table).filter(to => to !== table && names.includes(to));
+  /** @type {Map<string, number>} */
+  const depths = new Map();
+  /** @type {(table: string) => number} */
+  const depthOf = table => {
+    if (!depths.has(table)) {
+      depths.set(table, -1); // ends a cycle
+      depths.set(table, Math.max(-1, ...parents(table).map(depthOf)) + 1);
+    }
+    return depths.get(table) ?? 0;
+  };
+  const linked = names.filter(table => parents(table).length || names.some(from => parents(from).includes(table)));
+  /** @type {string[][]} */
+  const columns = [];
+  for (const table of linked) (columns[depthOf(table)] ??= []).push(table);
+  const height = (/** @type {string} */ table) => parents(table)
+    .reduce((sum, to) => sum + columns[depthOf(to)].indexOf(to), 0) / (parents(table).length || 1);
+  for (const column of columns) column.sort((a, b) => height(a) - height(b));
+  while (columns.length < Math.min(5, Math.ceil(Math.sqrt(names.length)))) columns.push([]);
+  for (const table of names.filter(name => !linked.includes(name)))
+    columns.reduce((shortest, column) => column.length < shortest.length ? column : shortest).push(table);
+  return columns.filter(column => column.length);
+}
+
+/** @type {(table: string, mostColumns: number) => {table: string, node: Element, height: number}} */
+function tableBox(table, mostColumns) {
+  const {name, style} = access(usesOfTable(table));
+  const columns = columnsOf(table);
+  const shown = columns.slice(0, columns.length > mostColumns ? Math.max(mostColumns - 1, 0) : mostColumns);
+  const note = isTouched(table) ? `${name} · ${count(testsOf(usesOfTable(table)).length, "test")}` : name;
+  const lines = [["name", shorten(table, BOX.letters)], ["faint", note], ...shown.map(column => [
+    `${column.access.style}.${column.isKey ? "key" : ""}`,
+    `${{written: "●", read: "○"}[column.access.name] ?? "·"} ${shorten(column.name, BOX.letters)}`])];
+  if (shown.length && shown.length < columns.length) lines.push(["faint", `${columns.length - shown.length} more`]);
+  const height = lines.length * BOX.line + 12;
+  return {table, height, node: tag(`svg:a.${style}`, {href: address("schema", table), "aria-label": `${table}: ${note}`},
+    el("title", table), tag("rect", {width: BOX.width, height, rx: 6}),
+    lines.map(([classes, text], at) => tag(`text.${classes}`, {x: 8, y: (at + 1) * BOX.line + 2}, text)))};
+}
+
+/** @param {string[]} wanted the first of them are drawn */
+function diagram(wanted) {
+  const names = wanted.slice(0, MOST_DRAWN);
+  const boxes = layers(names).flatMap((column, at) => {
+    let bottom = 0;
+    return column.map(table => tableBox(table, names.length > 20 ? 0 : BOX.columns)).map(box => {
+      const x = 4 + at * (BOX.width + BOX.gapX), y = bottom + BOX.gapY;
+      box.node.setAttribute("transform", `translate(${x} ${y})`);
+      bottom = y + box.height;
+      return {...box, x, y, middle: y + box.height / 2};
+    });
+  });
+  const arrows = boxes.flatMap(from => boxes.filter(to => parentsOf(from.table).includes(to.table)).map(to => {
+    const end = to.x + BOX.width, start = to.x < from.x ? from.x : from.x + BOX.width;
+    const [y1, y2] = from === to ? [from.y + 8, from.y + 28] : [from.middle, to.middle];
+    const arrow = tag("path", {"marker-end": "url(#arrow)",
+      d: `M${start} ${y1}C${start + (to.x < from.x ? -30 : 30)} ${y1} ${end + 30} ${y2} ${end} ${y2}`});
+    for (const event of ["pointerenter", "pointerleave", "focusin", "focusout"])
+      for (const {node} of [from, to])
+        node.addEventListener(event, () => arrow.classList.toggle("lit", /enter|in$/.test(event)));
+    return arrow;
+  }));
+  const width = Math.max(...boxes.map(box => box.x)) + BOX.width + 26;
+  const height = Math.max(...boxes.map(box => box.y + box.height)) + 4;
+  const picture = tag("svg.diagram", {viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Tables"},
+    tag("marker", {id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8,
+      markerUnits: "userSpaceOnUse", orient: "auto"}, tag("path", {d: "M0 0L8 4L0 8z"})),
+    arrows, boxes.map(box => box.node));
+  Object.assign(picture.style, {maxWidth: `${width}px`, minWidth: `${width * 0.75}px`});
+  return [
+    el("div.scroll", picture),
+    el("p", badge("good", "● written"), badge("read", "○ read"), badge("faint", "· untouched"),
+      el("span.faint", "Arrows are foreign keys.",
+        names.length < wanted.length && ` ${MOST_DRAWN} of ${number(wanted.length)} tables are drawn.`)),
+  ];
+}
+
+const wholeDiagram = () => diagram([...tables].sort((a, b) => usesOfTable(b).length - usesOfTable(a).length));
+
+/** @param {string} table */
+const describeTable = table => [
+  part("Columns", plainList(columnsOf(table).map(column => [
+    badge(column.access.style, column.access.name), el("code", column.name), !!column.isKey && " (primary key)",
+    ...referencesOfTable(table).filter(reference => reference.column === column.name)
+      .flatMap(({parent}) => [" → ", link("schema", parent, parent)])]))),
+  missedPart(missedInSubject(`schema ${table}`)),
+  statementLinks("Statements", statementsOf(usesOfTable(table))),
+  testLinks("Tests", testsOf(usesOfTable(table))),
+];
+
+/** @param {string} table the one to show with its neighbours, or empty */
+function schemaView(table) {
+  if (table) {
+    const near = distinct([table, ...parentsOf(table), ...referencesToTable(table).map(from => from.table)]);
+    return [section(table, diagram(near), describeTable(table))];
+  }
+  return [section("Schema", wholeDiagram()), section("Tables", searchable(tables, {
+    noun: "table", text: name => name, group: name => access(usesOfTable(name)).name,
+    show: name => {
+      const {style, name: standing} = access(usesOfTable(name));
+      return el("p", badge(style, standing), link("schema", name, name));
+    },
+  }))];
+}
