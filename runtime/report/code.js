@@ -13,14 +13,15 @@ const shareCovered = requirements => share(requirements.filter(isCovered).length
 const missedBadge = mutants => mutants.length > 0 && badge("bad", `${number(mutants.length)} missed`);
 
 /**
- * Marks what each mutant changes, if that stands only once.
+ * Marks what each mutant changes, if its column says where or it stands only once.
  * @type {(text: string, mutants: Mutant[]) => Child[]}
  */
 function marked(text, mutants) {
   const isMarked = new Uint8Array(text.length);
-  for (const {before} of mutants) {
-    const at = text.indexOf(before);
-    if (at >= 0 && at === text.lastIndexOf(before)) isMarked.fill(1, at, at + before.length);
+  for (const {before, column} of mutants) {
+    const isPlaced = column > 0 && text.startsWith(before, column - 1);
+    const at = isPlaced ? column - 1 : text.indexOf(before);
+    if (isPlaced || (at >= 0 && at === text.lastIndexOf(before))) isMarked.fill(1, at, at + before.length);
   }
   const pieces = [];
   for (let from = 0, to = 0; from < text.length; from = to) {
@@ -49,9 +50,9 @@ function showStatement(statement, isOpen) {
   ], () => [
     el("pre", marked(missed[0]?.subject ?? statement.normal, missed)),
     statement.unparsed && el("p", statement.unparsed),
-    part("Rules", plainList([...gapsOf(rules), ...rules.filter(isCovered)].map(rule => [
+    part("Rules: a test should have", plainList([...gapsOf(rules), ...rules.filter(isCovered)].map(rule => [
       isCovered(rule) ? badge("good", count(run.hits[rule.id], "test")) : badge("bad", "uncovered"),
-      rule.description]))),
+      rule.description?.replace(/^no test has /, "")]))),
     statement.unmeasured > 0 && el("p.faint", `${count(statement.unmeasured, "more rule")} could not be measured.`),
     missedPart(missed),
     tableLinks(usesOfStatement(statement.id)),

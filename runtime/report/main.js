@@ -27,12 +27,14 @@ function overview() {
       coverageCard("xml", "XML mutants", "xml", "killed"),
       card("schema", "Tables", tables.filter(isTouched).length, tables.length, "touched")),
     el("div.row",
-      run.curves.length > 0 && section("Coverage over time", curveChart()),
-      hasSmallSchema && section("Schema", wholeDiagram())),
-    failed.length > 0 &&
-      section(count(failed.length, "failure"), paged(failed, (test, at) => showTest(test, at === 0), 20)),
-    run.findings.length > 0 &&
-      section(count(run.findings.length, "finding"), paged(run.findings, each => showFinding(each, false), 20)),
+      el("div",
+        failed.length > 0 &&
+          section(count(failed.length, "failure"), paged(failed, (test, at) => showTest(test, at === 0), 20)),
+        run.findings.length > 0 &&
+          section(count(run.findings.length, "finding"), paged(run.findings, one => showFinding(one, false), 20))),
+      el("div",
+        run.curves.length > 0 && section("Coverage over time", curveChart()),
+        hasSmallSchema && section("Schema", wholeDiagram()))),
     el("p.faint", el("code", `dbassay ${run.arguments.join(" ")}`),
       run.engine !== "none" && ` · ${run.engine}`, ` · ${duration(run.seconds)}`),
   ];

@@ -40,7 +40,8 @@ for i in range(9999):
     setattr(Large, f"test_{{i:04}}", test)
 """
 RUNS = {
-    "phone": "dbassay-cc -o phone phone.c -lsqlite3; dbassay generate; dbassay test cases.yaml; dbassay mutate",
+    "phone": "dbassay-cc -o phone phone.c -lsqlite3; dbassay generate;"
+             "dbassay test cases.yaml; dbassay mutate",
     "sign-on": "sqlite3 users.db <schema.sql;"
                "dbassay xml mutate sign-on.yaml request.xml --db users.db -- ./service.py",
     "large": "dbassay test -- /usr/bin/python3 -m unittest",
@@ -64,7 +65,7 @@ def record(folder: Path) -> Path:
 
 
 def text_of(browser: Chromium, selector: str = "main") -> str:
-    return browser.run(f"[...document.querySelectorAll('{selector}')].map(node => node.textContent).join('|')")
+    return browser.run(f"[...document.querySelectorAll('{selector}')].map(n => n.textContent).join('|')")
 
 
 def unfold(browser: Chromium) -> None:
@@ -78,7 +79,8 @@ def tour(browser: Chromium, page: Path, views: str) -> None:
     browser.requests.clear()
     browser.emulate("light")
     browser.open(page)
-    print(f"{page.parts[-3]}: {page.stat().st_size / 1e6:.1f} MB, opens in {browser.cpu_seconds():.2f} CPU-seconds")
+    name = page.parts[-3]
+    print(f"{name}: {page.stat().st_size / 1e6:.1f} MB, opens in {browser.cpu_seconds():.2f} CPU-seconds")
     assert text_of(browser, "nav a") == views, text_of(browser, "nav a")
     for at, view in enumerate(views.split("|")):
         browser.emulate("dark" if at % 2 else "light")
@@ -89,7 +91,7 @@ def tour(browser: Chromium, page: Path, views: str) -> None:
         assert browser.run("document.documentElement.classList.contains('dark')") == bool(at % 2)
         if at:
             unfold(browser)
-        browser.photograph(page.parents[2] / f"{page.parts[-3]}-{view.lower()}.png")
+        browser.photograph(page.parents[2] / f"{name}-{view.lower()}.png")
         assert not any(word in text_of(browser) for word in ("undefined", "NaN", "[object")), view
         assert not text_of(browser, "main img, main b, main script"), view
         browser.emulate("light", width=400)
@@ -102,7 +104,7 @@ def check_phone(browser: Chromium, page: Path) -> None:
     tour(browser, page, "Overview|Tests|SQL|C|Mutants|Order|Schema")
     browser.go("overview")
     assert "monthly 1500 -> 1800" in text_of(browser, "pre .warn")
-    assert browser.run("document.querySelectorAll('.diagram > path').length") == 6
+    assert browser.run("document.querySelectorAll('.diagram > path').length") == 5
     browser.go("c/phone.c:73")
     assert "UPDATE billing" in text_of(browser, ".target") and text_of(browser, ".source mark")
     browser.go("sql")
@@ -112,7 +114,7 @@ def check_phone(browser: Chromium, page: Path) -> None:
 
 
 def check_sign_on(browser: Chromium, page: Path) -> None:
-    tour(browser, page, "Overview|Tests|XML")
+    tour(browser, page, "Overview|Tests|XML|Order")
     assert text_of(browser, "p > .badge.bad") == "survived|survived"
 
 

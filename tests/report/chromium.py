@@ -25,8 +25,9 @@ class Chromium:
         self.requests: List[str] = []
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]
-        for domain in ("Page", "Runtime", "Log", "Network", "Performance"):
-            self.call(f"{domain}.enable", **({"timeDomain": "threadTicks"} if domain == "Performance" else {}))
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+        self.call("Performance.enable", timeDomain="threadTicks")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def receive(self) -> Any:
@@ -71,8 +72,8 @@ class Chromium:
         for key in keys:
             text = "\r" if key == "Enter" else "" if key in KEY_CODES else key
             for kind in ("keyDown", "keyUp"):
-                self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text if kind == "keyDown" else "",
-                          windowsVirtualKeyCode=KEY_CODES.get(key, 0))
+                self.call("Input.dispatchKeyEvent", type=kind, key=key,
+                          text=text if kind == "keyDown" else "", windowsVirtualKeyCode=KEY_CODES.get(key, 0))
             self.run(SETTLE)
 
     def emulate(self, scheme: str, width: int = 1200, height: int = 800) -> None:
