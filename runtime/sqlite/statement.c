@@ -77,6 +77,8 @@ static void prepare_mutant(Channel *channel, sqlite3_stmt *handle, const char *t
 static int64_t report(Channel *channel, sqlite3_stmt *handle, const char *text)
 {
     sqlite3 *db = sqlite3_db_handle(handle);
+    if (wire_is_tool_file(sqlite3_db_filename(db, "main")))
+        return 0;
     const Statement *statement = entry_find(handle, 0);
     wire_start(&channel->out);
     wire_put(&channel->out, wire_integer(connection_number(db)));

@@ -160,6 +160,14 @@ static inline const char *wire_take_text(WireMessage *message)
     return value.type == WIRE_TEXT ? value.bytes : NULL;
 }
 
+/* coverage.py and pytest-testmon keep their notes in SQLite. Those are neither watched nor redirected. */
+static inline bool wire_is_tool_file(const char *path)
+{
+    const char *name = path ? strrchr(path, '/') : NULL;
+    return name &&
+           (strncmp(name, "/.coverage", strlen("/.coverage")) == 0 || strcmp(name, "/.testmondata") == 0);
+}
+
 /* The listening or the connected socket, or -1. An address is short, and `folder` need not be. */
 static inline int wire_socket(const char *folder, bool listens)
 {

@@ -24,6 +24,8 @@ typedef struct {
 /* tap/tap.c picks one by dialect. */
 extern const TapEngine tap_sqlite_engine, tap_postgres_engine, tap_mysql_engine;
 
+SqlDialect tap_dialect(const Tap *tap);
+
 /* Adds what makes programs load one of our libraries to `environment`. */
 bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
 

@@ -88,7 +88,6 @@ void log_rename_test(TapLog *log, const char *from, const char *to); /* takes th
 
 /* From tap.c, without the log's lock. */
 TapLog *tap_log(Tap *tap);
-SqlDialect tap_dialect(const Tap *tap);
 const char *tap_count_statement(TapLink *link, Place *caller); /* gives the test that it is in */
 char *tap_active_mutant(Tap *tap, const char *shape);          /* its id, if it is of that shape */
 void tap_note_mutant_ran(Tap *tap);

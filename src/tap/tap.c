@@ -14,6 +14,7 @@ struct Tap {
     TapSpec spec;
     const TapEngine *engine;
     TapListener *listener;
+    TapListener *files; /* beside a proxy, to redirect SQLite's files */
     TempFolder *folder;
     int marks_file;
 
@@ -54,6 +55,8 @@ Tap *tap_new(const TapSpec *spec, GError **error)
         error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, g_strerror(errno));
         return NULL;
     }
+    if (tap->engine != &tap_sqlite_engine && !(tap->files = tap_sqlite_engine.open(tap, NULL, error)))
+        return NULL;
     tap->listener = tap->engine->open(tap, spec->original, error);
     return tap->listener ? g_steal_pointer(&tap) : NULL;
 }
@@ -66,6 +69,8 @@ void tap_free(Tap *tap)
         tap_end(tap);
         tap->engine->close(tap->listener);
     }
+    if (tap->files)
+        tap_sqlite_engine.close(tap->files);
     if (tap->marks_file >= 0)
         close(tap->marks_file);
     temp_folder_free(tap->folder);
@@ -94,7 +99,11 @@ SqlDialect tap_dialect(const Tap *tap)
 static void prepend(GPtrArray *environment, const char *name, const char *value)
 {
     const char *old = g_getenv(name);
-    g_ptr_array_add(environment, g_strconcat(name, "=", value, old && *old ? ":" : NULL, old, NULL));
+    g_autofree char *start = g_strconcat(name, "=", NULL), *earlier = NULL;
+    for (guint i = 0; !earlier && i < environment->len; i++)
+        if (g_str_has_prefix(environment->pdata[i], start))
+            old = (earlier = g_ptr_array_steal_index(environment, i)) + strlen(start);
+    g_ptr_array_add(environment, g_strconcat(start, value, old && *old ? ":" : NULL, old, NULL));
 }
 
 bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error)
@@ -129,7 +138,8 @@ bool tap_begin(Tap *tap, const TapRun *run, GError **error)
 
     g_ptr_array_set_size(tap->environment, 0);
     g_ptr_array_add(tap->environment, g_strconcat("DBASSAY_MARKS=", path, NULL));
-    tap->address = tap->engine->begin(tap->listener, run->copy, tap->environment, error);
+    bool can_begin = !tap->files || tap_sqlite_engine.begin(tap->files, run->copy, tap->environment, error);
+    tap->address = can_begin ? tap->engine->begin(tap->listener, run->copy, tap->environment, error) : NULL;
     g_ptr_array_add(tap->environment, NULL);
     return tap->is_running = tap->address;
 }
@@ -240,6 +250,8 @@ const TapResult *tap_end(Tap *tap)
     if (!tap->is_running)
         return &tap->result;
     tap->is_running = false;
+    if (tap->files)
+        tap_sqlite_engine.end(tap->files, &tap->result, &tap->marks.arena);
     tap->engine->end(tap->listener, &tap->result, &tap->marks.arena);
     g_mutex_lock(&tap->lock);
     read_marks(tap);

@@ -2,6 +2,7 @@
 #include "support/tapped.h"
 
 #include "db/postgres/server.h"
+#include "support/cli.h"
 #include "support/postgres.h"
 
 static Tapped *tapped;
@@ -205,6 +206,21 @@ static void hard_coded_connections_reach_the_copy(void **state)
     assert_suite(tapped, past, "rush", true);
 }
 
+static void sqlite_files_are_copied_too(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    const char *count[] = {
+        "sqlite3", cli_path(cli, "own.db"),
+        "CREATE TABLE IF NOT EXISTS t (n); INSERT INTO t VALUES (1); SELECT count(*) FROM t", NULL};
+    g_auto(ProcessResult) before = {0}, after = {0};
+    assert_true(process_run(&(ProcessSpec){count}, &before, NULL));
+    assert_contains(
+        cli_run(cli, 3, "test --db '%s' -- sqlite3 own.db 'DELETE FROM t'", tapped->url)->err->str,
+        "own.db in a run on another engine");
+    assert_true(process_run(&(ProcessSpec){count}, &after, NULL));
+    assert_string_equal(after.out->str, "2\n");
+}
+
 static int start(void **state)
 {
     test_postgres_start(state);
@@ -228,5 +244,7 @@ int main(void)
                                        cmocka_unit_test(logins_are_checked_and_statements_cancelled),
                                        cmocka_unit_test(mutants_come_and_go_under_a_prepared_statement),
                                        cmocka_unit_test(hard_coded_connections_reach_the_copy)};
-    return cmocka_run_group_tests(tests, start, stop);
+    cmocka_unit_test(sqlite_files_are_copied_too)
+};
+return cmocka_run_group_tests(tests, start, stop);
 }

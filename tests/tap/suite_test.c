@@ -269,6 +269,8 @@ static void what_goes_wrong_is_said(void **state)
 {
     g_autoptr(Cli) cli = project();
     assert_contains(cli_run(cli, 3, "test -- true")->err->str, "no SQL was seen");
+    execute(cli, ".coverage", "CREATE TABLE file (path)");
+    cli_run(cli, 3, "test -- sqlite3 .coverage 'INSERT INTO file VALUES (1)'");
     assert_false(cli_exists(cli, ".dbassay/run.db"));
     cli_write(cli, "run.sh",
               "echo begin $$ one >>$DBASSAY_MARKS; sqlite3 app.db 'SELECT 1 FROM orders';"

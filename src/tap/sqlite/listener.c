@@ -120,6 +120,10 @@ static void answer_run(Client *client)
 static void answer_open(Client *client, bool is_seen)
 {
     const char *path = wire_take_text(&client->request);
+    if (wire_is_tool_file(path)) {
+        wire_put(&client->out, wire_text(path));
+        return;
+    }
     g_autoptr(GError) error = NULL;
     Listener *listener = client->listener;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
@@ -127,9 +131,9 @@ static void answer_open(Client *client, bool is_seen)
     listener->was_called |= is_seen;
     if (!is_seen && other && !g_str_equal(other, path) && !listener->told_of_unseen) {
         listener->told_of_unseen = true;
-        g_printerr("warning: a program opened %s with a SQLite of its own. It gets the private copy, but its "
-                   "SQL is not seen\n",
-                   path);
+        g_printerr("warning: a program opened %s %s. It gets a private copy, but its SQL is not seen\n", path,
+                   tap_dialect(listener->base.tap) == SQL_SQLITE ? "with a SQLite of its own"
+                                                                 : "in a run on another engine");
     }
     if (other)
         wire_put(&client->out, wire_text(other));
@@ -271,8 +275,9 @@ static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *envir
                           IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE_SELF | IN_MOVE_SELF);
     original_was_opened(listener);
     const char *others = g_getenv("LD_LIBRARY_PATH");
-    g_ptr_array_add(environment, g_strconcat("LD_LIBRARY_PATH=", listener->libraries,
-                                             others && *others ? ":" : NULL, others, NULL));
+    if (tap_dialect(base->tap) == SQL_SQLITE)
+        g_ptr_array_add(environment, g_strconcat("LD_LIBRARY_PATH=", listener->libraries,
+                                                 others && *others ? ":" : NULL, others, NULL));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
     redirects_begin(&listener->redirects, tap_folder(base->tap), original, copy->path);
     listener->is_running = true;
