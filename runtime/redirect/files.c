@@ -132,5 +132,5 @@ int replaced_xstat(int, const char *, struct stat64 *) __asm__("__xstat") __attr
 REPLACE(unlink, const char *path)
 {
     char other[PATH_MAX];
-    return unlinkat(AT_FDCWD, routes && path && *suffix_of(path) ? routed(path, other) : path, 0);
+    return unlinkat(AT_FDCWD, routes && *suffix_of(path) ? routed(path, other) : path, 0);
 }

@@ -243,8 +243,7 @@ int main(void)
                                        cmocka_unit_test(pipelines_keep_their_transactions),
                                        cmocka_unit_test(logins_are_checked_and_statements_cancelled),
                                        cmocka_unit_test(mutants_come_and_go_under_a_prepared_statement),
-                                       cmocka_unit_test(hard_coded_connections_reach_the_copy)};
-    cmocka_unit_test(sqlite_files_are_copied_too)
-};
-return cmocka_run_group_tests(tests, start, stop);
+                                       cmocka_unit_test(hard_coded_connections_reach_the_copy),
+                                       cmocka_unit_test(sqlite_files_are_copied_too)};
+    return cmocka_run_group_tests(tests, start, stop);
 }
