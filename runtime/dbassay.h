@@ -32,18 +32,26 @@ static inline void dbassay_at_exit(void)
     dbassay_mark("end", "");
 }
 
+/* Whether the file that the variable tells of has that line; `otherwise` if there is no such file. */
+static inline int dbassay_lists(const char *variable, const char *name, int otherwise)
+{
+    const char *path = getenv("DBASSAY_TEST") ? NULL : getenv(variable);
+    FILE *file = path ? fopen(path, "r") : NULL;
+    int is_listed = 0;
+    char line[4096];
+    if (!file)
+        return otherwise;
+    while (!is_listed && fgets(line, sizeof line, file))
+        is_listed = strcspn(line, "\n") == strlen(name) && strncmp(line, name, strlen(name)) == 0;
+    fclose(file);
+    return is_listed;
+}
+
 /* Starts a test. It returns 0 if dbassay wants only others to be run. */
 static inline int dbassay_test(const char *name)
 {
     static int is_registered;
-    const char *path = getenv("DBASSAY_TEST") ? NULL : getenv("DBASSAY_TESTS");
-    FILE *chosen = path ? fopen(path, "r") : NULL;
-    int is_chosen = !chosen;
-    char line[4096];
-    while (!is_chosen && fgets(line, sizeof line, chosen))
-        is_chosen = strcspn(line, "\n") == strlen(name) && strncmp(line, name, strlen(name)) == 0;
-    if (chosen)
-        fclose(chosen);
+    int is_chosen = dbassay_lists("DBASSAY_TESTS", name, 1) && !dbassay_lists("DBASSAY_SKIP", name, 0);
     if (!is_registered)
         is_registered = atexit(dbassay_at_exit) == 0;
     dbassay_mark(is_chosen ? "begin" : "end", is_chosen ? name : "");

@@ -12,6 +12,7 @@ MARKS = os.environ.get("DBASSAY_MARKS", os.devnull)
 ORDER = os.environ.get("DBASSAY_ORDER")
 CHOSEN = ORDER or os.environ.get("DBASSAY_TESTS")
 SHARD, SHARDS = map(int, os.environ.get("DBASSAY_SHARD", "1/1").split("/"))
+SKIP = os.environ.get("DBASSAY_SKIP")
 FOLDER = os.getcwd() + os.sep
 HERE = os.path.dirname(__file__) + os.sep
 
@@ -69,7 +70,10 @@ def choose(tests: List[Any], name_of: Callable[[Any], str]) -> List[Any]:
     if not CHOSEN:
         return tests[SHARD - 1::SHARDS]
     with open(CHOSEN, encoding="utf-8") as file:
-        ranks = {name: rank for rank, name in enumerate(file.read().split("\n"))}
+        ranks: Dict[str, Optional[int]] = {name: rank for rank, name in enumerate(file.read().split("\n"))}
+    if SKIP:
+        with open(SKIP, encoding="utf-8") as file:
+            ranks.update(dict.fromkeys(file.read().split("\n")))
     unnamed = -1 if ORDER else None
     ranked = [(ranks.get(one_line(name_of(test)), unnamed), at) for at, test in enumerate(tests)]
     return [tests[at] for _, at in sorted(pair for pair in ranked if pair[0] is not None)][SHARD - 1::SHARDS]
@@ -209,6 +213,11 @@ def pytest_runtest_logreport(report: Any) -> None:
             Test.current.fail(report.longreprtext)
         elif report.skipped:
             Test.current.skip()
+
+
+def pytest_sessionfinish(session: Any) -> None:
+    if SKIP and session.exitstatus == 5:  # no test is new or chosen
+        session.exitstatus = 0
 
 
 pytest_collection_modifyitems = options(trylast=True)(choose_items)

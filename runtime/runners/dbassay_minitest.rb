@@ -4,6 +4,7 @@ module Dbassay
   CLOCK = Process.method(:clock_gettime)
   MARKS = ENV["DBASSAY_MARKS"]
   ORDER = ENV["DBASSAY_ORDER"]
+  SKIP = ENV["DBASSAY_SKIP"]
   CHOSEN = ORDER || ENV["DBASSAY_TESTS"]
 
   def self.mark(verb, text = "")
@@ -42,6 +43,7 @@ module Dbassay
       by_name = tests.group_by { |owner, name| Dbassay.name_of(owner, name) }
       names = File.readlines(CHOSEN, chomp: true, encoding: "UTF-8")
       names = (by_name.keys - names) + names if ORDER
+      names -= File.readlines(SKIP, chomp: true, encoding: "UTF-8") if SKIP
       names.flat_map { |name| by_name.fetch(name, []) }
            .each { |owner, name| Minitest::Runnable.run_one_method(owner, name, reporter) }
     end

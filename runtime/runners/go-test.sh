@@ -30,6 +30,9 @@ fi
 
 status=0
 for test in $tests; do
+    if [ -n "${DBASSAY_SKIP-}" ] && grep -Fxq -- "$package:$test" "$DBASSAY_SKIP"; then
+        continue
+    fi
     mark begin "$package:$test"
     if DBASSAY_TEST="$package:$test" "$program" "$@" "-test.run=^$test\$$subtests"; then
         mark end passed

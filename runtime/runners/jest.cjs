@@ -6,8 +6,9 @@ const path = require("path");
 
 const { DBASSAY_MARKS: marks, DBASSAY_TESTS: only, DBASSAY_ORDER: all, DBASSAY_TEST: outer } = process.env;
 const chosen = all || only;
+const skip = process.env.DBASSAY_SKIP;
 const hooked = new WeakSet();
-let ranks, start;
+let ranks, skipped, start;
 
 function mark(verb, text = "") {
   fs.appendFileSync(marks, text.split("\n").map((line) => `${verb} ${process.pid} ${line}\n`).join(""));
@@ -37,7 +38,7 @@ function follow(environment, { name, test }, state) {
     for (const error of test.errors.flat().filter(Boolean).slice(0, 1))
       mark("say", String(error.message ?? error).replace(/\x1b\[[0-9;]*m/g, ""));
     mark("end", `${test.errors.length ? "failed" : "passed"} ${Number(process.hrtime.bigint() - start) / 1e9}`);
-  } else if (ranks && !all && !ranks.has(nameOf(test, file))) {
+  } else if (all ? skipped?.has(nameOf(test, file)) : ranks && !ranks.has(nameOf(test, file))) {
     test.mode = "skip";
   } else {
     mark("begin", nameOf(test, file));
@@ -50,6 +51,7 @@ function hook(prototype) {
   if (!prototype || hooked.has(prototype)) return;
   hooked.add(prototype);
   ranks = chosen && new Map(fs.readFileSync(chosen, "utf8").split("\n").map((name, rank) => [name, rank]));
+  skipped = skip ? new Set(fs.readFileSync(skip, "utf8").split("\n")) : undefined;
   const handle = prototype.handleTestEvent;
   prototype.handleTestEvent = function (event, state) {
     if (event.name === "test_skip" || event.name === "test_todo") mark("end", "skipped 0");

@@ -4,6 +4,7 @@
 #include "report/tests.h"
 #include "store/mutants.h"
 #include "store/shards.h"
+#include "store/whole.h"
 
 /* As the command that the shards ran would end. */
 static ExitStatus judge(const Settings *settings, Store *store, GError **error)
@@ -27,7 +28,7 @@ static ExitStatus run(const Settings *settings, GError **error)
     }
     g_autofree char *path = store_path(1, 1);
     g_autoptr(Store) store = store_create(path, error);
-    if (!store || !store_merge(store, settings->operands, error) || !store_commit(store, error))
+    if (!store || !store_merge(store, settings->operands, error) || !store_commit_run(store, path, error))
         return EXIT_TROUBLE;
     g_autoptr(GString) text = g_string_new(NULL);
     (settings->json ? report_summary_json : report_summary)(store, text);

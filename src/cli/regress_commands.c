@@ -51,8 +51,10 @@ static bool job_start(Job *job, const Settings *settings, guint others, bool red
                  .strategy = {settings->method, settings->metric,
                               settings->time > 0 ? settings->time : DEFAULT_SECONDS, settings->seed}};
     job->matrix = regress_input(settings, operands->len > others ? operands->pdata[0] : NULL, reduces, error);
+    g_autoptr(GString) notes = g_string_new(NULL);
     if (job->matrix && settings->faults)
-        job->faults = matrix_read_faults(job->matrix, settings->faults, error);
+        job->faults = matrix_read_faults(job->matrix, settings->faults, notes, error);
+    fputs(notes->str, stderr);
     if (!job->matrix || (settings->faults && !job->faults))
         return false;
     return others || settings->method <= METHOD_GREEDY || job->matrix->names->len <= MOST_CLASSIC_TESTS ||
@@ -116,7 +118,7 @@ static ExitStatus print_figures(const Job *job)
     return EXIT_CLEAN;
 }
 
-static ExitStatus print_tests(Job *job)
+static ExitStatus print_tests(Job *job, GError **error)
 {
     if (job->settings->json) {
         json_t *names = json_array();
@@ -126,7 +128,8 @@ static ExitStatus print_tests(Job *job)
         return print_figures(job);
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    names_append(text, job->matrix, job->tests, job->settings->name_format);
+    if (!names_append(text, job->matrix, job->tests, job->settings->name_format, error))
+        return EXIT_USAGE;
     fputs(text->str, stdout);
     fflush(stdout);
     fputs(job->summary->str, stderr);
@@ -143,7 +146,7 @@ static ExitStatus run_reduce(const Settings *settings, GError **error)
     describe_choice(&job);
     json_object_set_new(job.figures, "optimal", json_boolean(result.optimal));
     if (settings->method != METHOD_BEST)
-        return print_tests(&job);
+        return print_tests(&job, error);
     add_real(&job, "bound", result.bound);
     if (result.optimal)
         g_string_append(job.summary, "proven optimal\n");
@@ -151,7 +154,7 @@ static ExitStatus run_reduce(const Settings *settings, GError **error)
         g_string_append_printf(job.summary,
                                "the time ran out; no subset costs under %.10g, which is %.2f%% less\n",
                                result.bound, 100 * (1 - result.bound / result.cost));
-    return print_tests(&job);
+    return print_tests(&job, error);
 }
 
 static ExitStatus run_prioritize(const Settings *settings, GError **error)
@@ -161,7 +164,7 @@ static ExitStatus run_prioritize(const Settings *settings, GError **error)
         return EXIT_USAGE;
     job.tests = regress_prioritize(&job.matrix->problem, &job.strategy, settings->budget);
     describe_order(&job);
-    return print_tests(&job);
+    return print_tests(&job, error);
 }
 
 static ExitStatus run_score(const Settings *settings, GError **error)

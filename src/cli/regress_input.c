@@ -6,6 +6,7 @@
 #include "db/migrations.h"
 #include "regress/changes.h"
 #include "store/mutants.h"
+#include "store/whole.h"
 
 #include <string.h>
 
@@ -24,24 +25,70 @@ static bool select_by_migration(Store *store, const char *path, bool *touched, G
     return true;
 }
 
+static Store *open_run(const char *path, bool selects, GString *notes, GError **error)
+{
+    bool is_earlier;
+    g_autoptr(Store) store = store_open_whole(path, &is_earlier, error);
+    if (is_earlier)
+        g_string_append(notes, "the last run left tests out, so this reads the whole run before it\n");
+    if (!store || !store_is_partial(store))
+        return g_steal_pointer(&store);
+    g_string_append(notes, "the recorded run left tests out, and so does this\n");
+    if (!selects)
+        return g_steal_pointer(&store);
+    error_set(error, ERROR_INPUT,
+              "the recorded run left tests out; run \"dbassay test\" on the whole suite first");
+    return NULL;
+}
+
+/* What runs outside any test may be there for all of them. */
+static void spread_fixture(const GPtrArray *tests, bool *touched, GString *notes)
+{
+    FOR_EACH(const StoreTest, test, tests) {
+        if (test->is_fixture && touched[test_at + 1] && memchr(touched + 1, false, tests->len)) {
+            g_string_append(notes,
+                            "the change reaches what runs outside any test, so it selects every test\n");
+            memset(touched, true, tests->len + 1);
+        }
+    }
+}
+
+static void note_empty_tests(const Matrix *matrix, GString *notes)
+{
+    size_t count = 0;
+    const char *first = NULL;
+    FOR_EACH(const char, name, matrix->names)
+        if (!sets_size(&matrix->problem.covers, name_at) && !count++)
+            first = name;
+    if (count)
+        g_string_append_printf(
+            notes, "tests that cover nothing that was measured, and are left out: %zu, such as %s\n", count,
+            first);
+}
+
 static Matrix *read_run(const Settings *settings, bool reduces, GString *notes, GError **error)
 {
     g_autofree char *path = store_path(settings->shard, settings->shard_count);
-    g_autoptr(Store) store = store_open(path, false, error);
+    bool selects = settings->since || settings->migrations->len;
+    g_autoptr(Store) store = open_run(path, selects, notes, error);
     if (!store)
         return NULL;
     g_auto(Arena) arena = {0};
-    bool selects = settings->since || settings->migrations->len;
     bool *touched = selects ? arena_new(&arena, bool, store_tests(store, &arena)->len + 1) : NULL;
-    if (settings->since && !changes_since(store, settings->since, touched, notes, error))
+    if (settings->since &&
+        !changes_since(store, settings->since, settings->migrations, touched, notes, error))
         return NULL;
     FOR_EACH(const char, migration, settings->migrations)
         if (!select_by_migration(store, migration, touched, notes, error))
             return NULL;
+    if (selects)
+        spread_fixture(store_tests(store, &arena), touched, notes);
     if (reduces && !store_was_mutated(store))
         g_string_append(
             notes, "coverage alone loses faults; after \"dbassay mutate\", killed mutants are kept too\n");
     Matrix *matrix = matrix_of_run(store, touched, settings->requirements, error);
+    if (matrix && reduces)
+        note_empty_tests(matrix, notes);
     if (matrix && selects)
         g_string_append_printf(notes, "tests that the change touches: %u\n", matrix->names->len);
     return matrix;

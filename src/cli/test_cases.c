@@ -38,13 +38,8 @@ static const GPtrArray *paths_of(const Settings *settings, Arena *arena, GError 
     return named->len ? named : found;
 }
 
-GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **error)
+static GPtrArray *read_names(const char *path, bool may_be_empty, Arena *arena, GError **error)
 {
-    if (settings->order && settings->tests) {
-        error_set(error, ERROR_INPUT, "--order runs all tests and --tests only some; choose one");
-        return NULL;
-    }
-    const char *path = settings->order ? settings->order : settings->tests;
     g_autofree char *text = text_read_file(path, MOST_ORDER_BYTES, error);
     if (!text)
         return NULL;
@@ -54,18 +49,39 @@ GPtrArray *test_read_order(const Settings *settings, Arena *arena, GError **erro
     for (char **line = lines; *line; line++)
         if (*g_strchomp(*line) && g_hash_table_add(seen, *line))
             g_ptr_array_add(names, arena_strdup(arena, *line));
-    return names->len || error_set(error, ERROR_INPUT, "%s names no test", path) ? names : NULL;
+    return names->len || may_be_empty || error_set(error, ERROR_INPUT, "%s names no test", path) ? names
+                                                                                                 : NULL;
+}
+
+bool test_read_choice(const Settings *settings, SuiteSpec *spec, Arena *arena, GError **error)
+{
+    spec->runs_others_first = settings->order;
+    const GPtrArray *known = settings->order ? read_names(settings->order, false, arena, error) : NULL;
+    if (settings->order && !known)
+        return false;
+    spec->tests = settings->tests ? read_names(settings->tests, known, arena, error) : known;
+    if (!known || !settings->tests || !spec->tests)
+        return spec->tests || !settings->tests;
+    g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH(char, name, spec->tests)
+        g_hash_table_add(chosen, name);
+    GPtrArray *skipped = arena_list(arena);
+    FOR_EACH(char, name, known)
+        if (!g_hash_table_contains(chosen, name))
+            g_ptr_array_add(skipped, name);
+    spec->skipped = skipped;
+    return true;
 }
 
 static GPtrArray *in_order(const Settings *settings, const GPtrArray *cases, Arena *arena, GError **error)
 {
-    const GPtrArray *names = test_read_order(settings, arena, error);
-    if (!names)
+    SuiteSpec spec = {0};
+    if (!test_read_choice(settings, &spec, arena, error))
         return NULL;
-    GPtrArray *ordered = suite_choose(cases, offsetof(Case, name), names, settings->order != NULL, arena);
-    FOR_EACH(const char, name, names) {
+    GPtrArray *ordered = suite_choose(cases, offsetof(Case, name), &spec, arena);
+    FOR_EACH(const char, name, spec.tests) {
         const Case *test = name_at < ordered->len ? ordered->pdata[name_at] : NULL;
-        if (settings->tests && !(test && g_str_equal(test->name, name))) {
+        if (!settings->order && !(test && g_str_equal(test->name, name))) {
             error_set(error, ERROR_INPUT, "%s: there is no case named \"%s\"", settings->tests, name);
             return NULL;
         }

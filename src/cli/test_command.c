@@ -7,6 +7,8 @@
 #include "cli/test_suite.h"
 #include "report/report.h"
 #include "report/tests.h"
+#include "sql/format.h"
+#include "store/mentions.h"
 
 #include <unistd.h>
 
@@ -52,6 +54,24 @@ static void print_failure(const StoreTest *record, const char *rerun)
     fputs(text->str, stdout);
     terminal_print(stdout, STYLE_FAINT, "  rerun: %s\n\n", rerun);
     fflush(stdout);
+}
+
+/* The tap does not see what a case sets up and checks. */
+static void record_mentions(const TestRun *run, const Case *test, SqlDialect dialect)
+{
+    Store *store = run->store;
+    g_autoptr(GString) text = g_string_new(NULL);
+    CASE_EACH(const CaseGiven, given, test->given) {
+        if (!given->sql)
+            sql_append_name(g_string_assign(text, "INSERT INTO "), dialect, given->table);
+        store_add_mention(store, MENTION_TEST, test->name, given->sql ? given->sql : text->str);
+    }
+    const GPtrArray *lists[] = {test->preconditions, test->postconditions, test->invariants};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        CASE_EACH(const CaseCondition, condition, lists[i])
+            store_add_mention(store, MENTION_TEST, test->name, condition->sql);
+    FOR_EACH(const Invariant, invariant, run->settings->invariants)
+        store_add_mention(store, MENTION_TEST, test->name, invariant->sql);
 }
 
 static void record_result(TestRun *run, const Case *test, Slot *slot)
@@ -202,6 +222,8 @@ static bool run_cases(TestRun *run, GError **error)
         return false;
     double seconds = g_timer_elapsed(timer, NULL);
     test_warn_of_bypass(run->bypass);
+    FOR_EACH(const Case, test, run->cases)
+        record_mentions(run, test, session_dialect(session));
     if (!test_save(settings, session, taps, code, seconds, run->store, error))
         return false;
     print_summary(run, seconds);

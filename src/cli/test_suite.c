@@ -7,11 +7,22 @@
 #include "report/report.h"
 #include "report/tests.h"
 #include "store/c_code.h"
+#include "store/whole.h"
 
 SuiteTaps *test_taps_new(const Settings *settings, Session *session, GError **error)
 {
     TapLogSpec log = {settings->no_rules ? TAP_STATEMENTS : TAP_RULES, .ignore = settings->ignore};
     return suite_taps_new(session, settings, &log, error);
+}
+
+static bool is_partial(const Settings *settings, Store *store)
+{
+    g_auto(Arena) arena = {0};
+    const GPtrArray *tests = store_tests(store, &arena);
+    FOR_EACH(const StoreTest, test, tests)
+        if (settings->fail_fast && outcome_is_failure(test->outcome))
+            return true;
+    return settings->tests || (!settings->command && settings->filter->len);
 }
 
 bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCoverage *code, double seconds,
@@ -23,7 +34,10 @@ bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCov
     store_keep_c_sources(store);
     store_set_run(store, &(StoreRun){folder, settings->arguments, db_dialect_name(session_dialect(session)),
                                      settings->shard, settings->shard_count, seconds});
-    return shard_note_test(settings, session, store, error) && store_commit(store, error);
+    if (is_partial(settings, store))
+        store_mark_partial(store);
+    g_autofree char *path = store_path(settings->shard, settings->shard_count);
+    return shard_note_test(settings, session, store, error) && store_commit_run(store, path, error);
 }
 
 void test_warn_of_bypass(const char *bypass)
@@ -104,14 +118,10 @@ static bool fail_silent(const SuiteResult *result, GError **error)
 ExitStatus test_suite_run(const Settings *settings, GError **error)
 {
     g_auto(Arena) arena = {0};
-    SuiteSpec spec = {settings->command,
-                      settings->each,
-                      .stops_at_failure = settings->fail_fast,
-                      .runs_others_first = settings->order != NULL,
+    SuiteSpec spec = {settings->command, settings->each, .stops_at_failure = settings->fail_fast,
                       .shows_output = true,
                       .time_limit = test_was_typed(settings, "--timeout") ? settings->timeout : 0};
-    if (!check_usage(settings, error) ||
-        ((settings->order || settings->tests) && !(spec.tests = test_read_order(settings, &arena, error))))
+    if (!check_usage(settings, error) || !test_read_choice(settings, &spec, &arena, error))
         return EXIT_USAGE;
     g_autofree char *path = store_path(settings->shard, settings->shard_count);
     g_autoptr(Session) session = session_open(settings, error);
@@ -126,10 +136,12 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
         return EXIT_TROUBLE;
     bool has_c = c_coverage_collect(code, tap);
     test_warn_of_bypass(result.seen->bypass);
-    /* A shard has only some of the tests, and perhaps none that runs SQL. */
-    bool is_part = settings->shard_count > 1 && result.seen->tests->len;
-    if ((settings->tests && result.passed && !is_part && !check_order(spec.tests, &result, error)) ||
-        (!result.seen->statements && !has_c && !(is_part && result.passed) && !fail_silent(&result, error)))
+    /* A shard or a choice has only some of the tests, and perhaps none that runs SQL. */
+    bool is_shard = settings->shard_count > 1 && result.seen->tests->len;
+    bool may_be_silent = (is_shard || settings->tests) && result.passed;
+    if ((settings->tests && !settings->order && result.passed && !is_shard &&
+         !check_order(spec.tests, &result, error)) ||
+        (!result.seen->statements && !has_c && !may_be_silent && !fail_silent(&result, error)))
         return EXIT_TROUBLE;
     g_autoptr(Store) store = store_create(path, error);
     if (!store)

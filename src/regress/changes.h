@@ -4,8 +4,9 @@
 
 #include "store/store.h"
 
-/* What differs between a git revision and the working tree that we are in. */
-bool changes_since(Store *store, const char *revision, bool *touched, GString *notes, GError **error);
+/* What differs between a git revision and the working tree that we are in, but for the files `migrations`. */
+bool changes_since(Store *store, const char *revision, const GPtrArray *migrations, bool *touched,
+                   GString *notes, GError **error);
 
 /* `script` is a migration's SQL. */
 void changes_of_migration(Store *store, SqlDialect dialect, const char *script, bool *touched,

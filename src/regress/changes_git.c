@@ -21,7 +21,9 @@ typedef struct {
     GHashTable *sites; /* from a file's whole path to its array of Site */
     GPtrArray *mutants;
     uint32_t entry;
-    GHashTable *nodes; /* the changed ones */
+    GHashTable *nodes;  /* the changed ones */
+    const char *shared; /* the file in hand, if others may use its macros or variables without running it */
+    const char *everything; /* a file that selects every test */
     GError **error;
 } Changes;
 
@@ -75,20 +77,22 @@ static void mark(Changes *changes, uint32_t node)
 
 static void mark_file(Changes *changes, const GArray *sites)
 {
+    changes->everything = changes->everything ? changes->everything : changes->shared;
     for (guint i = 0; i < sites->len; i++)
         mark(changes, g_array_index(sites, Site, i).node);
 }
 
 /* A line that no node runs, such as a declaration, stands for its function; outside any, for its file. So
- * does the gap after a line, where new code may be reached without either neighbour. */
-static void mark_line(Changes *changes, const GArray *sites, int64_t line, bool is_gap)
+ * does the gap after a line, where new code may be reached without either neighbour; and a line that `moves`
+ * others, as it becomes more lines or fewer. */
+static void mark_line(Changes *changes, const GArray *sites, int64_t line, bool is_gap, bool moves)
 {
     const Site *before = NULL, *after = NULL;
     bool is_run = false;
     for (guint i = 0; i < sites->len; i++) {
         const Site *site = &g_array_index(sites, Site, i);
         if (site->line == line && !is_gap) {
-            mark(changes, site->node);
+            mark(changes, moves ? site->entry : site->node);
             is_run = true;
         } else if (site->line <= line) {
             before = !before || site->line > before->line ? site : before;
@@ -119,13 +123,25 @@ static bool was_recorded_from(Changes *changes, const char *path, const char *te
     return count > 0;
 }
 
-/* Reads one side of "@@ -12,3 +12,4 @@", and returns what follows. */
-static char *mark_range(Changes *changes, const GArray *sites, char *at, bool counts)
+/* Reads " -12,3 +12,4", and returns what follows. */
+static char *mark_hunk(Changes *changes, const GArray *sites, char *at, const bool *sides)
 {
-    int64_t first = strtoll(at + 2, &at, 10), count = *at == ',' ? strtoll(at + 1, &at, 10) : 1;
-    for (int64_t i = 0; counts && i < MAX(count, 1); i++)
-        mark_line(changes, sites, first + i, count == 0);
+    int64_t first[2], count[2];
+    for (int side = BEFORE; side <= AFTER; side++) {
+        first[side] = strtoll(at + 2, &at, 10);
+        count[side] = *at == ',' ? strtoll(at + 1, &at, 10) : 1;
+    }
+    for (int side = BEFORE; side <= AFTER; side++)
+        for (int64_t i = 0; sides[side] && i < MAX(count[side], 1); i++)
+            mark_line(changes, sites, first[side] + i, count[side] == 0, count[BEFORE] != count[AFTER]);
     return at;
+}
+
+/* Whether a line seems to begin a variable that is not static. */
+static bool exports_data(const char *text)
+{
+    return text && g_regex_match_simple("^(?!(static|typedef|extern)\\b)[A-Za-z_][^(\\n]*([=;]|\\(\\*)", text,
+                                        G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static bool mark_source(Changes *changes, const char *file, const char *path, const GArray *sites)
@@ -135,6 +151,9 @@ static bool mark_source(Changes *changes, const char *file, const char *path, co
     const char *blob = arena_printf(&changes->arena, "%s:%s", changes->revision, file);
     const char *then = git(changes, (const char *[]){"git", "cat-file", "blob", blob, NULL}, NULL);
     bool sides[] = {was_recorded_from(changes, path, then), was_recorded_from(changes, path, now)};
+    bool is_shared = !g_regex_match_simple("\\.(c|cc|cpp|cxx)$", file, G_REGEX_RAW, 0) ||
+                     exports_data(then) || exports_data(now);
+    changes->shared = is_shared ? file : NULL;
     if (!sides[BEFORE] && !sides[AFTER])
         mark_file(changes, sites);
     char *at = git(changes,
@@ -142,39 +161,43 @@ static bool mark_source(Changes *changes, const char *file, const char *path, co
                                     "-U0", "--inter-hunk-context=0", changes->revision, "--", file, NULL},
                    changes->error);
     for (char *hunk = at; hunk && (hunk = strstr(hunk, "\n@@ -"));)
-        hunk = mark_range(changes, sites, mark_range(changes, sites, hunk + 3, sides[BEFORE]), sides[AFTER]);
+        hunk = mark_hunk(changes, sites, hunk + 3, sides);
     return at != NULL;
 }
 
-/* Flags the tests that are written in the file, or issue SQL that is. False if there are none. */
-static bool flag_own_tests(Changes *changes, const char *path, const GPtrArray *tests,
-                           const GPtrArray *statements, bool *touched)
+/* Flags the tests that are written in the file. False if there are none. */
+static bool flag_own_tests(Changes *changes, const char *path, const GPtrArray *tests, bool *touched)
 {
     bool found = false;
-    FOR_EACH(const StoreTest, test, tests)
-        if (test->file && g_str_equal(whole_path(changes, test->file, changes->here), path))
+    FOR_EACH(const StoreTest, test, tests) {
+        g_autofree char *file = test->file ? g_canonicalize_filename(test->file, changes->here) : NULL;
+        if (g_strcmp0(file, path) == 0)
             found = touched[test_at + 1] = true;
-    FOR_EACH(const StoreStatement, statement, statements)
-        if (statement->file && g_str_equal(whole_path(changes, statement->file, changes->here), path))
-            FOR_EACH(const void, test, statement->tests)
-                found = touched[MIN(GPOINTER_TO_UINT(test), tests->len)] = true;
+    }
     return found;
+}
+
+/* Prose, or a migration that is read for itself. */
+static bool is_harmless(Changes *changes, const char *path, const GPtrArray *migrations)
+{
+    FOR_EACH(const char, migration, migrations)
+        if (g_str_equal(whole_path(changes, migration, changes->here), path))
+            return true;
+    return g_regex_match_simple(
+        "\\.(md|rst|adoc)$|/(README|LICENSE|COPYING|NEWS|CHANGELOG|\\.gitignore)(\\.txt)?$", path,
+        G_REGEX_RAW, 0);
 }
 
 static void flag_runners(Changes *changes, Store *store, const GPtrArray *tests, bool *touched)
 {
-    bool is_shared = false; /* the changed code runs outside any test, and so before them */
     FOR_EACH(const StoreTest, test, tests) {
         g_autoptr(GArray) ids = store_coverage(store, test->id);
         for (guint i = 0; i < ids->len; i++) {
             if (g_hash_table_contains(changes->nodes, GUINT_TO_POINTER(list_at(ids, i)))) {
                 touched[test_at + 1] = true;
-                is_shared |= test->is_fixture;
             }
         }
     }
-    if (is_shared)
-        memset(touched, true, tests->len + 1);
 }
 
 static char *list_files(Changes *changes, const char *revision)
@@ -196,14 +219,15 @@ static char *list_files(Changes *changes, const char *revision)
                changes->error);
 }
 
-bool changes_since(Store *store, const char *revision, bool *touched, GString *notes, GError **error)
+bool changes_since(Store *store, const char *revision, const GPtrArray *migrations, bool *touched,
+                   GString *notes, GError **error)
 {
     g_auto(Changes) changes = {
         .sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
         .nodes = g_hash_table_new(NULL, NULL),
         .error = error};
     Arena *arena = &changes.arena;
-    const char *file = list_files(&changes, revision), *unknown = NULL;
+    const char *file = list_files(&changes, revision);
     if (!file)
         return false;
     changes.here = arena_own(arena, realpath(".", NULL), free);
@@ -213,25 +237,22 @@ bool changes_since(Store *store, const char *revision, bool *touched, GString *n
                    "SELECT r.id, r.file, n.lines, n.function IS NOT NULL FROM requirement r"
                    " JOIN c_node n USING (key) WHERE r.file IS NOT NULL ORDER BY r.id",
                    NULL, 0, read_node, &changes);
-    const GPtrArray *tests = store_tests(store, arena), *statements = store_statements(store, arena);
-    size_t unknown_count = 0;
+    const GPtrArray *tests = store_tests(store, arena);
     for (; *file; file += strlen(file) + 1) {
         const char *path = whole_path(&changes, file, changes.top);
         const GArray *sites = g_hash_table_lookup(changes.sites, path);
         if (sites && !mark_source(&changes, file, path, sites))
             return false;
-        if (g_str_has_suffix(file, ".h") && !sites && g_hash_table_size(changes.sites)) {
-            g_string_append_printf(notes, "%s is a header, so it selects every test\n", file);
-            memset(touched, true, tests->len + 1);
-        } else if (!sites && !flag_own_tests(&changes, path, tests, statements, touched) &&
-                   !unknown_count++) {
-            unknown = file;
-        }
+        if (!sites && !flag_own_tests(&changes, path, tests, touched) && !changes.everything &&
+            !is_harmless(&changes, path, migrations))
+            changes.everything = file;
     }
     flag_runners(&changes, store, tests, touched);
-    if (unknown)
+    if (changes.everything) {
         g_string_append_printf(
-            notes, "changed files that the run knows nothing of, and that select no test: %zu, such as %s\n",
-            unknown_count, unknown);
+            notes, "the run cannot tell what the change to %s reaches, so it selects every test\n",
+            changes.everything);
+        memset(touched, true, tests->len + 1);
+    }
     return true;
 }

@@ -19,6 +19,7 @@ typedef struct {
 struct Import {
     Arena arena;
     GPtrArray *tests;
+    Imported *current; /* the testcase that is being read */
     GHashTable *by_name;
     GHashTable *by_words[2]; /* of whole names, and of their ends. To NULL where several tests agree */
     bool has_junit;
@@ -98,8 +99,8 @@ static void read_element(G_GNUC_UNUSED GMarkupParseContext *context, const char 
                          const char **values, void *data, GError **error)
 {
     Import *import = data;
-    if (g_str_equal(element, "skipped") && import->tests->len)
-        ((Imported *)import->tests->pdata[import->tests->len - 1])->was_skipped = true;
+    if (g_str_equal(element, "skipped") && import->current)
+        import->current->was_skipped = true;
     if (!g_str_equal(element, "testcase"))
         return;
     const char *name = attribute(names, values, "name"), *owner = attribute(names, values, "classname");
@@ -113,7 +114,10 @@ static void read_element(G_GNUC_UNUSED GMarkupParseContext *context, const char 
         return;
     }
     bool is_whole = !*owner || g_str_equal(owner, name);
-    test_named(import, is_whole ? name : arena_printf(&import->arena, "%s.%s", owner, name))->cost += cost;
+    import->current =
+        test_named(import, is_whole ? name : arena_printf(&import->arena, "%s.%s", owner, name));
+    import->current->cost += cost;
+    import->current->was_skipped = false;
     import->has_junit = true;
 }
 
@@ -146,6 +150,8 @@ static Imported *traced_test(Import *import, const char *name)
 /* The text that names what a record says was run, or NULL. It cuts `line`. */
 static const char *covered_by(char *line)
 {
+    if (g_str_has_prefix(line, "FNA:") && strchr(line, ',')) /* lcov 2.2: index, count, name */
+        return g_ascii_strtod(strchr(line, ',') + 1, NULL) > 0 ? strchr(strchr(line, ',') + 1, ',') : NULL;
     if (g_str_has_prefix(line, "FNDA:"))
         return g_ascii_strtod(line + strlen("FNDA:"), NULL) > 0 ? strchr(line, ',') : NULL;
     char *comma = g_str_has_prefix(line, "BRDA:") ? strrchr(line, ',')
@@ -157,16 +163,27 @@ static const char *covered_by(char *line)
     return g_ascii_strtod(comma + 1, NULL) > 0 ? line : NULL;
 }
 
-bool import_lcov(Import *import, char *text, const char *path, GError **error)
+/* Many tools write lcov.info or coverage.dat, so that only the folder can name the test. */
+static const char *stem_of(const char *path, Arena *arena)
 {
-    char *stem = arena_own(&import->arena, g_path_get_basename(path), g_free), *dot = strrchr(stem, '.');
+    char *stem = arena_own(arena, g_path_get_basename(path), g_free), *dot = strrchr(stem, '.');
     if (dot && dot > stem)
         *dot = '\0';
-    const char *name = stem, *source = NULL;
+    g_autofree char *folder = g_path_get_dirname(path);
+    bool is_common = g_str_equal(stem, "lcov") || g_str_equal(stem, "coverage");
+    return is_common && !g_str_equal(folder, ".") ? arena_own(arena, g_path_get_basename(folder), g_free)
+                                                  : stem;
+}
+
+bool import_lcov(Import *import, char *text, const char *path, GError **error)
+{
+    const char *stem = stem_of(path, &import->arena), *name = stem, *source = NULL;
+    bool is_blank = true; /* as that of a test which ran none of the measured code */
     Imported *test = NULL;
     uint64_t seed = 0;
     for (char *line; (line = strsep(&text, "\n"));) {
         const char *covered = covered_by(line = g_strstrip(line));
+        is_blank &= !*line || g_str_has_prefix(line, "TN:");
         if (g_str_has_prefix(line, "TN:")) {
             name = line[3] ? g_strchug(line + 3) : stem;
             test = NULL;
@@ -177,7 +194,10 @@ bool import_lcov(Import *import, char *text, const char *path, GError **error)
             g_array_append_vals(test->keys, &(uint64_t){random_stream(seed, covered)}, 1);
         }
     }
-    return source || error_set(error, ERROR_INPUT, "this is not an LCOV tracefile: no line starts with SF:");
+    if (is_blank)
+        traced_test(import, name);
+    return source || is_blank ||
+           error_set(error, ERROR_INPUT, "this is not an LCOV tracefile: no line starts with SF:");
 }
 
 static int by_text(const void *a, const void *b)
@@ -185,14 +205,25 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* False if it is no folder. */
+static bool add_files(const char *path, bool is_junit, GPtrArray *files, Arena *arena)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        char *file = arena_own(arena, g_build_filename(path, name, NULL), g_free);
+        bool is_folder =
+            !g_file_test(file, G_FILE_TEST_IS_SYMLINK) && add_files(file, is_junit, files, arena);
+        if (!is_folder && g_regex_match_simple(is_junit ? "\\.xml$" : "\\.(info|lcov|dat)$", name,
+                                               G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            g_ptr_array_add(files, file);
+    }
+    return folder;
+}
+
 static GPtrArray *files_at(const char *path, bool is_junit, Arena *arena)
 {
     GPtrArray *files = arena_list(arena);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (g_regex_match_simple(is_junit ? "\\.xml$" : "\\.(info|lcov|dat)$", name, G_REGEX_CASELESS, 0))
-            g_ptr_array_add(files, arena_own(arena, g_build_filename(path, name, NULL), g_free));
-    if (!folder)
+    if (!add_files(path, is_junit, files, arena))
         g_ptr_array_add(files, (void *)path);
     g_ptr_array_sort(files, by_text);
     return files;
@@ -235,6 +266,8 @@ static Matrix *to_matrix(const Import *import, GString *notes)
         matrix_add(matrix, test->name, test->cost < 0 ? usual : test->cost,
                    (const uint64_t *)test->keys->data, test->keys->len);
     }
+    if (import->tests->len == 1)
+        g_string_append(notes, "there is only one test; give each its own tracefile, or its own TN\n");
     if (untraced)
         g_string_append_printf(notes, "tests with a time but no tracefile, which are kept: %zu\n", untraced);
     if (import->has_junit && import->strangers)

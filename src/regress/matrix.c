@@ -219,7 +219,7 @@ GArray *matrix_read_order(const Matrix *matrix, const char *path, GError **error
                                                                                  : NULL;
 }
 
-Matrix *matrix_read_faults(const Matrix *suite, const char *path, GError **error)
+Matrix *matrix_read_faults(const Matrix *suite, const char *path, GString *notes, GError **error)
 {
     g_autoptr(Matrix) given = matrix_read(path, error);
     if (!given)
@@ -234,6 +234,16 @@ Matrix *matrix_read_faults(const Matrix *suite, const char *path, GError **error
                 keys[count++] = *fault;
         matrix_add(faults, name, 1, keys, count);
     }
+    g_autoptr(GHashTable) known = matrix_index(suite);
+    size_t strangers = 0;
+    const char *stranger = NULL;
+    FOR_EACH(const char, name, given->names)
+        if (!g_hash_table_contains(known, name) && !strangers++)
+            stranger = name;
+    if (strangers)
+        g_string_append_printf(
+            notes, "note: tests of --faults that are not among these, and do not count: %zu, such as %s\n",
+            strangers, stranger);
     if (faults->problem.coverers.count)
         return g_steal_pointer(&faults);
     error_set(error, ERROR_INPUT, "%s: no test of the suite finds a fault; check that the names agree", path);

@@ -40,7 +40,7 @@ bool matrix_parse_cost(const char *text, double *cost);
 GArray *matrix_read_order(const Matrix *matrix, const char *path, GError **error);
 
 /* The matrix at `path`, with the tests of `suite` in place of its own. */
-Matrix *matrix_read_faults(const Matrix *suite, const char *path, GError **error);
+Matrix *matrix_read_faults(const Matrix *suite, const char *path, GString *notes, GError **error);
 
 /* The tests of a run whose flag, by id, is set; all if `wanted` is NULL. `kinds` names the kinds of
  * requirement that count; all if it is empty. */

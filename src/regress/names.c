@@ -5,7 +5,8 @@
 /* tests.a.B.c[1.5] is tests/a.py::B::c[1.5], if that file is here. */
 static void append_node_id(GString *out, const char *name)
 {
-    size_t length = strstr(name, "::") ? 0 : strcspn(name, "[");
+    size_t length = strcspn(name, "[");
+    length = memchr(name, ':', length) ? 0 : length;
     for (size_t end = length; end-- > 0;) {
         if (name[end] != '.')
             continue;
@@ -31,7 +32,20 @@ static void append_dotted(GString *out, const char *name)
     g_string_append(out, dotted->str);
 }
 
-void names_append(GString *out, const Matrix *matrix, const GArray *tests, NameFormat format)
+/* CTest runs no test, and succeeds, if the compiled expression is too large. */
+static bool fits_ctest(const GString *pattern, GError **error)
+{
+    enum { MOST_BYTES = 65000, BRANCH_BYTES = 7, ESCAPE_BYTES = 8 };
+    size_t size = 0;
+    for (const char *at = pattern->str; *at; at++)
+        size += *at == '|' ? BRANCH_BYTES : *at == '\\' ? ESCAPE_BYTES : 1;
+    return size <= MOST_BYTES ||
+           error_set(error, ERROR_INPUT,
+                     "these are more names than ctest -R takes; leave out --format, and give the list to "
+                     "\"dbassay test --tests\" or \"ctest --tests-from-file\"");
+}
+
+bool names_append(GString *out, const Matrix *matrix, const GArray *tests, NameFormat format, GError **error)
 {
     g_string_append(out, format == NAMES_CTEST ? "^(" : "");
     for (guint i = 0; i < tests->len; i++) {
@@ -48,4 +62,5 @@ void names_append(GString *out, const Matrix *matrix, const GArray *tests, NameF
         g_string_append_c(out, '\n');
     }
     g_string_append(out, format == NAMES_CTEST ? ")$\n" : "");
+    return format != NAMES_CTEST || fits_ctest(out, error);
 }

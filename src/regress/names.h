@@ -6,4 +6,4 @@
 typedef enum { NAMES_PLAIN, NAMES_PYTEST, NAMES_UNITTEST, NAMES_CTEST } NameFormat;
 
 /* A line for each test; for CTest, one regular expression. */
-void names_append(GString *out, const Matrix *matrix, const GArray *tests, NameFormat format);
+bool names_append(GString *out, const Matrix *matrix, const GArray *tests, NameFormat format, GError **error);

@@ -228,6 +228,21 @@ static void split(Problem *problem, int64_t deadline, GPtrArray *pieces)
     problem_free(problem);
 }
 
+/* A cost far above that of some whole cover would take all the digits from those that matter. */
+static void cap_costs(Problem *problem)
+{
+    double enough = 0;
+    for (uint32_t i = 0; i < problem->coverers.count; i++) {
+        double least = G_MAXDOUBLE;
+        SET_EACH(test, &problem->coverers, i)
+            least = MIN(least, problem->costs[*test]);
+        enough += least;
+    }
+    for (uint32_t test = 0; test < problem->covers.count; test++)
+        if (problem->costs[test] > 2 * enough)
+            problem->costs[test] = enough > 0 ? 2 * enough : 1;
+}
+
 /* Turns the costs into the smallest whole numbers in the same ratios, and returns what 1 then stands for. */
 static double make_costs_whole(Problem *problem)
 {
@@ -252,6 +267,7 @@ static Reduction search(const Problem *whole, const Strategy *strategy)
 {
     int64_t deadline = strategy_deadline(strategy);
     Problem *problem = problem_part(whole, NULL, NULL, NULL);
+    cap_costs(problem);
     double unit = make_costs_whole(problem);
     Choice choice = {list_new(), 0};
     presolve(&problem, &choice, &(Effort){MAX(strategy->seconds, 1) * 2e8, deadline});

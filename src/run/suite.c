@@ -45,22 +45,30 @@ static bool add_address(Suite *suite, Worker *worker, GError **error)
                      "to run it on a private copy, or unset it");
 }
 
-static bool add_choice(Suite *suite, GError **error)
+/* Puts the names, unless NULL, in a file that the variable tells of. */
+static bool add_names(Suite *suite, const char *variable, const GPtrArray *list, GError **error)
 {
     Arena *arena = &suite->result->arena;
-    g_ptr_array_add(suite->environment, (void *)"DBASSAY_TESTS");
-    g_ptr_array_add(suite->environment, (void *)"DBASSAY_ORDER");
-    if (!suite->spec->tests)
+    if (!list) {
+        g_ptr_array_add(suite->environment, (void *)variable);
         return true;
+    }
     g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH(const char, name, suite->spec->tests)
+    FOR_EACH(const char, name, list)
         g_string_append_printf(names, "%s\n", name);
-    const char *path = arena_printf(arena, "%s/chosen", tap_folder(suite->tap));
-    const char *variable = suite->spec->runs_others_first ? "DBASSAY_ORDER" : "DBASSAY_TESTS";
+    const char *path = arena_printf(arena, "%s/%s", tap_folder(suite->tap), variable);
     g_ptr_array_add(suite->environment, arena_printf(arena, "%s=%s", variable, path));
     remove(path); /* GLib 2.74 would not shorten it */
     return g_file_set_contents_full(path, names->str, (gssize)names->len, G_FILE_SET_CONTENTS_NONE, 0600,
                                     error);
+}
+
+static bool add_choice(Suite *suite, GError **error)
+{
+    const SuiteSpec *spec = suite->spec;
+    return add_names(suite, "DBASSAY_TESTS", spec->runs_others_first ? NULL : spec->tests, error) &&
+           add_names(suite, "DBASSAY_ORDER", spec->runs_others_first ? spec->tests : NULL, error) &&
+           add_names(suite, "DBASSAY_SKIP", spec->skipped, error);
 }
 
 static bool should_stop(void *data)

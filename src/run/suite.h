@@ -22,6 +22,7 @@ typedef struct {
     const GPtrArray *tests;         /* the names of those to run, in that order; NULL: all */
     const char *mutant;             /* the id of a SQL mutant, or NULL */
     bool runs_others_first;         /* than `tests`, in place of leaving them out */
+    const GPtrArray *skipped;       /* the names of others that are left out even so; or NULL */
     bool stops_at_failure;
     bool shows_output; /* on our standard error; else its end is kept */
     double time_limit; /* seconds for it all; 0: none */
@@ -30,10 +31,8 @@ typedef struct {
     void *data;
 } SuiteSpec;
 
-/* The items that `names` lists, in that order, after the others or without them. Each has its name at that
- * offset. */
-GPtrArray *suite_choose(const GPtrArray *items, size_t name_offset, const GPtrArray *names, bool others_first,
-                        Arena *arena);
+/* The items that `spec` chooses, in its order. Each has its name at that offset. */
+GPtrArray *suite_choose(const GPtrArray *items, size_t name_offset, const SuiteSpec *spec, Arena *arena);
 
 /* Start with a zeroed one. */
 typedef struct {

@@ -122,18 +122,20 @@ static bool add_go_test(const SuiteSpec *spec, GPtrArray *steps, Arena *arena, G
     return true;
 }
 
-GPtrArray *suite_choose(const GPtrArray *items, size_t name_offset, const GPtrArray *names, bool others_first,
-                        Arena *arena)
+GPtrArray *suite_choose(const GPtrArray *items, size_t name_offset, const SuiteSpec *spec, Arena *arena)
 {
+    const GPtrArray *names = spec->tests;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(char, name, names)
         g_hash_table_insert(by_name, name, NULL);
+    for (guint i = 0; spec->skipped && i < spec->skipped->len; i++)
+        g_hash_table_insert(by_name, spec->skipped->pdata[i], NULL);
     GPtrArray *chosen = arena_list(arena);
     FOR_EACH(void, item, items) {
         char *name = G_STRUCT_MEMBER(char *, item, name_offset);
         if (name && g_hash_table_contains(by_name, name))
             g_hash_table_insert(by_name, name, item);
-        else if (others_first)
+        else if (spec->runs_others_first)
             g_ptr_array_add(chosen, item);
     }
     FOR_EACH(const char, name, names)
@@ -150,9 +152,7 @@ GPtrArray *suite_steps(const SuiteSpec *spec, Arena *arena, GError **error)
     if (has_files || g_str_equal(program, "ctest")) {
         if (!(has_files ? list_files : list_ctest)(spec, steps, arena, error))
             return NULL;
-        return spec->tests ? suite_choose(steps, offsetof(SuiteStep, name), spec->tests,
-                                          spec->runs_others_first, arena)
-                           : steps;
+        return spec->tests ? suite_choose(steps, offsetof(SuiteStep, name), spec, arena) : steps;
     }
     if (g_str_equal(program, "go") && g_strcmp0(spec->command[1], "test") == 0)
         return add_go_test(spec, steps, arena, error) ? steps : NULL;

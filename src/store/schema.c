@@ -13,5 +13,7 @@ const char store_schema[] =
     /* store/coverage.c packs the ids. */
     "CREATE TABLE coverage (test INTEGER PRIMARY KEY REFERENCES test, requirements BLOB NOT NULL);"
 
+    "CREATE TABLE mention (kind INTEGER, name TEXT, text TEXT, PRIMARY KEY (kind, name, text)) WITHOUT ROWID;"
+
     "CREATE TABLE finding (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,"
     "  message TEXT NOT NULL, detail TEXT, file TEXT, line INTEGER, test INTEGER REFERENCES test);";

@@ -3,10 +3,12 @@
 #include "store/shards.h"
 
 #include "store/c_code.h"
+#include "store/mentions.h"
 #include "store/mutants.h"
 #include "store/schema.h"
 #include "store/statements.h"
 #include "store/tables.h"
+#include "store/whole.h"
 
 enum { MISSING_NAMED = 10 };
 
@@ -287,6 +289,11 @@ static bool add_coverage(Merge *merge, const Shard *shard, GError **error)
         finding->test = test ? test->id : 0;
         store_add_finding(merge->whole, finding);
     }
+    const GPtrArray *mentions = store_mentions(store, &arena);
+    FOR_EACH(const StoreMention, mention, mentions)
+        store_add_mention(merge->whole, mention->kind, mention->name, mention->text);
+    if (store_is_partial(store))
+        store_mark_partial(merge->whole);
     store_copy_c_code(store, merge->whole);
     store_copy_tables(store, merge->whole);
     return store_check(store, error);

@@ -64,6 +64,9 @@ enum { TAP_PROBE_SECONDS = 1 };
  * the generation. `read` is called if there is none yet, and may return NULL. */
 const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *data), void *data);
 
+/* For one that the schemas leave out. */
+void tap_note_trigger(Tap *tap, const char *table, const char *sql);
+
 /* Call it just before each execution, with the application's own text, and its parameters' values by number
  * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is
  * only counted, so split it where you can. It returns for how many executions of this text the listener may

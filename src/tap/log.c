@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "db/resolve.h"
+#include "store/mentions.h"
 #include "tap/locate.h"
 
 enum { MOST_CACHED_TEXTS = 2000, MOST_SCHEMA_TABLES = 100000, MOST_PROBE_BYTES = 40000 };
@@ -41,6 +42,7 @@ TapLog *tap_log_new(const TapLogSpec *spec)
     log->texts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)text_unref);
     log->schemas = new_table(log, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_schema));
     log->statements_by_key = new_table(log, g_hash_table_new(g_str_hash, g_str_equal));
+    log->triggers = new_table(log, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
     log->statements = arena_list(&log->arena);
     return log;
 }
@@ -75,6 +77,13 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
     log->schema_tables += schema ? schema->tables->len : 0;
     g_hash_table_insert(log->schemas, g_strdup(key), schema);
     return schema;
+}
+
+void tap_note_trigger(Tap *tap, const char *table, const char *sql)
+{
+    TapLog *log = tap_log(tap);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    g_hash_table_insert(log->triggers, g_strdup(sql), g_strdup(table));
 }
 
 Text *log_text(TapLog *log, SqlDialect dialect, const char *text)
@@ -360,6 +369,43 @@ static void save_statement(Saving *saving, const Statement *statement)
     store_add_statement(saving->store, &record);
 }
 
+static void save_source(void *name, void *text, void *store)
+{
+    store_add_mention(store, MENTION_SOURCE, name, text);
+}
+
+static void save_trigger(void *text, void *table, void *store)
+{
+    store_add_mention(store, MENTION_TRIGGER, table, text);
+}
+
+static void save_schema(G_GNUC_UNUSED void *key, void *value, void *store)
+{
+    const DbSchema *schema = value;
+    if (!schema)
+        return;
+    g_hash_table_foreach(schema->views, save_source, store);
+    g_hash_table_foreach(schema->routines, save_source, store);
+    FOR_EACH(const DbTable, table, schema->tables) {
+        FOR_EACH(const DbTrigger, trigger, table->triggers) {
+            g_autofree char *text = g_strjoin("\n", trigger->body, trigger->when, NULL);
+            store_add_mention(store, MENTION_TRIGGER, table->name, text);
+        }
+        FOR_EACH(const DbForeignKey, link, table->foreign_keys)
+            if (link->parent)
+                store_add_mention(store, link->cascades ? MENTION_CASCADE : MENTION_PARENT, table->name,
+                                  link->parent->name);
+    }
+}
+
+static void save_unscored(Store *store, const Statement *statement)
+{
+    GHashTableIter visits;
+    g_hash_table_iter_init(&visits, statement->visits);
+    for (void *name; g_hash_table_iter_next(&visits, &name, NULL);)
+        store_add_mention(store, MENTION_TEST, name, statement->record.normal);
+}
+
 void tap_log_save(TapLog *log, Store *store)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
@@ -379,6 +425,10 @@ void tap_log_save(TapLog *log, Store *store)
     FOR_EACH(Statement, statement, log->statements)
         if (shape_is_scored(&statement->shape))
             save_statement(&saving, statement);
+        else if (statement->shape.kind == SHAPE_OTHER)
+            save_unscored(store, statement);
+    g_hash_table_foreach(log->schemas, save_schema, store);
+    g_hash_table_foreach(log->triggers, save_trigger, store);
     log_save_outline(log, store);
     GHashTableIter each;
     g_hash_table_iter_init(&each, coverage);

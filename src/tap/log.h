@@ -55,6 +55,7 @@ struct TapLog {
     Arena arena;
     GStringChunk *test_names;
     GHashTable *texts, *schemas;
+    GHashTable *triggers; /* from the text of each that was noted to its table */
     GHashTable *statements_by_key;
     GPtrArray *statements;
     size_t schema_tables; /* in all that are kept */

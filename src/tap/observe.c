@@ -140,12 +140,18 @@ static bool may_define(const Text *text)
              strcasestr(text->text, "DROP")));
 }
 
-/* Savepoints have a shape each, and nothing to keep. */
+/* Savepoints and cursors have a shape each, and nothing to keep. */
 static bool is_kept(const Text *text, SqlDialect dialect)
 {
-    SqlLexer lexer =
-        sql_lexer(dialect, text->text, text->shape.kind == SHAPE_TRANSACTION ? strlen(text->text) : 0);
-    return shape_is_scored(&text->shape) || sql_token_in(sql_lex(&lexer), "COMMIT END");
+    ShapeClass kind = text->shape.kind;
+    if (kind != SHAPE_TRANSACTION && kind != SHAPE_OTHER)
+        return shape_is_scored(&text->shape);
+    SqlLexer lexer = sql_lexer(dialect, text->text, strlen(text->text));
+    SqlToken verb = sql_lex(&lexer);
+    return sql_token_in(verb, "COMMIT END") ||
+           (kind == SHAPE_OTHER &&
+            sql_token_in(verb,
+                         "BEGIN SELECT WITH INSERT UPDATE DELETE MERGE CALL DO COPY TABLE DECLARE PREPARE"));
 }
 
 int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters, size_t count)

@@ -46,12 +46,17 @@ static void the_slides_table_is_reproduced(void **state)
     const ProcessResult *reduced = cli_run(cli, 0, "reduce m.tsv --faults faults");
     assert_string_equal(reduced->out->str, "T2\nT3\n");
     assert_string_equal(reduced->err->str,
+                        "note: tests of --faults that are not among these, and do not count: 1, such as T9\n"
                         "2 of 3 tests, cost 14 of 19, 5 of 5 requirements, 1 of 2 faults\nproven optimal\n");
     assert_string_equal(out_of(cli, "prioritize m.tsv"), "T3\nT1\nT2\n");
     assert_string_equal(out_of(cli, "prioritize m.tsv --budget 14"), "T3\nT2\n");
     assert_string_equal(out_of(cli, "prioritize m.tsv --budget 1"), "");
     cli_set_input(cli, "a\t1\t1 2\nb\t1\t1\nc\t1\t1\nd\t1\t3\ne\t2\t2\nf\t0\n");
     assert_string_equal(out_of(cli, "prioritize -"), "a\nd\nb\ne\nc\nf\n");
+    cli_write(cli, "m.tsv",
+              "never\t1e15\t1\nbig\t3.9\t1 2 4 5\nleft\t3\t1 2 3\nright\t3\t4 5 6\n"
+              "x\t1.2\t3\ny\t1.2\t6\n");
+    assert_string_equal(out_of(cli, "reduce m.tsv"), "left\nright\n");
 }
 
 static void classic_methods_differ(void **state)
@@ -118,6 +123,13 @@ static void imported_tests_go_back_to_their_runners(void **state)
     cli_write(cli, "m.tsv", "a+b\t1\tx\nc (d)\t1\ty\na+bb\t2\tx\n");
     assert_contains(shell(cli, "ctest -R \"$(dbassay reduce m.tsv --format ctest)\""),
                     "0 tests failed out of 2");
+    shell(cli, "seq 9000 | sed 's/.*/t&\t1\t&/' >m.tsv");
+    assert_string_equal(cli_run(cli, 2, "reduce m.tsv --format ctest")->out->str, "");
+
+    cli_write(cli, "each/one/lcov.info", "SF:a.c\nFNA:0,1,f\n");
+    cli_write(cli, "each/two/lcov.info", "SF:a.c\nFNA:0,0,f\nDA:1,1\n");
+    cli_write(cli, "each/idle/lcov.info", "");
+    assert_string_equal(out_of(cli, "reduce --lcov each"), "one\ntwo\n");
 }
 
 static void a_migration_selects_and_a_saved_order_lasts(void **state)
@@ -159,6 +171,69 @@ static void a_migration_selects_and_a_saved_order_lasts(void **state)
     assert_contains(cli_run(cli, 2, "test --tests order")->err->str, "no case named \"gone\"");
 }
 
+static void a_migration_selects_through_triggers_views_and_keys(void **state)
+{
+    static const char *const rows[][2] = {
+        {"ALTER TABLE audit ADD at int NOT NULL", "leave\n"},
+        {"ALTER TABLE rates DROP COLUMN tax", "order\n"},
+        {"DROP VIEW inner_view", "view\n"},
+        {"ALTER TABLE tables ADD seats int", "checks\ngiven\n"},
+        {"DELETE FROM users", "leave\norder\nview\n"},
+        {"ALTER TABLE users ADD age int", "leave\n"},
+        {"ALTER TABLE 'rates' RENAME TO x", "checks\ngiven\nleave\norder\nview\n"},
+        {".read more.sql", "checks\ngiven\nleave\norder\nview\n"},
+    };
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "schema.sql",
+              "CREATE TABLE users (id integer PRIMARY KEY); CREATE TABLE rates (tax int);"
+              "CREATE TABLE orders (buyer int REFERENCES users ON DELETE CASCADE);"
+              "CREATE TABLE audit (what text); CREATE TABLE tables (n int);"
+              "CREATE VIEW inner_view AS SELECT buyer FROM orders;"
+              "CREATE VIEW outer_view AS SELECT buyer FROM inner_view;"
+              "CREATE TRIGGER a AFTER DELETE ON orders BEGIN INSERT INTO audit VALUES ('gone'); END;"
+              "CREATE TRIGGER b AFTER INSERT ON orders BEGIN SELECT tax FROM rates; END;");
+    cli_write(cli, "cases.yaml",
+              "- {name: leave, sql: DELETE FROM users WHERE id < 0}\n"
+              "- {name: order, sql: INSERT INTO orders SELECT 1 WHERE 0}\n"
+              "- {name: view, sql: SELECT buyer FROM outer_view}\n"
+              "- {name: given, sql: SELECT 1, given: {tables: [{n: 1}]}}\n"
+              "- {name: checks, sql: SELECT 2, postconditions: SELECT n FROM tables WHERE n < 0}\n");
+    cli_run(cli, 0, "test --schema schema.sql --rows 0");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        cli_write(cli, "up.sql", rows[i][0]);
+        assert_string_equal(shell(cli, "dbassay prioritize --migration up.sql >chosen; sort chosen"),
+                            rows[i][1]);
+    }
+}
+
+static void new_tests_join_the_chosen_and_the_whole_run_lasts(void **state)
+{
+#define SUITE                                                                                                \
+    "import sqlite3, unittest\ndb = sqlite3.connect(':memory:')\n"                                           \
+    "db.executescript('''CREATE TABLE a (n); CREATE TABLE b (n); CREATE TABLE c (n); CREATE TABLE d (n);"    \
+    "CREATE TRIGGER t AFTER DELETE ON a BEGIN DELETE FROM d; END; INSERT INTO c VALUES (1)''')\n"            \
+    "class T(unittest.TestCase):\n    def test_a(self): db.execute('DELETE FROM a')\n"                       \
+    "    def test_b(self): db.execute('SELECT n FROM b')\n"
+#define CHOSEN                                                                                               \
+    "dbassay test --order order --tests chosen -- " PYTHON                                                   \
+    " -m unittest >log; dbassay report --matrix - | cut -f1"
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "test_x.py", SUITE);
+    shell(cli, "dbassay test -- " PYTHON " -m unittest; dbassay prioritize >order");
+    cli_write(cli, "test_x.py", SUITE "    def test_new(self): pass\n");
+    cli_write(cli, "up.sql", "DROP TABLE d");
+    assert_string_equal(shell(cli, "dbassay prioritize --migration up.sql >chosen;" CHOSEN),
+                        "test_x.T.test_new\ntest_x.T.test_a\n");
+    cli_write(cli, "up.sql", "DROP TABLE b");
+    assert_string_equal(out_of(cli, "prioritize --migration up.sql"), "test_x.T.test_b\n");
+    assert_string_equal(shell(cli, ": >chosen;" CHOSEN), "test_x.T.test_new\n");
+    cli_write(cli, "up.sql", "DROP TABLE c");
+    assert_string_equal(shell(cli, "dbassay prioritize --migration up.sql | sort"),
+                        "test_x.T.test_a\ntest_x.T.test_b\n");
+    shell(cli, "rm .dbassay/run.db.whole");
+    assert_contains(cli_run(cli, 2, "prioritize --migration up.sql")->err->str, "whole suite");
+}
+
 static void changed_lines_select_their_tests(void **state)
 {
     static const char *const rows[][2] = {
@@ -166,6 +241,7 @@ static void changed_lines_select_their_tests(void **state)
         {"s/n + 1/n + 2/", "up\n"},
         {"s/n - 1/n - 2/; s/n \\* 2/n * 3/", "down\ntwice\n"},
         {"/n + 1/a\\\nn++;", "down\nup\n"},
+        {"s/return n + 1;/n++;\\\nreturn n;/", "down\nup\n"},
         {"s/LIMIT 5/LIMIT 6/", "down\ntwice\nup\n"},
     };
     if (!g_file_test(BUILD_DIR "/dbassay-cc", G_FILE_TEST_EXISTS))
@@ -188,6 +264,11 @@ static void changed_lines_select_their_tests(void **state)
                                        "dbassay prioritize --since HEAD >chosen; sort chosen"),
                             rows[i][1]);
     }
+    assert_string_equal(shell(cli, "git checkout -q app.c; : >README.md; git add README.md;"
+                                   "dbassay prioritize --since HEAD"),
+                        "");
+    assert_string_equal(shell(cli, "git add schema.sql; dbassay prioritize --since HEAD | sort"),
+                        "down\ntwice\nup\n");
     assert_contains(cli_run(cli, 2, "prioritize --since nothing")->err->str, "no revision \"nothing\"");
 }
 
@@ -199,6 +280,8 @@ int main(void)
         cmocka_unit_test(bad_input_names_its_cause),
         cmocka_unit_test(imported_tests_go_back_to_their_runners),
         cmocka_unit_test(a_migration_selects_and_a_saved_order_lasts),
+        cmocka_unit_test(a_migration_selects_through_triggers_views_and_keys),
+        cmocka_unit_test(new_tests_join_the_chosen_and_the_whole_run_lasts),
         cmocka_unit_test(changed_lines_select_their_tests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,17 +4,18 @@
 
 #define SEPARATOR "\x1e"
 
-/* Views, tables, then indexes; each behind the name of its table. */
+/* Views, triggers, tables, then indexes; each behind the name of its table. */
 const char definitions_query[] =
     "SELECT group_concat(lower(tbl_name) || '" SEPARATOR "' || sql, '" SEPARATOR "') FROM (SELECT * FROM ("
     "SELECT * FROM main.sqlite_master UNION ALL SELECT * FROM temp.sqlite_master) WHERE name NOT GLOB "
     "'sqlite_*'"
-    " AND (type IN ('table', 'view') OR sql GLOB 'CREATE UNIQUE*') ORDER BY type DESC, name)";
+    " AND (type IN ('table', 'view', 'trigger') OR sql GLOB 'CREATE UNIQUE*') ORDER BY type DESC, name)";
 
 typedef struct Definition Definition;
 struct Definition {
     const char *sql;
-    Definition *leader; /* of its group, or a step towards that; NULL in the leader */
+    const char *trigger_of; /* a trigger only ties tables together, and is in no part */
+    Definition *leader;     /* of its group, or a step towards that; NULL in the leader */
     bool is_needed;
 };
 
@@ -49,11 +50,11 @@ static Definition *named_by(const Definitions *definitions, SqlToken token, Aren
 
 static void tie_to_named(Definitions *definitions, Definition *definition)
 {
-    bool is_view = g_str_has_prefix(definition->sql, "CREATE VIEW");
+    bool names_any = definition->trigger_of || g_str_has_prefix(definition->sql, "CREATE VIEW");
     SqlLexer lexer = sql_lexer(SQL_SQLITE, definition->sql, strlen(definition->sql));
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;)
-        if (is_view || sql_token_is(token, "references"))
-            tie(definition, named_by(definitions, is_view ? token : sql_lex(&lexer), &definitions->arena));
+        if (names_any || sql_token_is(token, "references"))
+            tie(definition, named_by(definitions, names_any ? token : sql_lex(&lexer), &definitions->arena));
 }
 
 Definitions *definitions_new(const char *listing)
@@ -67,6 +68,7 @@ Definitions *definitions_new(const char *listing)
     for (char *name; (name = strsep(&rest, SEPARATOR)) && rest;) {
         Definition *definition = arena_new(arena, Definition, 1);
         definition->sql = strsep(&rest, SEPARATOR);
+        definition->trigger_of = g_str_has_prefix(definition->sql, "CREATE TRIGGER") ? name : NULL;
         tie(definition, g_hash_table_lookup(definitions->by_name, name));
         g_hash_table_insert(definitions->by_name, name, definition);
         g_ptr_array_add(definitions->all, definition);
@@ -82,6 +84,13 @@ void definitions_free(Definitions *definitions)
     g_free(definitions);
 }
 
+void definitions_tell_triggers(const Definitions *definitions, Tap *tap)
+{
+    FOR_EACH(const Definition, definition, definitions->all)
+        if (definition->trigger_of)
+            tap_note_trigger(tap, definition->trigger_of, definition->sql);
+}
+
 char *definitions_for(Definitions *definitions, const char *statement)
 {
     g_auto(Arena) arena = {0};
@@ -95,7 +104,7 @@ char *definitions_for(Definitions *definitions, const char *statement)
     }
     GString *part = g_string_new(NULL);
     FOR_EACH(Definition, definition, definitions->all)
-        if (leader_of(definition)->is_needed)
+        if (leader_of(definition)->is_needed && !definition->trigger_of)
             g_string_append(g_string_append(part, definition->sql), SEPARATOR);
     return g_string_free(part, FALSE);
 }

@@ -1,9 +1,10 @@
 /* Private: the CREATE statements of an application's database. A schema takes time to build, and suites keep
- * making and dropping tables. So a statement gets only those that it names, and all that keys and views tie
- * to them. */
+ * making and dropping tables. So a statement gets only those that it names, and all that keys, views and
+ * triggers tie to them. */
 #pragma once
 
 #include "db/db.h"
+#include "tap/listener.h"
 
 /* Its one value is what definitions_new takes. */
 extern const char definitions_query[];
@@ -12,6 +13,8 @@ typedef struct Definitions Definitions;
 
 Definitions *definitions_new(const char *listing);
 void definitions_free(Definitions *definitions);
+
+void definitions_tell_triggers(const Definitions *definitions, Tap *tap);
 
 /* The part that `statement` needs, as a text for definitions_read. The caller frees it. */
 char *definitions_for(Definitions *definitions, const char *statement);

@@ -78,6 +78,7 @@ static const DbSchema *schema(TapLink *link, uint64_t generation)
             return NULL;
         const char *listing = wire_take_text(&client->in);
         client->definitions = definitions_new(listing ? listing : "");
+        definitions_tell_triggers(client->definitions, link->tap);
         client->defined_for = client->connection;
         client->generation = generation;
     }

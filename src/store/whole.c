@@ -1,0 +1,41 @@
+#include "store/whole.h"
+
+#include <stdio.h>
+
+static char *aside_path(const char *path)
+{
+    return g_strconcat(path, ".whole", NULL);
+}
+
+bool store_is_partial(Store *store)
+{
+    return store_has_table(store, "partial");
+}
+
+void store_mark_partial(Store *store)
+{
+    store_execute(store, "CREATE TABLE IF NOT EXISTS partial (unused)");
+}
+
+bool store_commit_run(Store *store, const char *path, GError **error)
+{
+    if (!store_check(store, error))
+        return false;
+    bool is_partial = store_is_partial(store);
+    Store *last = is_partial ? store_open(path, false, NULL) : NULL;
+    bool was_whole = last && !store_is_partial(last);
+    store_close(last);
+    g_autofree char *aside = aside_path(path);
+    if (!is_partial || (was_whole && rename(path, aside) != 0))
+        remove(aside);
+    return store_commit(store, error);
+}
+
+Store *store_open_whole(const char *path, bool *is_earlier, GError **error)
+{
+    g_autoptr(Store) last = store_open(path, false, error);
+    g_autofree char *aside = aside_path(path);
+    Store *earlier = last && store_is_partial(last) ? store_open(aside, false, NULL) : NULL;
+    *is_earlier = earlier;
+    return earlier ? earlier : g_steal_pointer(&last);
+}
