@@ -174,8 +174,8 @@ static void a_migration_selects_and_a_saved_order_lasts(void **state)
 static void a_migration_selects_through_triggers_views_and_keys(void **state)
 {
     static const char *const rows[][2] = {
-        {"ALTER TABLE audit ADD at int NOT NULL", "leave\n"},
-        {"ALTER TABLE rates DROP COLUMN tax", "order\n"},
+        {"ALTER TABLE audit ADD at int NOT NULL", "leave\norder\n"},
+        {"ALTER TABLE rates DROP COLUMN tax", "leave\norder\n"},
         {"DROP VIEW inner_view", "view\n"},
         {"ALTER TABLE tables ADD seats int", "checks\ngiven\n"},
         {"DELETE FROM users", "leave\norder\nview\n"},
