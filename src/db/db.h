@@ -70,7 +70,8 @@ Db *db_open_files(const char *const *paths, const SqlDialect *dialect, const DbU
 /* The engine that schema files and folders seem to be written for. */
 SqlDialect db_guess_files(const GPtrArray *paths);
 
-/* The schema that these CREATE statements give in a scratch database, leaving out those that fail; or NULL. */
+/* The schema that these CREATE statements give in a scratch database, leaving out those that fail; or NULL.
+ */
 DbSchema *db_schema_of_definitions(SqlDialect dialect, const char *const *statements);
 
 /* Within db_begin, gives the empty `db` the definitions and rows of `scratch`. They go away again unless

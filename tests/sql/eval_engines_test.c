@@ -149,6 +149,14 @@ static void report(Comparison *comparison, int64_t row, const char *fault)
 
 static bool agree(SqlDialect dialect, const SqlValue *ours, const SqlValue *theirs)
 {
+    /* An interval with days is read as text. In comparisons a day has 24 hours. */
+    if (dialect == SQL_POSTGRES && ours->kind == SQL_INTERVAL && theirs->kind == SQL_TEXT) {
+        g_auto(Arena) arena = {0};
+        SqlValue interval;
+        return sql_value_parse(&(SqlType){.kind = SQL_TYPE_INTERVAL}, theirs->bytes, theirs->length, &arena,
+                               &interval) &&
+               sql_value_compare(ours, &interval) == 0;
+    }
     if (dialect == SQL_SQLITE || ours->kind != SQL_REAL || theirs->kind == SQL_NULL ||
         theirs->kind > SQL_REAL)
         return sql_value_compare(ours, theirs) == 0 && (dialect != SQL_SQLITE || ours->kind == theirs->kind);

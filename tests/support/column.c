@@ -18,7 +18,11 @@ Column *column_new(Arena *arena, const char *table, const char *name, const SqlT
     Column *column = arena_new(arena, Column, 1);
     column->arena = arena;
     column->column = (DbColumn){.name = name, .type = *type};
-    column->table = (DbTable){.name = table, .label = table, .columns = &column->column, .column_count = 1};
+    column->table = (DbTable){.name = table,
+                              .label = table,
+                              .columns = &column->column,
+                              .column_count = 1,
+                              .checks = arena_list(arena)};
     column->domain = sql_domain_of(&column->column.type, arena);
     column->spec = (DrawerSpec){.dialect = SQL_POSTGRES,
                                 .table = &column->table,
