@@ -7,6 +7,7 @@ FUZZ_SECONDS ?= 30
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
 C_FILES = $(shell find $(wildcard src instrument runtime tests bench) -name '*.[ch]')
+EXAMPLES = $(wildcard examples/*/*.c)
 
 # $(call configure,FOLDER,OPTIONS) and $(call compile,FOLDER,OPTIONS)
 configure = cmake -S . -B $(1) --log-level=WARNING -DDBASSAY_STRICT=$(STRICT) $(2)
@@ -46,12 +47,15 @@ test:
 lint:
 	@scripts/install-packages build lint
 	@$(call configure,build-lint,$(DEBUG))
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) $(EXAMPLES)
 	scripts/lint-scripts
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 clang-tidy -p build-lint --quiet
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy -p build-lint --quiet
+	@# The examples read numbers with atoi, as the programs that users bring do.
+	@printf '%s\n' $(EXAMPLES) | xargs -P $(JOBS) -I FILE \
+	    clang-tidy --quiet --checks=-cert-err34-c FILE -- -D_GNU_SOURCE $$(pkg-config --cflags libpq)
 
 format:
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(EXAMPLES)
 
 fuzz:
 	@scripts/install-packages build fuzz
