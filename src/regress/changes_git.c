@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     Arena arena;
     const char *revision, *top, *here;
-    GHashTable *sites; /* from a file's whole path to its array of Site */
+    GHashTable *sites;   /* from a file's whole path to its array of Site */
+    GHashTable *sources; /* likewise, to its text at the time of the run */
     GPtrArray *mutants;
     uint32_t entry;
     GHashTable *nodes;  /* the changed ones */
@@ -30,6 +31,7 @@ typedef struct {
 static void changes_clear(Changes *changes)
 {
     g_hash_table_unref(changes->sites);
+    g_hash_table_unref(changes->sources);
     g_hash_table_unref(changes->nodes);
     arena_clear(&changes->arena);
 }
@@ -106,9 +108,20 @@ static void mark_line(Changes *changes, const GArray *sites, int64_t line, bool 
         mark_file(changes, sites);
 }
 
-/* Whether the run was recorded from this text, as far as the lines that it keeps for its mutants tell. */
+static void read_source(const SqlValue *row, void *data)
+{
+    Changes *changes = data;
+    if (sql_has_bytes(&row[0]) && sql_has_bytes(&row[1]))
+        g_hash_table_insert(changes->sources, whole_path(changes, row[0].bytes, changes->here),
+                            arena_strdup(&changes->arena, row[1].bytes));
+}
+
+/* Whether the run was recorded from this text. Its mutants' lines also tell of a program that was stale. */
 static bool was_recorded_from(Changes *changes, const char *path, const char *text)
 {
+    const char *kept = g_hash_table_lookup(changes->sources, path);
+    if (kept && g_strcmp0(kept, text) != 0)
+        return false;
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     int count = (int)g_strv_length(lines);
     FOR_EACH(const StoreCMutant, mutant, changes->mutants) {
@@ -224,6 +237,7 @@ bool changes_since(Store *store, const char *revision, const GPtrArray *migratio
 {
     g_auto(Changes) changes = {
         .sites = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
+        .sources = g_hash_table_new(g_str_hash, g_str_equal),
         .nodes = g_hash_table_new(NULL, NULL),
         .error = error};
     Arena *arena = &changes.arena;
@@ -232,6 +246,8 @@ bool changes_since(Store *store, const char *revision, const GPtrArray *migratio
         return false;
     changes.here = arena_own(arena, realpath(".", NULL), free);
     changes.mutants = store_c_mutants(store, arena);
+    if (store_has_table(store, "c_source"))
+        store_read(store, "SELECT * FROM c_source", NULL, 0, read_source, &changes);
     if (store_has_table(store, "c_node"))
         store_read(store,
                    "SELECT r.id, r.file, n.lines, n.function IS NOT NULL FROM requirement r"

@@ -172,7 +172,7 @@ static void gather_tests(Suite *suite, const char *whole)
         in_tests += test->cost;
         g_ptr_array_add(result->tests, test);
     }
-    bool is_marked = result->seen->tests->len;
+    bool is_marked = result->seen->tests->len || suite->spec->skipped; /* perhaps all were */
     StoreTest *rest = arena_new(arena, StoreTest, 1);
     *rest = (StoreTest){.name = is_marked ? TAP_FIXTURE : whole,
                         .cost = MAX(result->seconds - in_tests, 0),

@@ -1,9 +1,19 @@
 #include "regress/matrix.h"
+#include "regress/reach.h"
 #include "regress/regress.h"
+
+#include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
+    g_auto(Arena) arena = {0};
+    GPtrArray *mentions = arena_list(&arena);
+    StoreMention trigger = {MENTION_TRIGGER, "t", text};
+    g_ptr_array_add(mentions, &trigger);
+    Reacher reacher = reacher_new(size % 2 ? SQL_SQLITE : SQL_POSTGRES, mentions, &arena);
+    reach_of(&reacher, text, strlen(text));
+
     g_autoptr(Import) import = import_new();
     import_junit(import, text, NULL);
     import_lcov(import, text, "test.info", NULL);
