@@ -16,7 +16,7 @@ function overview() {
   const failed = tests.filter(hasFailed);
   const passed = tests.filter(test => test.outcome === "passed").length;
   const noticed = run.mutants.filter(wasNoticed).length;
-  const hasSmallSchema = tables.length > 0 && tables.length <= 20;
+  const hasSmallSchema = tables.length > 0 && tables.length <= 12;
   return [
     el("div.row",
       card("tests", "Tests", passed, passed + failed.length, "passed"),

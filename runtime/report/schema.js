@@ -6,7 +6,6 @@ const BOX = {width: 176, gapX: 44, gapY: 14, line: 16, columns: 8, letters: 20};
 const columnsOfTable = index(run.columns, column => column.table);
 const referencesOfTable = index(run.references, reference => reference.table);
 const referencesToTable = index(run.references, reference => reference.parent);
-const tables = distinct([...run.columns, ...run.uses].map(({table}) => table)).sort();
 
 /** @param {string} table */
 const parentsOf = table => distinct(referencesOfTable(table).map(reference => reference.parent));
@@ -30,6 +29,10 @@ function access(uses) {
 /** @param {string} table */
 const isTouched = table => access(usesOfTable(table)).name !== "untouched";
 
+// A table that the schema lacks and no test touches was a step of some migration.
+const tables = distinct([...run.columns, ...run.uses].map(({table}) => table))
+  .filter(table => columnsOfTable(table).length || isTouched(table)).sort();
+
 /** @param {string} table */
 function columnsOf(table) {
   const usesOfColumn = index(usesOfTable(table), use => use.column);
@@ -41,8 +44,8 @@ function columnsOf(table) {
 /** @param {Use[]} uses */
 function tableLinks(uses) {
   const writes = new Set(uses.filter(use => use.writes).map(use => use.table));
-  return part("Tables", distinct(uses.map(use => use.table)).flatMap(table =>
-    [link("schema", table, table), " ", writes.has(table) ? badge("good", "written") : badge("read", "read"), " "]));
+  return part("Tables", distinct(uses.map(use => use.table)).map(table => el("span.chip",
+    link("schema", table, table), " ", writes.has(table) ? badge("good", "written") : badge("read", "read"))));
 }
 
 /**
@@ -68,7 +71,7 @@ function layers(names) {
   const height = (/** @type {string} */ table) => parents(table)
     .reduce((sum, to) => sum + columns[depthOf(to)].indexOf(to), 0) / (parents(table).length || 1);
   for (const column of columns) column.sort((a, b) => height(a) - height(b));
-  while (columns.length < Math.min(5, Math.ceil(Math.sqrt(names.length)))) columns.push([]);
+  while (columns.length < Math.min(5, Math.floor(Math.sqrt(names.length)))) columns.push([]);
   for (const table of names.filter(name => !linked.includes(name)))
     columns.reduce((shortest, column) => column.length < shortest.length ? column : shortest).push(table);
   return columns.filter(column => column.length);
@@ -127,7 +130,16 @@ function diagram(wanted) {
   ];
 }
 
-const wholeDiagram = () => diagram([...tables].sort((a, b) => usesOfTable(b).length - usesOfTable(a).length));
+/** The most used tables come first, each with its parents. */
+function wholeDiagram() {
+  const ranked = tables.map(table => ({table, uses: isTouched(table) ? usesOfTable(table).length : 0}))
+    .sort((a, b) => b.uses - a.uses);
+  const untraced = run.statements.filter(statement => statement.scored && !usesOfStatement(statement.id).length);
+  return [
+    ...diagram(distinct(ranked.flatMap(({table}) => [table, ...parentsOf(table)]))),
+    untraced.length > 0 && el("p.faint", `${count(untraced.length, "statement")} could not be traced to a table.`),
+  ];
+}
 
 /** @param {string} table */
 const describeTable = table => [

@@ -67,6 +67,10 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
 /* For one that the schemas leave out. */
 void tap_note_trigger(Tap *tap, const char *table, const char *sql);
 
+/* For an engine whose statements each get only a part of the schema: the latest text of all of it, which is
+ * read once, when the run is saved. The log takes `text`. */
+void tap_keep_whole_schema(Tap *tap, DbSchema *(*read)(void *text), char *text);
+
 /* Call it just before each execution, with the application's own text, and its parameters' values by number
  * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is
  * only counted, so split it where you can. It returns for how many executions of this text the listener may

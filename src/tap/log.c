@@ -54,8 +54,18 @@ void tap_log_free(TapLog *log)
     g_hash_table_unref(log->texts);
     g_string_chunk_free(log->test_names);
     arena_clear(&log->arena);
+    g_free(log->whole_schema);
     g_mutex_clear(&log->lock);
     g_free(log);
+}
+
+void tap_keep_whole_schema(Tap *tap, DbSchema *(*read)(void *text), char *text)
+{
+    TapLog *log = tap_log(tap);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    g_free(log->whole_schema);
+    log->whole_schema = text;
+    log->read_whole_schema = read;
 }
 
 const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *data), void *data)

@@ -60,6 +60,8 @@ struct TapLog {
     GPtrArray *statements;
     size_t schema_tables; /* in all that are kept */
     uint64_t generations;
+    char *whole_schema;
+    DbSchema *(*read_whole_schema)(void *text);
 };
 
 Text *log_text(TapLog *log, SqlDialect dialect, const char *text);

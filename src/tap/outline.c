@@ -16,23 +16,35 @@ static void save_table(const DbTable *table, Store *store)
                                 link->parent->label);
 }
 
-/* A suite that migrates passes through many schemas. It tests the one that most of its statements saw. */
+static bool ran_outside_tests(const Statement *statement)
+{
+    GHashTableIter visits;
+    g_hash_table_iter_init(&visits, statement->visits);
+    for (void *name; g_hash_table_iter_next(&visits, &name, NULL);)
+        if (g_str_equal(name, TAP_FIXTURE))
+            return true;
+    return false;
+}
+
+/* `saved` holds the labels of the tables so far. */
+static void save_schema(const DbSchema *schema, GHashTable *saved, Store *store)
+{
+    FOR_EACH(const DbTable, table, schema->tables)
+        if (!table->bookkeeping && g_hash_table_add(saved, (void *)table->label))
+            save_table(table, store);
+}
+
+/* What ran outside the tests may have seen a schema halfway through its migrations. */
 void log_save_outline(const TapLog *log, Store *store)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    const DbSchema *commonest = NULL;
-    guint most = 0;
-    FOR_EACH(const Statement, statement, log->statements) {
-        if (!statement->schema || !shape_is_scored(&statement->shape))
-            continue;
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, statement->schema)) +
-                      g_hash_table_size(statement->visits);
-        g_hash_table_insert(counts, (void *)statement->schema, GUINT_TO_POINTER(count));
-        if (count > most) {
-            most = count;
-            commonest = statement->schema;
-        }
-    }
-    for (guint i = 0; commonest && i < commonest->tables->len; i++)
-        save_table(commonest->tables->pdata[i], store);
+    g_autoptr(DbSchema) whole = log->whole_schema ? log->read_whole_schema(log->whole_schema) : NULL;
+    g_autoptr(GHashTable) saved = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    if (whole)
+        save_schema(whole, saved, store);
+    for (int takes_any = 0; takes_any < 2 && !(takes_any && g_hash_table_size(saved)); takes_any++)
+        FOR_EACH(const Statement, statement, log->statements)
+            if (statement->schema && (takes_any || !ran_outside_tests(statement)) &&
+                g_hash_table_add(seen, (void *)statement->schema))
+                save_schema(statement->schema, saved, store);
 }

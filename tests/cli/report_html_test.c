@@ -29,6 +29,7 @@ static void holds_a_recorded_run(void **state)
     g_autoptr(Cli) cli = cli_new();
     cli_write(cli, "schema.sql",
               "CREATE TABLE owner (id INTEGER PRIMARY KEY, age INTEGER NOT NULL);"
+              "CREATE TABLE apart (name TEXT);"
               "CREATE TABLE pet (id INTEGER PRIMARY KEY, owner INTEGER REFERENCES owner);");
     cli_write(cli, "cases.yaml",
               "given: {owner: {id: 1, age: 30}}\n"
@@ -48,6 +49,7 @@ static void holds_a_recorded_run(void **state)
     assert_member(run, "tests", MARKUP);
     assert_member(run, "tests", "age 30 -> 31");
     assert_member(run, "columns", "{\"table\": \"pet\", \"name\": \"id\", \"isKey\": 1}");
+    assert_member(run, "columns", "apart");
     assert_member(run, "references", "[{\"table\": \"pet\", \"column\": \"owner\", \"parent\": \"owner\"}]");
     assert_member(run, "uses", "\"table\": \"owner\", \"column\": \"age\", \"writes\": 1");
     assert_int_equal(json_array_size(json_object_get(run, "curves")), 2);

@@ -27,8 +27,10 @@ import sqlite3, unittest
 db = sqlite3.connect(":memory:")
 for t in range(500):
     db.execute(f"CREATE TABLE t{{t}} (id INTEGER PRIMARY KEY, up REFERENCES t{{t // 3}}, n INTEGER)")
-    db.execute(f"INSERT INTO t{{t}} VALUES (1, 1, 5), (2, 1, NULL)")
 db.execute('CREATE TABLE "{MARKUP}" ("<b>" TEXT)')
+db.execute("CREATE TABLE apart (n INTEGER)")
+for t in range(500):
+    db.execute(f"INSERT INTO t{{t}} VALUES (1, 1, 5), (2, 1, NULL)")
 class Large(unittest.TestCase):
     def test_markup(self):
         db.execute('SELECT * FROM "{MARKUP}" WHERE "<b>" = 1')
@@ -115,11 +117,13 @@ def check_phone(browser: Chromium, page: Path) -> None:
 
 def check_sign_on(browser: Chromium, page: Path) -> None:
     tour(browser, page, "Overview|Tests|XML|Order")
+    browser.go("xml")
     assert text_of(browser, "p > .badge.bad") == "survived|survived"
 
 
 def check_large(browser: Chromium, page: Path) -> None:
     tour(browser, page, "Overview|Tests|SQL|Order|Schema")
+    assert "60 of 502 tables" in text_of(browser) and text_of(browser, ".diagram a.read")
     browser.press("2")
     assert text_of(browser, "[role=status]") == "10,000 tests"
     browser.run("document.querySelector('main button').focus()")

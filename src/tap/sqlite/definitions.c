@@ -91,6 +91,15 @@ void definitions_tell_triggers(const Definitions *definitions, Tap *tap)
             tap_note_trigger(tap, definition->trigger_of, definition->sql);
 }
 
+static char *join(const Definitions *definitions, bool takes_all)
+{
+    GString *part = g_string_new(NULL);
+    FOR_EACH(Definition, definition, definitions->all)
+        if ((takes_all || leader_of(definition)->is_needed) && !definition->trigger_of)
+            g_string_append(g_string_append(part, definition->sql), SEPARATOR);
+    return g_string_free(part, FALSE);
+}
+
 char *definitions_for(Definitions *definitions, const char *statement)
 {
     g_auto(Arena) arena = {0};
@@ -102,11 +111,12 @@ char *definitions_for(Definitions *definitions, const char *statement)
         if (named)
             leader_of(named)->is_needed = true;
     }
-    GString *part = g_string_new(NULL);
-    FOR_EACH(Definition, definition, definitions->all)
-        if (leader_of(definition)->is_needed && !definition->trigger_of)
-            g_string_append(g_string_append(part, definition->sql), SEPARATOR);
-    return g_string_free(part, FALSE);
+    return join(definitions, false);
+}
+
+char *definitions_all(const Definitions *definitions)
+{
+    return join(definitions, true);
 }
 
 DbSchema *definitions_read(void *part)

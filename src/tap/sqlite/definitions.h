@@ -18,4 +18,5 @@ void definitions_tell_triggers(const Definitions *definitions, Tap *tap);
 
 /* The part that `statement` needs, as a text for definitions_read. The caller frees it. */
 char *definitions_for(Definitions *definitions, const char *statement);
+char *definitions_all(const Definitions *definitions);
 DbSchema *definitions_read(void *part);

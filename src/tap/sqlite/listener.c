@@ -81,6 +81,7 @@ static const DbSchema *schema(TapLink *link, uint64_t generation)
         definitions_tell_triggers(client->definitions, link->tap);
         client->defined_for = client->connection;
         client->generation = generation;
+        tap_keep_whole_schema(link->tap, definitions_read, definitions_all(client->definitions));
     }
     g_autofree char *part = definitions_for(client->definitions, client->text);
     return tap_schema(link->tap, part, definitions_read, part);
