@@ -5,17 +5,17 @@
 #include "db/alter.h"
 #include "store/shards.h"
 
-static void note_file(Store *store, const char *path)
+static void note_file(Store *store, const char *what, const char *path)
 {
     g_autofree char *bytes = NULL;
     size_t size;
     if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &bytes, &size, NULL))
-        store_add_shard_fact(store, path, random_hash(0, bytes, size));
+        store_add_shard_fact(store, what, random_hash(0, bytes, size));
 }
 
 static void note_source(const SqlValue *row, void *store)
 {
-    note_file(store, row->bytes);
+    note_file(store, row->bytes, row->bytes);
 }
 
 /* A sum is the same in any order. */
@@ -43,7 +43,7 @@ static void note_options(const Settings *settings, Store *store)
     store_add_shard_fact(store, "dbassay's version", random_stream(0, DBASSAY_VERSION));
     store_add_shard_fact(store, "the seed", settings->seed);
     store_add_shard_fact(store, "the options or the command", sum);
-    note_file(store, config);
+    note_file(store, "the configuration", config);
 }
 
 void shard_note_command(const Settings *settings, Store *store)
