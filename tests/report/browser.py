@@ -107,7 +107,8 @@ def check_phone(browser: Chromium, page: Path) -> None:
     browser.go("overview")
     assert "monthly 1500 -> 1800" in text_of(browser, "pre .warn")
     assert browser.run("document.querySelectorAll('.diagram > path').length") == 5
-    browser.go("c/phone.c:73")
+    line = (page.parents[1] / "phone.c").read_text().partition("UPDATE billing")[0].count("\n") + 1
+    browser.go(f"c/phone.c:{line}")
     assert "UPDATE billing" in text_of(browser, ".target") and text_of(browser, ".source mark")
     browser.go("sql")
     assert "missed" in text_of(browser, "summary .badge")
