@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <errno.h>
+#include <libxml/SAX2.h>
 #include <libxml/catalog.h>
 #include <libxml/parserInternals.h>
 #include <libxml/uri.h>
@@ -14,6 +15,8 @@ typedef const xmlError Complaint;
 #else
 typedef xmlError Complaint;
 #endif
+
+enum { DEEPEST = 256, LONGEST_PROLOG = 200 };
 
 static struct {
     XmlComplaints complaints;
@@ -160,6 +163,52 @@ static bool is_crowded(const char *bytes, size_t size)
     return count > DOCUMENT_MOST_ATTRIBUTES;
 }
 
+char *xml_decode(const char *bytes, size_t size)
+{
+    xmlCharEncoding marked = xmlDetectCharEncoding(BAD_CAST bytes, (int)MIN(size, 4));
+    const char *const wide[] = {[XML_CHAR_ENCODING_UTF16LE] = "UTF-16LE",
+                                [XML_CHAR_ENCODING_UTF16BE] = "UTF-16BE",
+                                [XML_CHAR_ENCODING_UCS4LE] = "UTF-32LE",
+                                [XML_CHAR_ENCODING_UCS4BE] = "UTF-32BE",
+                                [XML_CHAR_ENCODING_EBCDIC] = "IBM037"};
+    const char *encoding = marked > 0 && (size_t)marked < G_N_ELEMENTS(wide) ? wide[marked] : NULL;
+    g_autofree char *head = g_strndup(bytes, MIN(size, LONGEST_PROLOG));
+    char declared[41];
+    const char *named = g_str_has_prefix(head, "<?xml") ? strstr(head, "encoding") : NULL;
+    if (named && named < head + strcspn(head, ">") &&
+        sscanf(named, "encoding%*[ \t\r\n=\"']%40[^\"']", declared) == 1 &&
+        /* A writer may say UTF-16 of the string that it then sends as UTF-8. */
+        g_ascii_strncasecmp(declared, "UTF-16", strlen("UTF-16")))
+        encoding = declared;
+    gsize length = size;
+    encoding = encoding && g_ascii_strcasecmp(encoding, "UTF-8") ? encoding : NULL;
+    g_autofree char *converted =
+        encoding ? g_convert(bytes, (gssize)size, "UTF-8", encoding, NULL, &length, NULL) : NULL;
+    char *text = g_utf8_make_valid(converted ? converted : bytes, (gssize)(converted ? length : size));
+    return g_str_has_prefix(text, "\xef\xbb\xbf") ? memmove(text, text + 3, strlen(text + 3) + 1) : text;
+}
+
+/* Entities can nest elements deeper than the parser notices. */
+static bool is_deeper(xmlNode *node, int levels)
+{
+    XML_EACH(child, node)
+    if (!levels || is_deeper(child, levels - 1))
+        return true;
+    return false;
+}
+
+/* An entity's text is parsed where it is used, and may hold tags that character references hid. */
+static void declare_entity(void *parser, const xmlChar *name, int type, const xmlChar *public_id,
+                           const xmlChar *system_id, xmlChar *text)
+{
+    if (text && is_crowded((const char *)text, strlen((const char *)text))) {
+        note(NULL, 0, "an entity holds an element with too many attributes");
+        xmlStopParser(parser);
+        return;
+    }
+    xmlSAX2EntityDecl(parser, name, type, public_id, system_id, text);
+}
+
 static const xmlEntity *find_entity(const xmlDoc *doc, bool external)
 {
     for (const xmlNode *node = doc->intSubset ? doc->intSubset->children : NULL; node; node = node->next)
@@ -170,23 +219,29 @@ static const xmlEntity *find_entity(const xmlDoc *doc, bool external)
 
 xmlDoc *xml_parse(const char *bytes, size_t size, const char *name, GError **error)
 {
-    if (size > DOCUMENT_LARGEST || is_crowded(bytes, size)) {
+    g_autofree char *text = size <= DOCUMENT_LARGEST ? xml_decode(bytes, size) : NULL;
+    if (!text || is_crowded(text, strlen(text))) {
         error_set(error, ERROR_INPUT, "%s: the limits are %d MiB, and %d attributes on an element", name,
                   DOCUMENT_LARGEST >> 20, DOCUMENT_MOST_ATTRIBUTES);
         return NULL;
     }
     const XmlComplaints *complaints = xml_listen(false);
     int options = XML_PARSE_NONET | XML_PARSE_BIG_LINES;
-    g_autoptr(xmlDoc) doc = xmlReadMemory(bytes, (int)size, name, NULL, options);
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    parser->sax->entityDecl = declare_entity;
+    g_autoptr(xmlDoc) doc = xmlCtxtReadMemory(parser, bytes, (int)size, name, NULL, options);
+    xmlFreeParserCtxt(parser);
     const xmlEntity *external = doc ? find_entity(doc, true) : NULL;
     if (external) {
         error_set(error, ERROR_INPUT, "%s: the entity \"%s\" is external, and is never read; put its text in",
                   name, (const char *)external->name);
         return NULL;
     }
-    if (doc && find_entity(doc, false)) {
+    if (doc && !*complaints->first && find_entity(doc, false)) {
         xmlFreeDoc(doc);
         doc = xmlReadMemory(bytes, (int)size, name, NULL, options | XML_PARSE_NOENT);
+        if (doc && is_deeper(xmlDocGetRootElement(doc), DEEPEST))
+            note(NULL, 0, "it is nested more than 256 levels deep");
     }
     if (doc && !*complaints->first)
         return g_steal_pointer(&doc);

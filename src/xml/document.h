@@ -34,6 +34,9 @@ char *xml_locate(const char *location);
 xmlDoc *xml_parse(const char *bytes, size_t size, const char *name, GError **error);
 xmlDoc *xml_read(const char *path, GError **error);
 
+/* As valid UTF-8, by its byte-order mark or its declaration. The caller frees it. */
+char *xml_decode(const char *bytes, size_t size);
+
 /* As UTF-8. */
 const char *xml_format(xmlDoc *doc, Arena *arena);
 

@@ -116,7 +116,9 @@ bool xml_read_dtd(XmlGrammar *grammar, const char *path, GError **error)
 {
     const XmlComplaints *complaints = xml_listen(true);
     g_autofree char *location = g_uri_escape_string(path, "/", FALSE);
-    if (!(grammar->dtd = xmlParseDTD(NULL, BAD_CAST location)))
+    /* libxml2 goes on without a part that it cannot load. */
+    if (!(grammar->dtd = xmlParseDTD(NULL, BAD_CAST location)) ||
+        strstr(complaints->first, "nothing is fetched"))
         return error_set(error, ERROR_INPUT, "%s is not a usable DTD: %s", path, complaints->first);
     g_autoptr(GHashTable) elements = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 3, TWIN_TRIES = 4, SHOWN_CHARACTERS = 40, MOST_POSITIONS = 60 };
+enum { MOST_ATTEMPTS = 3, TWIN_TRIES = 8, SHOWN_CHARACTERS = 40, MOST_POSITIONS = 60 };
 
 static GHashTable *set_new(Arena *arena)
 {
@@ -171,7 +171,9 @@ void mutator_add_twin(XmlMutator *mutator, XmlMutant *mutant, const xmlNode *nod
     for (int i = 0; mutant && !mutant->twin && i < TWIN_TRIES; i++) {
         g_auto(Edit) edit = edit_begin(node);
         bool is_member = take_other_member(mutator, &edit);
-        const char *value = is_member ? NULL : xml_redraw(node, -1, mutator->values, &mutator->draw);
+        /* A value as long as the old one meets any lenOf. */
+        int64_t length = i % 2 ? g_utf8_strlen(old, -1) : -1;
+        const char *value = is_member ? NULL : xml_redraw(node, length, mutator->values, &mutator->draw);
         if (!is_member && (!value || g_str_equal(value, old)))
             continue;
         if (value)

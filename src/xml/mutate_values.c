@@ -62,6 +62,29 @@ static void add_wrong(const XmlSimple *type, GPtrArray *texts, Arena *arena)
     g_ptr_array_add(texts, arena_strndup(arena, wrong, strcspn(wrong, "|")));
 }
 
+/* The bound with each digit one up and one down, the last first: for durations, months and huge numbers. */
+static void add_steps(const char *bound, GPtrArray *texts, Arena *arena)
+{
+    size_t end = strlen(bound), zone = strlen("+01:00");
+    if (end > zone && bound[end - 3] == ':' && strchr("+-", bound[end - zone]))
+        end -= zone;
+    while (end-- > 0) {
+        for (int step = -1; step <= 1 && g_ascii_isdigit(bound[end]); step += 2) {
+            char *text = arena_strdup(arena, bound), last = step > 0 ? '9' : '0';
+            size_t at = end + 1;
+            while (at && text[at - 1] == last)
+                text[--at] = step > 0 ? '0' : '9';
+            if (at && g_ascii_isdigit(text[at - 1]))
+                text[at - 1] = (char)(text[at - 1] + step);
+            else if (step > 0)
+                text = arena_printf(arena, "%.*s1%s", (int)at, text, text + at);
+            else
+                text = arena_printf(arena, "-%.*s1%s", (int)end, bound, bound + end + 1);
+            g_ptr_array_add(texts, text);
+        }
+    }
+}
+
 static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, XmlFacet facet, int direction)
 {
     Arena *arena = mutator->arena;
@@ -77,12 +100,18 @@ static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, XmlFace
         g_ptr_array_add(texts, (void *)mutator_resize(text, g_utf8_strlen(text, -1) - 1, arena));
         g_ptr_array_add(texts, (void *)"");
     } else if (facet <= FACET_MAX_LENGTH && length >= 0 && length <= LONGEST_MUTANT) {
-        g_ptr_array_add(texts, (void *)mutator_resize(text, length, arena));
-        for (int i = 0; i < DRAWS && xml_simple_faults(type, texts->pdata[0]) != 1U << facet; i++)
+        bool counts_characters = !type->item && type->builtin->kind != SQL_TYPE_BINARY;
+        if (counts_characters)
+            g_ptr_array_add(texts, (void *)mutator_resize(text, length, arena));
+        for (int i = 0;
+             i < DRAWS && (!counts_characters || xml_simple_faults(type, texts->pdata[0]) != 1U << facet);
+             i++)
             g_ptr_array_add(texts, (void *)xml_value_of_length(mutator->values, type, place->element->name,
                                                                length, &mutator->draw));
     } else if (facet == FACET_MIN_INCLUSIVE || facet == FACET_MAX_INCLUSIVE) {
         g_ptr_array_add(texts, (void *)xml_value_beside(type, bound, direction, arena));
+        if (strlen(bound) <= MOST_DIGITS)
+            add_steps(bound, texts, arena);
     } else if (facet == FACET_MIN_EXCLUSIVE || facet == FACET_MAX_EXCLUSIVE) {
         g_ptr_array_add(texts, (void *)bound);
     } else if (facet >= FACET_TOTAL_DIGITS) {

@@ -17,6 +17,17 @@ static bool has_length(const XmlRule *rule, const char *text)
     return length >= rule->min && length <= rule->max;
 }
 
+static bool is_member(const XmlRule *rule, const XmlTuple *tuple)
+{
+    if (g_hash_table_contains(rule->members, tuple->key))
+        return true;
+    g_auto(Arena) arena = {0};
+    const char *const *row =
+        g_hash_table_lookup(rule->by_value, xml_value_key_of(tuple->values, NULL, &arena));
+    return row && g_str_equal(xml_value_key_of(row, tuple->fields, &arena),
+                              xml_value_key_of(tuple->values, tuple->fields, &arena));
+}
+
 /* `known` has the keys that the tuple may refer to, or those that came before it. */
 static bool obeys(const XmlRule *rule, const XmlTuple *tuple, GHashTable *known)
 {
@@ -27,8 +38,9 @@ static bool obeys(const XmlRule *rule, const XmlTuple *tuple, GHashTable *known)
             return false;
     if (rule->kind == RULE_UNIQUE || rule->kind == RULE_KEY)
         return g_hash_table_add(known, (void *)tuple->key);
-    return rule->kind == RULE_LENGTH ||
-           g_hash_table_contains(rule->kind == RULE_MEMBER ? rule->members : known, tuple->key);
+    if (rule->kind == RULE_MEMBER)
+        return is_member(rule, tuple);
+    return rule->kind == RULE_LENGTH || g_hash_table_contains(known, tuple->key);
 }
 
 static void find_breaches(XmlRule *rule, const GPtrArray *tuples, const GPtrArray *all_targets,

@@ -33,6 +33,43 @@ const char *xml_key_of(const char *const *values, Arena *arena)
     return arena_own(arena, g_strjoinv("\x1f", (char **)values), g_free);
 }
 
+static bool is_number_or_boolean(const xmlNode *field)
+{
+    const XmlPlace *place = field->_private;
+    const XmlSimple *type = place ? place->type->simple : NULL;
+    return type && (type->builtin->kind == SQL_TYPE_INTEGER || type->builtin->kind == SQL_TYPE_DECIMAL ||
+                    xml_simple_is(type, "boolean"));
+}
+
+static void append_value(GString *key, const char *text)
+{
+    text = g_str_equal(text, "true") ? "1" : g_str_equal(text, "false") ? "0" : text;
+    const char *start = text + (*text == '+' || *text == '-'),
+               *end = start + strspn(start, G_CSET_DIGITS ".");
+    if (*end || end == start) {
+        g_string_append(key, text);
+        return;
+    }
+    start += strspn(start, "0");
+    const char *point = strchr(start, '.');
+    while (point && end > point && (end[-1] == '0' || end[-1] == '.'))
+        end--;
+    g_string_append_len(g_string_append(key, *text == '-' && end > start ? "-0" : "0"), start, end - start);
+}
+
+const char *xml_value_key_of(const char *const *values, xmlNode *const *fields, Arena *arena)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    for (size_t i = 0; values[i]; i++) {
+        g_string_append(key, i ? "\x1f" : "");
+        if (!fields || is_number_or_boolean(fields[i]))
+            append_value(key, values[i]);
+        else
+            g_string_append(key, values[i]);
+    }
+    return arena_strdup(arena, key->str);
+}
+
 static XmlTuple *add_tuple(GPtrArray *tuples, xmlNode *node, size_t width, Arena *arena)
 {
     XmlTuple tuple = {node, arena_new(arena, xmlNode *, width),
@@ -54,7 +91,8 @@ static void select_from(const XmlSpec *spec, const XmlSelection *selection, xmlN
         }
         tuple->scope = scope;
         if (g_strv_length((char **)tuple->values) == selection->fields->len)
-            tuple->key = xml_key_of(tuple->values, arena);
+            tuple->key = selection->key ? xml_value_key_of(tuple->values, tuple->fields, arena)
+                                        : xml_key_of(tuple->values, arena);
     }
 }
 

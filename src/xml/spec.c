@@ -79,6 +79,7 @@ static void add_member(XmlSpec *spec, XmlRule *rule, const char **values)
 {
     if (g_hash_table_add(rule->members, (void *)xml_key_of(values, &spec->arena)))
         g_ptr_array_add(rule->rows, (void *)values);
+    g_hash_table_insert(rule->by_value, (void *)xml_value_key_of(values, NULL, &spec->arena), (void *)values);
 }
 
 static bool check_width(const XmlRule *rule, size_t width, const YamlNode *node, GError **error)
@@ -105,6 +106,8 @@ static bool read_listed(XmlSpec *spec, XmlRule *rule, const YamlNode *list, GErr
 static bool read_members(XmlSpec *spec, XmlRule *rule, const YamlNode *node, GError **error)
 {
     rule->rows = arena_list(&spec->arena);
+    rule->by_value = arena_own(&spec->arena, g_hash_table_new(g_str_hash, g_str_equal),
+                               (GDestroyNotify)g_hash_table_unref);
     rule->members = arena_own(&spec->arena, g_hash_table_new(g_str_hash, g_str_equal),
                               (GDestroyNotify)g_hash_table_unref);
     if (node->kind == YAML_LIST)

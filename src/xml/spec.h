@@ -24,10 +24,11 @@ typedef struct {
     XmlSelection selection, target;
     int64_t min, max; /* lengths */
     const char *sql;
-    GPtrArray *rows;     /* the members, each a list of texts that ends with NULL */
-    GHashTable *members; /* their keys */
-    bool of_response;    /* its XPath names the response's root */
-    bool applied;        /* some message had its fields */
+    GPtrArray *rows;      /* the members, each a list of texts that ends with NULL */
+    GHashTable *members;  /* their keys */
+    GHashTable *by_value; /* from xml_value_key_of to a member */
+    bool of_response;     /* its XPath names the response's root */
+    bool applied;         /* some message had its fields */
 } XmlRule;
 
 typedef struct {
@@ -63,5 +64,8 @@ typedef struct {
 /* `places` are the document's, from xml_bind. */
 GPtrArray *xml_select(const XmlSpec *spec, const XmlSelection *selection, xmlDoc *doc,
                       const GPtrArray *places, Arena *arena);
+
+/* Equal for 3.5 and 03.50, or false and 0, in the fields whose type says so; in all if `fields` is NULL. */
+const char *xml_value_key_of(const char *const *values, xmlNode *const *fields, Arena *arena);
 
 const char *xml_key_of(const char *const *values, Arena *arena);

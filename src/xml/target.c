@@ -31,7 +31,7 @@ static double time_limit(const XmlTarget *target)
 
 static const char *valid_text(const GString *bytes, Arena *arena)
 {
-    return bytes ? arena_own(arena, g_utf8_make_valid(bytes->str, (gssize)bytes->len), g_free) : "";
+    return bytes ? arena_own(arena, xml_decode(bytes->str, bytes->len), g_free) : "";
 }
 
 typedef struct {

@@ -183,6 +183,16 @@ static const char *draw_list(XmlValues *values, const Source *source, XmlDraw *d
     return arena_strdup(draw->scratch, list->str);
 }
 
+/* A pattern on a date or a time mostly asks for a zone or a fraction, or forbids one. */
+static const char *fit_ending(const XmlSimple *type, const char *text, Arena *arena)
+{
+    static const char *const endings[] = {"", "Z", "+00:00", ".000", ".000Z", ".000+00:00", ".000000Z"};
+    const char *fitted = text;
+    for (size_t i = 0; i < G_N_ELEMENTS(endings) && xml_simple_faults(type, fitted); i++)
+        fitted = arena_printf(arena, "%.*s%s", (int)strcspn(text, ".Z"), text, endings[i]);
+    return fitted;
+}
+
 /* It may be invalid, or NULL. */
 static const char *draw_from(XmlValues *values, const Source *source, XmlDraw *draw)
 {
@@ -202,7 +212,9 @@ static const char *draw_from(XmlValues *values, const Source *source, XmlDraw *d
         return NULL;
     SqlValue value;
     source->drawer->draw(source->drawer, &(Draw){bits, draw->row_bits, draw->scratch}, &value);
-    return spell(&value, draw->scratch);
+    const char *text = spell(&value, draw->scratch);
+    bool is_moment = value.kind == SQL_DATE || value.kind == SQL_TIME || value.kind == SQL_TIMESTAMP;
+    return is_moment && type->patterns ? fit_ending(type, text, draw->scratch) : text;
 }
 
 static bool mostly_works(XmlValues *values, const Source *source)

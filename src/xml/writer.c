@@ -78,16 +78,27 @@ static const char *new_id(Writer *writer, const XmlSimple *type, const char *nam
     return NULL;
 }
 
+/* The type of some ID that may follow, whose facets an early reference must meet. */
+static const XmlSimple *some_id_type(Writer *writer, const XmlSimple *reference)
+{
+    const XmlSimple *found = reference;
+    uint64_t count = 0;
+    FOR_EACH(const XmlParticle, particle, writer->goals->reached)
+        if (!reference->patterns && xml_simple_is(particle->simple, "ID") && pick(writer, ++count) == 0)
+            found = particle->simple;
+    return found;
+}
+
 static const char *value_for(Writer *writer, const XmlElement *element)
 {
     const XmlSimple *type = element->type->simple;
     if (xml_simple_is(type, "ID"))
         return new_id(writer, type, element->name);
     if (is_reference(type) && !writer->ids->len)
-        return writer->owed = new_id(writer, type->item ? type->item : type, element->name);
+        writer->owed = new_id(writer, some_id_type(writer, type->item ? type->item : type), element->name);
     if (is_reference(type)) {
-        const char *id = writer->ids->pdata[pick(writer, writer->ids->len)];
-        return xml_simple_faults(type, id) ? NULL : id;
+        const char *id = writer->ids->len ? writer->ids->pdata[pick(writer, writer->ids->len)] : NULL;
+        return id && !xml_simple_faults(type, id) ? id : NULL;
     }
     const char *text = goals_next_value(writer->goals, element->type->content);
     text = text ? text : xml_value(writer->values, type, element->name, writer->draw);
@@ -102,8 +113,12 @@ static void put_value(Writer *writer, const XmlElement *element)
 {
     const char *text = element->fixed ? element->fixed : value_for(writer, element);
     writer->failed |= !text;
-    if (text)
-        xml_append_escaped(writer->out, text, strlen(text));
+    if (!text)
+        return;
+    xml_append_escaped(writer->out, text, strlen(text));
+    if (strchr(text, ':') && xml_simple_is(element->type->simple, "QName"))
+        FOR_EACH(const XmlSpace, space, writer->goals->grammar->spaces)
+            writer->uses[space_at] |= g_str_has_prefix(text, space->prefix);
 }
 
 static void write_content(Writer *writer, const XmlElement *element)

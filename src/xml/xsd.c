@@ -11,6 +11,7 @@ typedef struct {
     XmlGrammar *grammar;
     Arena *arena;
     GHashTable *unfilled;           /* from a complex type to its node */
+    GHashTable *nodes;              /* the same, for all of them */
     GPtrArray *complex, *wildcards; /* nodes */
     GPtrArray *declarations;        /* the nodes of all elements */
     GPtrArray *uses;                /* the particles that stand for them */
@@ -50,6 +51,20 @@ static XmlSimple *simple_of(const Reader *reader, const XmlType *type)
     return type && type->simple ? type->simple : reader->text_type->simple;
 }
 
+/* A value of the schema as a message spells it: a QName takes the grammar's prefix. `text` may be NULL. */
+static const char *literal(Reader *reader, const XmlSimple *type, xmlNode *node, const char *text)
+{
+    if (!text || !xml_simple_is(type, "QName"))
+        return text;
+    const char *local = xsd_local_name(text);
+    g_autofree char *prefix = local > text ? g_strndup(text, (size_t)(local - text - 1)) : NULL;
+    const xmlNs *declared = xmlSearchNs(node->doc, node, BAD_CAST prefix);
+    const XmlSpace *space =
+        xml_space(reader->grammar, declared ? (const char *)declared->href : NULL, prefix);
+    reader->grammar->has_unqualified |= !space;
+    return space ? arena_printf(reader->arena, "%s:%s", space->prefix, local) : text;
+}
+
 static XmlSimple *restricted(Reader *reader, const XmlSimple *base, xmlNode *restriction)
 {
     XmlSimple *type = arena_copy(reader->arena, base, sizeof *base);
@@ -62,7 +77,7 @@ static XmlSimple *restricted(Reader *reader, const XmlSimple *base, xmlNode *res
         } else if (xml_is(facet, "enumeration")) {
             if (type->enumeration == base->enumeration)
                 type->enumeration = arena_list(reader->arena);
-            g_ptr_array_add(type->enumeration, (void *)value);
+            g_ptr_array_add(type->enumeration, (void *)literal(reader, type, facet, value));
         }
         for (XmlFacet kind = FACET_LENGTH; kind < FACET_COUNT; kind++)
             if (xml_is(facet, xml_facet_names[kind]))
@@ -107,6 +122,7 @@ static XmlType *read_type(Reader *reader, xmlNode *node)
     type->abstract = is_on(node, "abstract");
     if (!simple) {
         g_hash_table_insert(reader->unfilled, type, node);
+        g_hash_table_insert(reader->nodes, type, node);
         g_ptr_array_add(reader->complex, node);
     }
     return type;
@@ -144,13 +160,13 @@ static XmlElement *read_element(Reader *reader, xmlNode *node)
     element->space =
         xml_is(node->parent, "schema") || g_str_equal(form, "qualified") ? xsd_target(node) : NULL;
     element->name = g_strstrip(arena_strdup(reader->arena, xsd_setting(node, "name", NULL)));
-    element->fixed = xml_attribute(node, "fixed");
     element->abstract = is_on(node, "abstract");
     element->type = given_type(reader, node, "type");
     if (!element->type)
         element->type = head                    ? read_element(reader, head)->type
                         : element->is_attribute ? reader->text_type
                                                 : reader->any_type;
+    element->fixed = literal(reader, element->type->simple, node, xml_attribute(node, "fixed"));
     if (!element->is_attribute) {
         reader->grammar->has_unqualified |= !element->space;
         g_ptr_array_add(reader->declarations, node);
@@ -194,18 +210,20 @@ static XmlParticle *read_particle(Reader *reader, xmlNode *node)
     return particle;
 }
 
-static void read_attributes(Reader *reader, XmlType *type, xmlNode *parent)
+static void read_attributes(Reader *reader, XmlType *type, xmlNode *parent, GPtrArray *wildcards)
 {
     XML_EACH(node, parent)
     {
         if (xml_is(node, "attributeGroup"))
-            read_attributes(reader, type, referred(reader, node, "ref"));
+            read_attributes(reader, type, referred(reader, node, "ref"), wildcards);
+        if (xml_is(node, "anyAttribute"))
+            g_ptr_array_insert(wildcards, xml_is(parent, "attributeGroup") ? -1 : 0, node);
         if (!xml_is(node, "attribute"))
             continue;
         XmlElement *attribute = read_element(reader, node);
         if (xml_attribute(node, "ref") && xml_attribute(node, "fixed")) {
             attribute = arena_copy(reader->arena, attribute, sizeof *attribute);
-            attribute->fixed = xml_attribute(node, "fixed");
+            attribute->fixed = literal(reader, attribute->type->simple, node, xml_attribute(node, "fixed"));
         }
         FOR_EACH(const XmlParticle, inherited, type->attributes)
             if (inherited->element->space == attribute->space &&
@@ -215,6 +233,72 @@ static void read_attributes(Reader *reader, XmlType *type, xmlNode *parent)
         if (!g_str_equal(use, "prohibited"))
             g_ptr_array_add(type->attributes,
                             xml_particle_of(reader->grammar, attribute, g_str_equal(use, "required"), 1));
+    }
+}
+
+static bool admits(const xmlNode *wildcard, const XmlSpace *space)
+{
+    const char *allowed = xsd_setting(wildcard, "namespace", NULL);
+    if (!xml_attribute(wildcard, "namespace") || strstr(allowed, "##any"))
+        return true;
+    if (strstr(allowed, "##other"))
+        return space && space != xsd_target(wildcard);
+    g_auto(GStrv) names = g_strsplit_set(allowed, " \t\r\n", -1);
+    return (space == xsd_target(wildcard) && strstr(allowed, "##targetNamespace")) ||
+           g_strv_contains((const char *const *)names, space ? space->uri : "##local");
+}
+
+/* An element or an attribute that no schema declares, or NULL. */
+static XmlElement *foreign_element(Reader *reader, const xmlNode *wildcard)
+{
+    XmlElement element = {xml_space(reader->grammar, FOREIGN_NAMESPACE, "ext"), "remark",
+                          .type = reader->text_type};
+    g_auto(GStrv) names = g_strsplit_set(xsd_setting(wildcard, "namespace", NULL), " \t\r\n", -1);
+    for (char **name = names; *name && !admits(wildcard, element.space); name++)
+        element.space = g_str_equal(*name, "##targetNamespace") ? xsd_target(wildcard)
+                        : **name == '#'                         ? NULL
+                                                                : xml_space(reader->grammar, *name, NULL);
+    return admits(wildcard, element.space) ? arena_copy(reader->arena, &element, sizeof element) : NULL;
+}
+
+static bool add_wild_attribute(Reader *reader, XmlType *type, const GPtrArray *wildcards,
+                               XmlElement *attribute)
+{
+    FOR_EACH(const xmlNode, wildcard, wildcards)
+        if (!attribute || !admits(wildcard, attribute->space))
+            return false;
+    FOR_EACH(const XmlParticle, use, type->attributes)
+        if (use->element->space == attribute->space && g_str_equal(use->element->name, attribute->name))
+            return false;
+    attribute->is_attribute = true;
+    XmlParticle *use = xml_particle_of(reader->grammar, attribute, 0, 1);
+    use->incidental = true;
+    g_ptr_array_add(type->attributes, use);
+    return true;
+}
+
+/* One optional attribute stands for a type's wildcards. All must admit it, and the first says how strictly.
+ */
+static void read_all_attributes(Reader *reader, XmlType *type, xmlNode *body)
+{
+    g_autoptr(GPtrArray) wildcards = g_ptr_array_new();
+    read_attributes(reader, type, body, wildcards);
+    FOR_EACH(const XmlParticle, inherited, type->attributes)
+        if (inherited->incidental && (wildcards->len || !xml_is(body, "extension")))
+            g_ptr_array_remove_index(type->attributes, inherited_at);
+    if (!wildcards->len)
+        return;
+    const char *process = xsd_setting(wildcards->pdata[0], "processContents", NULL);
+    FOR_EACH(const xmlNode, wildcard, wildcards)
+        if ((g_str_equal(process, "lax") || g_str_equal(process, "skip")) &&
+            add_wild_attribute(reader, type, wildcards, foreign_element(reader, wildcard)))
+            return;
+    FOR_EACH(xmlNode, node, reader->files.definitions) {
+        XmlElement *global = xml_is(node, "attribute") ? read_element(reader, node) : NULL;
+        /* A type has one ID at most. */
+        if (global && !xml_simple_is(global->type->simple, "ID") &&
+            add_wild_attribute(reader, type, wildcards, global))
+            return;
     }
 }
 
@@ -233,7 +317,7 @@ static void fill(Reader *reader, XmlType *type)
         fill(reader, type->base);
         g_ptr_array_extend(type->attributes, type->base->attributes, NULL, NULL);
     }
-    read_attributes(reader, type, body);
+    read_all_attributes(reader, type, body);
     XmlParticle *own = NULL;
     XML_EACH(child, body)
     own = own ? own : read_particle(reader, child);
@@ -254,32 +338,6 @@ static void fill(Reader *reader, XmlType *type)
     }
 }
 
-static bool admits(const xmlNode *wildcard, const XmlSpace *space)
-{
-    const char *allowed = xsd_setting(wildcard, "namespace", NULL);
-    if (!xml_attribute(wildcard, "namespace") || strstr(allowed, "##any"))
-        return true;
-    if (strstr(allowed, "##other"))
-        return space && space != xsd_target(wildcard);
-    g_auto(GStrv) names = g_strsplit_set(allowed, " \t\r\n", -1);
-    return (space == xsd_target(wildcard) && strstr(allowed, "##targetNamespace")) ||
-           g_strv_contains((const char *const *)names, space ? space->uri : "##local");
-}
-
-/* An element that no schema declares, or NULL. */
-static XmlElement *foreign_element(Reader *reader, const xmlNode *wildcard)
-{
-    XmlElement element = {xml_space(reader->grammar, FOREIGN_NAMESPACE, "ext"), "remark",
-                          .type = reader->text_type};
-    g_auto(GStrv) names = g_strsplit_set(xsd_setting(wildcard, "namespace", NULL), " \t\r\n", -1);
-    for (char **name = names; *name && !admits(wildcard, element.space); name++)
-        element.space = g_str_equal(*name, "##targetNamespace") ? xsd_target(wildcard)
-                        : **name == '#'                         ? NULL
-                                                                : xml_space(reader->grammar, *name, NULL);
-    reader->grammar->has_unqualified |= !element.space;
-    return admits(wildcard, element.space) ? arena_copy(reader->arena, &element, sizeof element) : NULL;
-}
-
 static void add_option(Reader *reader, XmlParticle *choice, XmlElement *element)
 {
     XmlParticle *option = xml_particle_of(reader->grammar, element, 1, 1);
@@ -294,18 +352,13 @@ static void resolve_wildcard(Reader *reader, const xmlNode *node)
     const char *process = xsd_setting(node, "processContents", NULL);
     bool skips = g_str_equal(process, "skip");
     XmlElement *foreign = skips || g_str_equal(process, "lax") ? foreign_element(reader, node) : NULL;
-    if (foreign)
+    if (foreign) {
+        reader->grammar->has_unqualified |= !foreign->space;
         add_option(reader, node->_private, foreign);
+    }
     FOR_EACH(XmlElement, element, reader->grammar->elements)
         if (!skips && admits(node, element->space))
             add_option(reader, node->_private, element);
-}
-
-static bool derives(const XmlType *type, const XmlType *base)
-{
-    while ((type = type->base) && type != base)
-        continue;
-    return type;
 }
 
 static XmlParticle *forms_of(Reader *reader, XmlElement *element)
@@ -323,6 +376,24 @@ static bool blocks(const xmlNode *node, const char *what)
     return strstr(blocked, "#all") || strstr(blocked, what);
 }
 
+/* Whether `type` derives from the element's type by steps that neither of those two blocks. */
+static bool may_stand_in(const Reader *reader, const XmlType *type, const xmlNode *element)
+{
+    const XmlType *declared = ((const XmlElement *)element->_private)->type;
+    const xmlNode *definition = g_hash_table_lookup(reader->nodes, declared);
+    for (; type->base; type = type->base) {
+        xmlNode *node = g_hash_table_lookup(reader->nodes, type);
+        bool extends = xsd_child(xsd_child(node, "complexContent"), "extension") ||
+                       xsd_child(xsd_child(node, "simpleContent"), "extension");
+        const char *step = extends ? "extension" : "restriction";
+        if (blocks(element, step) || (definition && blocks(definition, step)))
+            return false;
+        if (type->base == declared)
+            return true;
+    }
+    return false;
+}
+
 static void find_forms(Reader *reader, xmlNode *node)
 {
     XmlElement *element = node->_private, form = *element;
@@ -331,12 +402,11 @@ static void find_forms(Reader *reader, xmlNode *node)
         add_option(reader, forms_of(reader, element), arena_copy(reader->arena, &form, sizeof form));
     form.is_nil = false;
     form.names_type = true;
-    bool closed = !element->type->name || blocks(node, "extension") || blocks(node, "restriction");
-    for (guint i = 0; !closed && i < reader->grammar->types->len; i++) {
+    for (guint i = 0; element->type->name && i < reader->grammar->types->len; i++) {
         form.type = reader->grammar->types->pdata[i];
         if (!element->type->abstract && element->type->simple && !element->type->base)
             break;
-        if (!form.type->abstract && derives(form.type, element->type))
+        if (!form.type->abstract && may_stand_in(reader, form.type, node))
             add_option(reader, forms_of(reader, element), arena_copy(reader->arena, &form, sizeof form));
     }
 }
@@ -388,11 +458,12 @@ bool xml_read_xsd(XmlGrammar *grammar, const char *path, GError **error)
     if (!compile(grammar, path, error))
         return false;
     Arena *arena = &grammar->arena;
-    g_autoptr(GHashTable) unfilled = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unfilled = g_hash_table_new(NULL, NULL), nodes = g_hash_table_new(NULL, NULL);
     Reader reader = {xsd_files_read(grammar, path),
                      grammar,
                      arena,
                      unfilled,
+                     nodes,
                      arena_list(arena),
                      arena_list(arena),
                      arena_list(arena),

@@ -112,6 +112,80 @@ static void each_mutant_fails_xmllint(G_GNUC_UNUSED void **state)
                   "");
 }
 
+#define RESTRICTED(name, base, facets)                                                                       \
+    "<element name='" name "'><simpleType><restriction base='" base "'>" facets                              \
+    "</restriction></simpleType></element>"
+
+static void rarer_parts_of_a_schema_are_generated_and_broken(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(
+        cli, "r.xsd",
+        "<schema xmlns='http://www.w3.org/2001/XMLSchema' xmlns:t='urn:t' xmlns:q='urn:q' "
+        "targetNamespace='urn:t'>"
+        "<attribute name='global' type='int'/><complexType name='A' "
+        "abstract='true'><anyAttribute/></complexType>"
+        "<complexType name='B'><complexContent><extension base='t:A'/></complexContent></complexType>"
+        "<element name='r'><complexType><sequence><element name='a' type='t:A' block='restriction'/>"
+        "<element name='ref' type='IDREF'/>" RESTRICTED("id", "ID", "<pattern value='K[0-4]'/>") RESTRICTED(
+            "code", "QName", "<enumeration value='q:x'/>") RESTRICTED("day", "date", "<pattern value='.*Z'/>")
+            RESTRICTED("span", "duration", "<maxInclusive value='P9D'/>")
+                RESTRICTED("hex", "hexBinary",
+                           "<length value='3'/>") "</sequence><anyAttribute namespace='##other' "
+                                                  "processContents='lax'/></complexType></element></schema>");
+    cli_run(cli, 0, "xml generate r.xsd --count 20 -o g");
+    assert_prints(cli, "xmllint --noout --schema r.xsd g/*.xml 2>&1 | grep -c validates$", "20");
+    g_autofree char *all = shell(cli, "cat g/*.xml");
+    assert_contains_all(all, (const char *[]){" ext:remark=", " t:global=", NULL});
+    assert_contains(cli_run(cli, 0, "xml mutate r.xsd -o m")->out->str, "maxInclusive P9D\t\"P10D\"");
+    assert_prints(cli, "awk -F'\"' '/hex: length/ {print length($2)}' m/mutants.tsv", "4\n8");
+}
+
+static void typed_fields_compare_by_value(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "r.xsd",
+              "<schema xmlns='http://www.w3.org/2001/XMLSchema'><element name='r'><complexType>"
+              "<attribute name='n' type='decimal'/><attribute name='to' type='decimal'/><attribute name='b' "
+              "type='boolean'/>"
+              "<attribute name='s' type='string'/></complexType><key name='k'><selector xpath='.'/><field "
+              "xpath='@n'/></key>"
+              "<x:keyref xmlns:x='http://www.w3.org/2001/XMLSchema' xmlns='' name='f' refer='k'><x:selector "
+              "xpath='.'/>"
+              "<x:field xpath='@to'/></x:keyref></element></schema>");
+    cli_write(
+        cli, "r.yaml",
+        "schema: r.xsd\nconstraints: [{at: /r, fields: ['@n', '@b', '@s'], memberOf: [['3.50', 0, '07']]}]");
+    cli_write(cli, "r.xml", "<r n='3.5' to='03.500' b='false' s='07'/>");
+    cli_run(cli, 0, "xml mutate r.yaml r.xml");
+    cli_write(cli, "r.xml", "<r n='3.5' b='false' s='7'/>");
+    assert_contains(cli_run(cli, 2, "xml mutate r.yaml r.xml")->err->str, "breaks memberOf");
+}
+
+static void encodings_and_entities_hide_nothing(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "a.dtd", "<!ELEMENT a (#PCDATA)>");
+    cli_write(cli, "a.yaml", "schema: a.dtd\nresponse: a\nconstraints: [{at: /a, memberOf: [\xc3\xa9, x]}]");
+    cli_write(cli, "a.xml", "<a>x</a>");
+    cli_write(cli, "reply", "<a>\xc3\xa9</a>");
+    assert_prints(cli,
+                  "xmllint --encode UTF-16 reply >wide; xmllint --encode ISO-8859-1 reply >latin;"
+                  "many=$(seq -f \"a%g='\xe3\xb0\xbc'\" 10001); echo \"<a $many/>\" | iconv -f UTF-8 -t "
+                  "UTF-16 >crowded;"
+                  "echo \"<!DOCTYPE a [<!ENTITY e \\\"&#60;a $many/>\\\">]><a>&e;</a>\" >hidden;"
+                  "in=$(printf '<a>%.0s' $(seq 200)) out=$(printf '</a>%.0s' $(seq 200));"
+                  "echo \"<!DOCTYPE a [<!ENTITY e '$in$out'>]>$in&e;$out\" >deep",
+                  "");
+    assert_contains(cli_run(cli, 1, "xml mutate a.yaml a.xml --count 0 -- cat wide")->out->str,
+                    "0 other findings");
+    assert_contains(cli_run(cli, 1, "xml mutate a.yaml a.xml --count 0 -- cat latin")->out->str,
+                    "0 other findings");
+    assert_contains(cli_run(cli, 2, "xml mutate a.dtd crowded")->err->str, "10000 attributes");
+    assert_contains(cli_run(cli, 2, "xml mutate a.dtd hidden")->err->str, "too many attributes");
+    assert_contains(cli_run(cli, 2, "xml mutate a.dtd deep")->err->str, "256 levels");
+}
+
 static void a_specification_adds_constraints(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -225,6 +299,7 @@ static void bad_input_is_refused_with_its_cause(G_GNUC_UNUSED void **state)
         {"s.yaml", "schema: a.dtd\nconstraints: [{at: //a, memberOf: {sql: SELECT 1}}]", "--db"},
         {"s.yaml", "schema: a.dtd\nrequest: b", "no global element \"b\""},
         {"s.dtd", "<!ELEMENT a (a)>", "no valid <a>"},
+        {"s.dtd", "<!ENTITY % e SYSTEM 'missing.ent'>%e;<!ELEMENT a EMPTY>", "nothing is fetched"},
         {"s.xsd",
          "<schema xmlns='http://www.w3.org/2001/XMLSchema'><include "
          "schemaLocation='http://schemas.invalid/x.xsd'/></schema>",
@@ -258,6 +333,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_are_valid_repeatable_and_cover_the_schema),
         cmocka_unit_test(each_mutant_fails_xmllint),
+        cmocka_unit_test(rarer_parts_of_a_schema_are_generated_and_broken),
+        cmocka_unit_test(typed_fields_compare_by_value),
+        cmocka_unit_test(encodings_and_entities_hide_nothing),
         cmocka_unit_test(a_specification_adds_constraints),
         cmocka_unit_test(survivors_reveal_the_fault_of_the_example),
         cmocka_unit_test(a_command_that_echoes_refuses_nothing),
