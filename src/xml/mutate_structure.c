@@ -42,6 +42,13 @@ static void drop(XmlMutator *mutator, const XmlPlace *place, int min)
         mutator_add_twin(mutator, mutant, place->node);
 }
 
+static bool has_room_for(XmlMutator *mutator, const xmlNode *node, int copies)
+{
+    g_auto(Edit) edit = edit_begin(node);
+    mutator_repeat(mutator, &edit, copies);
+    return !xml_validate(mutator->spec->grammar, edit.doc)->places;
+}
+
 static void repeat(XmlMutator *mutator, const XmlPlace *place, int max)
 {
     Aim aim = {0};
@@ -49,12 +56,18 @@ static void repeat(XmlMutator *mutator, const XmlPlace *place, int max)
     if (max > MOST_COPIES || !mutator_aim(mutator, &aim, place->node, name, ""))
         return;
     g_auto(Edit) edit = edit_begin(place->node);
-    int count = count_namesakes(place->node);
-    mutator_repeat(mutator, &edit, MAX(max + 1 - count, 1));
+    int count = count_namesakes(place->node), copies = MAX(max + 1 - count, 1);
+    /* In a repeated sequence, copies in a row break the sequence before they reach `max`. */
+    if (copies > 1 && !has_room_for(mutator, place->node, copies - 1)) {
+        for (copies = 1; has_room_for(mutator, place->node, copies);)
+            copies++;
+        aim.constraint = arena_printf(mutator->arena, "%s: sequence", xml_path(place->node, &edit.arena));
+    }
+    mutator_repeat(mutator, &edit, copies);
     mutator->draw.scratch = &edit.arena;
     xml_repair(mutator->spec, edit.doc, mutator->values, &mutator->draw);
     mutator->draw.scratch = mutator->arena;
-    mutator_offer(mutator, &aim, &edit, arena_printf(&edit.arena, "%d of them", MAX(max, count) + 1));
+    mutator_offer(mutator, &aim, &edit, arena_printf(&edit.arena, "%d of them", count + copies));
 }
 
 static void reorder(XmlMutator *mutator, const XmlPlace *place)

@@ -62,34 +62,13 @@ static void add_wrong(const XmlSimple *type, GPtrArray *texts, Arena *arena)
     g_ptr_array_add(texts, arena_strndup(arena, wrong, strcspn(wrong, "|")));
 }
 
-/* The bound with each digit one up and one down, the last first: for durations, months and huge numbers. */
-static void add_steps(const char *bound, GPtrArray *texts, Arena *arena)
-{
-    size_t end = strlen(bound), zone = strlen("+01:00");
-    if (end > zone && bound[end - 3] == ':' && strchr("+-", bound[end - zone]))
-        end -= zone;
-    while (end-- > 0) {
-        for (int step = -1; step <= 1 && g_ascii_isdigit(bound[end]); step += 2) {
-            char *text = arena_strdup(arena, bound), last = step > 0 ? '9' : '0';
-            size_t at = end + 1;
-            while (at && text[at - 1] == last)
-                text[--at] = step > 0 ? '0' : '9';
-            if (at && g_ascii_isdigit(text[at - 1]))
-                text[at - 1] = (char)(text[at - 1] + step);
-            else if (step > 0)
-                text = arena_printf(arena, "%.*s1%s", (int)at, text, text + at);
-            else
-                text = arena_printf(arena, "-%.*s1%s", (int)end, bound, bound + end + 1);
-            g_ptr_array_add(texts, text);
-        }
-    }
-}
-
-static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, XmlFacet facet, int direction)
+static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type,
+                             XmlFacet facet, int direction)
 {
     Arena *arena = mutator->arena;
-    const XmlSimple *type = place->type->simple;
     const char *text = xml_text(place->node, arena), *bound = type->facets[facet];
+    if (type != place->type->simple)
+        text = arena_strndup(arena, text, strcspn(text, " \t\r\n"));
     GPtrArray *texts = arena_list(arena);
     int64_t length = xml_simple_count(type, facet, 0) + direction;
     if (facet == FACET_TYPE) {
@@ -99,6 +78,8 @@ static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, XmlFace
         g_ptr_array_add(texts, arena_printf(arena, "%sZ", text));
         g_ptr_array_add(texts, (void *)mutator_resize(text, g_utf8_strlen(text, -1) - 1, arena));
         g_ptr_array_add(texts, (void *)"");
+        if (xml_simple_is(type, "boolean"))
+            g_ptr_array_add(texts, (void *)(g_ascii_isdigit(*text) ? "true" : "1"));
     } else if (facet <= FACET_MAX_LENGTH && length >= 0 && length <= LONGEST_MUTANT) {
         bool counts_characters = !type->item && type->builtin->kind != SQL_TYPE_BINARY;
         if (counts_characters)
@@ -110,8 +91,7 @@ static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, XmlFace
                                                                length, &mutator->draw));
     } else if (facet == FACET_MIN_INCLUSIVE || facet == FACET_MAX_INCLUSIVE) {
         g_ptr_array_add(texts, (void *)xml_value_beside(type, bound, direction, arena));
-        if (strlen(bound) <= MOST_DIGITS)
-            add_steps(bound, texts, arena);
+        xml_add_steps(bound, texts, arena);
     } else if (facet == FACET_MIN_EXCLUSIVE || facet == FACET_MAX_EXCLUSIVE) {
         g_ptr_array_add(texts, (void *)bound);
     } else if (facet >= FACET_TOTAL_DIGITS) {
@@ -133,17 +113,47 @@ static void offer(XmlMutator *mutator, Aim *aim, const XmlPlace *place, const GP
     }
 }
 
-static void break_facet(XmlMutator *mutator, const XmlPlace *place, XmlFacet facet, int direction)
+/* A list with its first item replaced by each of the texts that break only that facet of the item. */
+static GPtrArray *as_first_item(const XmlPlace *place, const GPtrArray *items, XmlFacet facet, Arena *arena)
 {
-    const XmlSimple *type = place->type->simple;
+    const char *list = g_strstrip((char *)xml_text(place->node, arena));
+    GPtrArray *texts = arena_list(arena);
+    FOR_EACH(const char, item, items)
+        if (item && xml_simple_faults(place->type->simple->item, item) == 1U << facet)
+            g_ptr_array_add(texts, arena_printf(arena, "%s%s", item, list + strcspn(list, " \t\r\n")));
+    return texts;
+}
+
+/* `type` is the place's, or that of its items. */
+static void break_facet(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type, XmlFacet facet,
+                        int direction)
+{
+    bool of_item = type != place->type->simple;
     const char *limit = facet != FACET_TYPE ? type->facets[facet]
                         : type->item        ? "list"
                         : type->members     ? "union"
                                             : type->builtin->name;
-    g_autofree char *name = g_strjoin(" ", xml_facet_names[facet], limit, NULL);
+    g_autofree char *name =
+        g_strconcat(of_item ? "item's " : "", xml_facet_names[facet], limit ? " " : NULL, limit, NULL);
     Aim aim = {0};
-    if (mutator_aim(mutator, &aim, place->node, name, direction < 0 ? "under" : "over"))
-        offer(mutator, &aim, place, candidates(mutator, place, facet, direction), 1U << facet);
+    if (!mutator_aim(mutator, &aim, place->node, name, direction < 0 ? "under" : "over"))
+        return;
+    const GPtrArray *texts = candidates(mutator, place, type, facet, direction);
+    offer(mutator, &aim, place, of_item ? as_first_item(place, texts, facet, mutator->arena) : texts,
+          1U << (of_item ? FACET_TYPE : facet));
+}
+
+static void break_facets(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type)
+{
+    for (XmlFacet facet = FACET_ENUMERATION; facet < FACET_WHITE_SPACE; facet++) {
+        bool is_least = facet == FACET_MIN_LENGTH || facet == FACET_MIN_INCLUSIVE;
+        if (facet == FACET_ENUMERATION ? !type->enumeration : !type->facets[facet])
+            continue;
+        if (is_least || facet == FACET_LENGTH)
+            break_facet(mutator, place, type, facet, -1);
+        if (!is_least)
+            break_facet(mutator, place, type, facet, 1);
+    }
 }
 
 /* Texts that look more like the type than the first wrong one does, such as a number out of its range. */
@@ -188,16 +198,10 @@ void mutate_value(XmlMutator *mutator, const XmlPlace *place)
         return;
     }
     if (type->item || type->members || (type->builtin->wrong && !type->enumeration))
-        break_facet(mutator, place, FACET_TYPE, 1);
+        break_facet(mutator, place, type, FACET_TYPE, 1);
     if (type->builtin->wrong)
         break_range(mutator, place);
-    for (XmlFacet facet = FACET_ENUMERATION; facet < FACET_WHITE_SPACE; facet++) {
-        bool is_least = facet == FACET_MIN_LENGTH || facet == FACET_MIN_INCLUSIVE;
-        if (facet == FACET_ENUMERATION ? !type->enumeration : !type->facets[facet])
-            continue;
-        if (is_least || facet == FACET_LENGTH)
-            break_facet(mutator, place, facet, -1);
-        if (!is_least)
-            break_facet(mutator, place, facet, 1);
-    }
+    break_facets(mutator, place, type);
+    if (type->item)
+        break_facets(mutator, place, type->item);
 }

@@ -4,7 +4,14 @@
 #include "sql/format.h"
 #include "values/drawer.h"
 
-enum { TRIES = 24, SAMPLES = 6, USUAL_BYTES = 12, MOST_DIGITS = 18, LONGEST_VALUE = 1 << 20 };
+enum {
+    TRIES = 24,
+    SAMPLES = 6,
+    USUAL_BYTES = 12,
+    MOST_DIGITS = 18,
+    LONGEST_STEPPED = 60,
+    LONGEST_VALUE = 1 << 20
+};
 
 struct XmlValues {
     uint64_t seed;
@@ -103,6 +110,28 @@ const char *xml_value_beside(const XmlSimple *type, const char *text, int direct
         (value.kind == SQL_TIME && value.integer < 0))
         return NULL;
     return spell(&value, arena);
+}
+
+void xml_add_steps(const char *bound, GPtrArray *texts, Arena *arena)
+{
+    size_t end = strlen(bound), zone = strlen("+01:00");
+    if (end > zone && bound[end - 3] == ':' && strchr("+-", bound[end - zone]))
+        end -= zone;
+    while (end <= LONGEST_STEPPED && end-- > 0) {
+        for (int step = -1; step <= 1 && g_ascii_isdigit(bound[end]); step += 2) {
+            char *text = arena_strdup(arena, bound), last = step > 0 ? '9' : '0';
+            size_t at = end + 1;
+            while (at && text[at - 1] == last)
+                text[--at] = step > 0 ? '0' : '9';
+            if (at && g_ascii_isdigit(text[at - 1]))
+                text[at - 1] = (char)(text[at - 1] + step);
+            else if (step > 0)
+                text = arena_printf(arena, "%.*s1%s", (int)at, text, text + at);
+            else
+                text = arena_printf(arena, "-%.*s1%s", (int)end, bound, bound + end + 1);
+            g_ptr_array_add(texts, text);
+        }
+    }
 }
 
 /* ISO 20022 drops most vowels from its names. */
@@ -281,6 +310,26 @@ static void choose_source(XmlValues *values, Source *source)
     }
 }
 
+/* Or NULL. */
+static const char *value_at_a_bound(const XmlSimple *type, Arena *arena)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (XmlFacet facet = FACET_MIN_INCLUSIVE; facet <= FACET_MAX_EXCLUSIVE; facet++) {
+        const char *bound = type->facets[facet];
+        if (!bound)
+            continue;
+        g_ptr_array_add(texts, (void *)bound);
+        g_ptr_array_add(texts,
+                        (void *)xml_value_beside(type, bound, facet == FACET_MIN_EXCLUSIVE ? 1 : -1, arena));
+        xml_add_steps(bound, texts, arena);
+        g_ptr_array_add(texts, arena_printf(arena, "%s%s1", bound, strchr(bound, '.') ? "" : "."));
+    }
+    FOR_EACH(const char, text, texts)
+        if (text && !xml_simple_faults(type, text))
+            return text;
+    return NULL;
+}
+
 const char *xml_value(XmlValues *values, const XmlSimple *type, const char *name, XmlDraw *draw)
 {
     if (lengths_of(type).low > LONGEST_VALUE)
@@ -298,14 +347,7 @@ const char *xml_value(XmlValues *values, const XmlSimple *type, const char *name
             return text;
         again.row_bits = random_next(&again.state);
     }
-    for (XmlFacet facet = FACET_MIN_INCLUSIVE; facet <= FACET_MAX_EXCLUSIVE; facet++) {
-        const char *text = type->facets[facet];
-        if (text && facet >= FACET_MIN_EXCLUSIVE)
-            text = xml_value_beside(type, text, facet == FACET_MIN_EXCLUSIVE ? 1 : -1, draw->scratch);
-        if (text && !xml_simple_faults(type, text))
-            return text;
-    }
-    return NULL;
+    return value_at_a_bound(type, draw->scratch);
 }
 
 const char *xml_value_of_length(XmlValues *values, const XmlSimple *type, const char *name, int64_t length,

@@ -26,3 +26,7 @@ void xml_notable_values(const XmlSimple *type, GPtrArray *notable);
 
 /* `number`, a date or a time, moved by the type's least step in `direction`; or NULL. */
 const char *xml_value_beside(const XmlSimple *type, const char *text, int direction, Arena *arena);
+
+/* Adds `bound` with each digit one up and one down, the last first: for durations, months and huge numbers.
+ */
+void xml_add_steps(const char *bound, GPtrArray *texts, Arena *arena);

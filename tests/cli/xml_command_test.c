@@ -141,6 +141,26 @@ static void rarer_parts_of_a_schema_are_generated_and_broken(G_GNUC_UNUSED void 
     assert_prints(cli, "awk -F'\"' '/hex: length/ {print length($2)}' m/mutants.tsv", "4\n8");
 }
 
+static void odd_bounds_items_and_repeated_groups_are_handled(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(
+        cli, "r.xsd",
+        "<schema xmlns='http://www.w3.org/2001/XMLSchema'><element name='r'><complexType><sequence "
+        "maxOccurs='3'>"
+        "<element name='a'><simpleType><restriction base='duration'><minExclusive value='P100Y'/>"
+        "</restriction></simpleType></element><element name='b'><simpleType><restriction base='decimal'>"
+        "<minExclusive value='1.001'/><maxExclusive value='1.002'/></restriction></simpleType></element>"
+        "<element name='c'><simpleType><list><simpleType><restriction base='int'><maxInclusive value='5'/>"
+        "</restriction></simpleType></list></simpleType></element></sequence></complexType></element></"
+        "schema>");
+    cli_write(cli, "r.xml", "<r><a>P200Y</a><b>1.0015</b><c>1 2</c></r>");
+    cli_run(cli, 0, "xml generate r.xsd");
+    assert_contains_all(
+        cli_run(cli, 0, "xml mutate r.xsd r.xml --count 0")->out->str,
+        (const char *[]){"/r/a: sequence\t2 of them", "item's maxInclusive 5\t\"6 2\"", NULL});
+}
+
 static void typed_fields_compare_by_value(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -334,6 +354,7 @@ int main(void)
         cmocka_unit_test(messages_are_valid_repeatable_and_cover_the_schema),
         cmocka_unit_test(each_mutant_fails_xmllint),
         cmocka_unit_test(rarer_parts_of_a_schema_are_generated_and_broken),
+        cmocka_unit_test(odd_bounds_items_and_repeated_groups_are_handled),
         cmocka_unit_test(typed_fields_compare_by_value),
         cmocka_unit_test(encodings_and_entities_hide_nothing),
         cmocka_unit_test(a_specification_adds_constraints),
