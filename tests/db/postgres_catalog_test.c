@@ -4,7 +4,7 @@
 static DbSchema *read_as(const char *url, const char *user)
 {
     g_autofree char *own = test_postgres_as(url, user);
-    g_autoptr(Db) db = test_postgres_open(own, DB_READ);
+    g_autoptr(Db) db = must_open(own, DB_READ);
     return must_read_schema(db);
 }
 
@@ -171,7 +171,7 @@ static void unites_partitions(void **state)
         "ALTER TABLE w1 ADD FOREIGN KEY (v) REFERENCES owner; ALTER TABLE w2 ADD FOREIGN KEY (v) REFERENCES "
         "owner;"
         "CREATE TABLE child (v int REFERENCES w1 (v))");
-    g_autoptr(Db) db = test_postgres_open(url, DB_WRITE);
+    g_autoptr(Db) db = must_open(url, DB_WRITE);
     g_autoptr(DbSchema) schema = must_read_schema(db);
     assert_int_equal(schema->tables->len, 6);
     const DbTable *ranged = must_find_table(schema, "r"), *whole = must_find_table(schema, "whole");

@@ -29,7 +29,7 @@ static Run *start(const char *url, const char *user, bool scripted, uint64_t row
     g_autoptr(GError) error = NULL;
     Run *run = g_new0(Run, 1);
     run->url = test_postgres_as(url, user);
-    run->db = test_postgres_open(run->url, DB_WRITE);
+    run->db = must_open(run->url, DB_WRITE);
     run->schema = must_read_schema(run->db);
     uint64_t *counts = arena_new(&run->arena, uint64_t, run->schema->tables->len);
     for (guint i = 0; i < run->schema->tables->len; i++)
@@ -173,7 +173,7 @@ static void values_come_back_as_they_went_in(void **state)
         g_auto(Arena) arena = run->arena;
         run->arena = (Arena){0};
         commit(run);
-        g_autoptr(Db) db = test_postgres_open(url, DB_WRITE);
+        g_autoptr(Db) db = must_open(url, DB_WRITE);
         const SqlValue *expected = cells[0];
         assert_true(db_query(db, query, compare_row, &expected, NULL));
         assert_ptr_equal(expected, cells + SAMPLE_ROWS);

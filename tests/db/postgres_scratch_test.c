@@ -115,7 +115,7 @@ static void copies_into_a_new_database_or_leaves_none(void **state)
     g_autofree char *other = test_postgres_url(*state, "postgres", "postgres");
     for (int commits = 0; commits < 2; commits++) {
         assert_psql(other, "SELECT count(*) FROM pg_database WHERE datname = 'New one'", "0");
-        g_autoptr(Db) db = test_postgres_open(url, DB_CREATE);
+        g_autoptr(Db) db = must_open(url, DB_CREATE);
         g_autoptr(GError) error = NULL;
         if (db_begin(db, &error) && db_copy_database(db, scratch, &error) && commits)
             db_commit(db, &error);
@@ -129,7 +129,7 @@ static void takes_the_urls_of_frameworks(void **state)
 {
     g_autofree char *plain = test_postgres_database(*state, "CREATE SCHEMA \"It's\"");
     g_autofree char *url = g_strconcat(plain, "&schema=It%27s&connection_limit=5&application_name=x", NULL);
-    g_autoptr(Db) db = test_postgres_open(url, DB_READ);
+    g_autoptr(Db) db = must_open(url, DB_READ);
     assert_query(db, "SELECT current_schema, current_setting('application_name')", "It's|x");
     assert_false(db_execute(db, "CREATE TABLE t ()", NULL));
 

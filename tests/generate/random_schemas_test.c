@@ -1,5 +1,6 @@
 /* Whatever the graph of keys, the rows obey it. SQLite does not check foreign keys during a bulk load, so a
  * fault in the plan is not repaired on the way. */
+#include "support/database.h"
 #include "support/scenario.h"
 
 #include "base/random.h"

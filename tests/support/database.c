@@ -71,3 +71,13 @@ bool load_rows(DbLoad *load, const DbTarget *target, const SqlValue *cells, size
     sink->close(sink, false, NULL);
     return false;
 }
+
+Db *must_open(const char *url, DbAccess access)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DbUrl) parsed = db_url_parse(url, &error);
+    assert_no_error(error);
+    Db *db = db_open(parsed, access, &error);
+    assert_no_error(error);
+    return db;
+}

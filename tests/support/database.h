@@ -17,3 +17,5 @@ void assert_query(Db *db, const char *sql, const char *expected);
 
 /* Sends rows through one sink, and abandons it if that fails. This one returns the error. */
 bool load_rows(DbLoad *load, const DbTarget *target, const SqlValue *cells, size_t rows, GError **error);
+
+Db *must_open(const char *url, DbAccess access);

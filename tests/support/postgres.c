@@ -91,13 +91,3 @@ char *test_postgres_catalog(const char *url)
     g_autoptr(GRegex) random_keys = g_regex_new("^\\\\(un)?restrict .*$", G_REGEX_MULTILINE, 0, NULL);
     return g_regex_replace_literal(random_keys, dump, -1, 0, "", 0, NULL);
 }
-
-Db *test_postgres_open(const char *url, DbAccess access)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(DbUrl) parsed = db_url_parse(url, &error);
-    assert_no_error(error);
-    Db *db = db_open(parsed, access, &error);
-    assert_no_error(error);
-    return db;
-}

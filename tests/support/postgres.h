@@ -29,5 +29,3 @@ void assert_psql(const char *url, const char *script, const char *expected);
 
 /* The output of pg_dump --schema-only, to compare catalogs by. */
 char *test_postgres_catalog(const char *url);
-
-Db *test_postgres_open(const char *url, DbAccess access);

@@ -2,16 +2,6 @@
 
 #include "support/database.h"
 
-Db *must_open(const char *url, DbAccess access)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(DbUrl) parsed = db_url_parse(url, &error);
-    assert_no_error(error);
-    Db *db = db_open(parsed, access, &error);
-    assert_no_error(error);
-    return db;
-}
-
 void assert_query_at(const char *url, const char *sql, const char *expected)
 {
     g_autoptr(Db) db = must_open(url, DB_READ);

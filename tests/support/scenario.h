@@ -23,5 +23,4 @@ void scenario_check_sqlite(const Scenario *scenario);
 /* A new SQLite file in the CLI's folder, in which `sql` has run. Returns its path. */
 const char *sqlite_file_with(Cli *cli, const char *name, const char *sql);
 
-Db *must_open(const char *url, DbAccess access);
 void assert_query_at(const char *url, const char *sql, const char *expected);
