@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LONGEST_TEXT = 1 << 20, EDGE_SLOTS = 1 << 17, MODEL_SLOTS = 256 };
+enum { LONGEST_TEXT = 1 << 20, EDGE_SLOTS = 1 << 17, MODEL_SLOTS = 256, THREAD_SLOTS = 61 };
 
 bool dbassay_tracing;
 TraceFile *dbt_file;
@@ -18,6 +18,7 @@ _Thread_local Node dbt_control;
 static _Thread_local TraceFrame *current;
 static const char *target;
 static uint64_t *edges;
+static TraceValue thread_arguments[THREAD_SLOTS]; /* by their bits */
 
 void *dbt_allocate(size_t size)
 {
@@ -174,6 +175,8 @@ int64_t dbassay_trace_parameter(TraceFrame *frame, int64_t bits, uint32_t width)
             dbt_copy(value.pointer, outer->arguments[index].pointer, width - TRACE_BY_VALUE);
     } else if (outer && outer->model && outer->model->callback) {
         outer->model->callback(outer, frame, value);
+    } else if (!outer && thread_arguments[(uint64_t)bits % THREAD_SLOTS].bits == bits) {
+        value.node = thread_arguments[(uint64_t)bits % THREAD_SLOTS].node;
     }
     if (frame->is_target && !frame->is_main && width && (width <= TRACE_REAL || width == TRACE_STRING))
         value = target_parameter(frame, index, value);
@@ -201,10 +204,24 @@ void dbassay_trace_argument(TraceFrame *frame, uint32_t index, int64_t bits, Nod
     frame->arguments[index] = (TraceValue){.bits = bits, .node = node, .width = width};
 }
 
+/* A number may travel to a thread as its pointer. */
+static void starting_thread(TraceFrame *call)
+{
+    TraceValue argument = call->arguments[call->count - 1];
+    thread_arguments[(uint64_t)argument.bits % THREAD_SLOTS] = argument;
+}
+
 static const TraceModel *search_models(const char *name)
 {
-    static const TraceModel *const lists[] = {dbt_string_models, dbt_format_models,   dbt_input_models,
-                                              dbt_sqlite_models, dbt_postgres_models, NULL};
+    static const TraceModel thread_models[] = {{"pthread_create thrd_create ", .before = starting_thread},
+                                               {0}};
+    static const TraceModel *const lists[] = {dbt_string_models,
+                                              dbt_format_models,
+                                              dbt_input_models,
+                                              dbt_sqlite_models,
+                                              dbt_postgres_models,
+                                              thread_models,
+                                              NULL};
     /* Glibc renames some functions by standard, and LLVM's own carry their types. */
     name += strncmp(name, "__isoc", 6) == 0 ? strlen("__isoc99_") : strncmp(name, "llvm.", 5) == 0 ? 5 : 0;
     size_t length = strcspn(name, ".");

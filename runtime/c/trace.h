@@ -73,13 +73,16 @@ const char *dbt_scanned(const TraceFrame *call, const char *text, uint32_t first
 typedef struct {
     uintptr_t key; /* a handle, or a hash of a name */
     Node text, bindings, query;
-    uint32_t row; /* how many were fetched */
+    uint32_t row;            /* how many were fetched */
+    uint32_t sent, answered; /* a connection's statements that do not wait for their results */
+    bool is_single_row;      /* each row comes as a result of its own */
 } TraceHandle;
 
 TraceHandle *dbt_handle(uintptr_t key); /* a zeroed one if it is new */
 uintptr_t dbt_name_key(const char *name, size_t length);
 void dbt_bind(TraceHandle *handle, uint32_t index, Node value);
 void dbt_execute(const TraceFrame *call, TraceHandle *handle, bool compiled);
+Node dbt_state_compared(Node state, Node other, size_t limit, int64_t result); /* 0 unless it is a SQLSTATE */
 Node dbt_fact(TraceOp op, Node query, uint32_t row, uint32_t column, uint32_t width, int64_t bits);
 void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text);
 Node dbt_nullable_cell(Node query, uint32_t row, uint32_t column,

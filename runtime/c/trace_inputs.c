@@ -101,7 +101,7 @@ static void take(const char *to, size_t length)
 
 static Node line_read(const TraceFrame *call, TraceValue result, int allocates)
 {
-    if (!is_input(call, 2))
+    if (!is_input(call, (int)call->count - 1))
         return 0;
     Node more = has_more(false);
     const char *line =
@@ -121,14 +121,32 @@ static Node character_read(const TraceFrame *call, TraceValue result, int stream
                               result.bits);
 }
 
+static Node character_returned(const TraceFrame *call, TraceValue result, int stream)
+{
+    if (is_input(call, stream) && result.bits != EOF && input.at)
+        input.at--;
+    return call->arguments[0].node;
+}
+
 static Node block_read(const TraceFrame *call, TraceValue result, int is_stream)
 {
     const TraceValue *arguments = call->arguments;
     if (!is_input(call, is_stream ? 3 : -1) || (!is_stream && arguments[0].bits != STDIN_FILENO))
         return 0;
     Node more = has_more(false);
+    Node line = dbt_text(input.text + input.at, strcspn(input.text + input.at, "\n"));
+    int64_t size = is_stream ? arguments[1].bits : 1;
     if (result.bits > 0)
-        take(arguments[!is_stream].text, (size_t)(result.bits * (is_stream ? arguments[1].bits : 1)));
+        take(arguments[!is_stream].text, (size_t)(result.bits * size));
+    /* With room to spare, the count grows with the line. */
+    if (line && size == 1 && result.bits > 0 && result.bits < arguments[2].bits) {
+        int64_t length = dbt_at(line)->length;
+        Node count = dbassay_trace_binary(
+            TRACE_ADD, 64, length, dbt_add((TraceRecord){TRACE_LENGTH, 64, .a = line, .value = length}),
+            result.bits - length, 0, result.bits);
+        return dbt_add((TraceRecord){TRACE_CHOICE, 64, .a = more, .b = count, .c = dbt_constant(64, 0),
+                                     .value = result.bits});
+    }
     return dbt_either(more, 64, result.bits > 0 ? result.bits : 1, 0);
 }
 
@@ -149,11 +167,12 @@ static Node input_scanned(const TraceFrame *call, TraceValue result, int stream)
 const TraceModel dbt_input_models[] = {
     {"getopt getopt_long getopt_long_only __posix_getopt ", .before = list_options},
     {"getenv secure_getenv ", .after = variable_read},
-    {"fgets ", .after = line_read},
-    {"getline ", line_read, .how = true},
-    {"getchar ", character_read, .how = -1},
-    {"getc fgetc ", character_read, .how = 0},
-    {"fread ", block_read, .how = true},
+    {"fgets fgets_unlocked ", .after = line_read},
+    {"getline getdelim __getdelim ", line_read, .how = true},
+    {"getchar getchar_unlocked ", character_read, .how = -1},
+    {"getc fgetc getc_unlocked fgetc_unlocked ", character_read, .how = 0},
+    {"ungetc ", character_returned, .how = 1},
+    {"fread fread_unlocked ", block_read, .how = true},
     {"read ", block_read, .how = false},
     {"scanf ", input_scanned, .how = -1},
     {"fscanf ", input_scanned, .how = 0},

@@ -94,6 +94,9 @@ void dbt_mark(const char *text, size_t length, Node node)
 static Node gather(const Shadow *shadows, uint32_t size)
 {
     const TraceRecord *first = dbt_at(shadows->node);
+    if (size == 1 && first->width == TRACE_TEXT && first->op == TRACE_CHOICE && first->b && first->c)
+        return dbt_either(first->a, 8, dbt_bytes(first->b)[shadows->offset],
+                          dbt_bytes(first->c)[shadows->offset]);
     if (size == 1 && first->width == TRACE_TEXT)
         return dbt_add((TraceRecord){TRACE_CHARACTER, 8, .a = shadows->node, .x = shadows->offset,
                                      .value = (int8_t)shadows->byte});

@@ -1,11 +1,17 @@
 /* libpq and ECPG. The program may link neither, so their constants are repeated here. */
 #include "runtime/c/trace.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-enum { COMMAND_OK = 1, TUPLES_OK = 2, FATAL_ERROR = 7 };
+enum { COMMAND_OK = 1, TUPLES_OK = 2, FATAL_ERROR = 7, SINGLE_TUPLE = 9, PIPELINE_SYNC = 10 };
+enum { STATE_FIELD = 'C', STATE_LENGTH = 5, MOST_PENDING = 256 };
 enum { PLAIN, WITH_PARAMETERS, PREPARED, SENT = 4 };
+
+__attribute__((weak)) int PQpipelineStatus(const void *connection);
+__attribute__((weak)) int PQresultStatus(const void *result);
 
 static TraceHandle *result_of(const TraceFrame *call)
 {
@@ -17,12 +23,29 @@ static TraceHandle *named(const char *name)
     return dbt_handle(dbt_name_key(name, strlen(name)));
 }
 
-static Node prepared(const TraceFrame *call, TraceValue result, int name_index)
+/* The statements that a connection has sent are keyed by addresses within it. */
+static TraceHandle *pending(const TraceFrame *call, uint32_t number)
 {
-    (void)result;
-    const char *name = call->arguments[name_index].text, *text = call->arguments[name_index + 1].text;
+    return dbt_handle((uintptr_t)call->arguments[0].pointer + 2 * (uintptr_t)(number % MOST_PENDING + 1));
+}
+
+static TraceHandle *add_pending(const TraceFrame *call)
+{
+    TraceHandle *connection = result_of(call);
+    if (!PQpipelineStatus || !PQpipelineStatus(call->arguments[0].pointer))
+        connection->answered = connection->sent;
+    TraceHandle *handle = pending(call, connection->sent++);
+    *handle = (TraceHandle){.key = handle->key};
+    return handle;
+}
+
+static Node prepared(const TraceFrame *call, TraceValue result, int how)
+{
+    const char *name = call->arguments[1].text, *text = call->arguments[2].text;
     if (name && text)
         named(name)->text = dbt_any_text(text, TRACE_TO_END);
+    if (how & SENT && result.bits)
+        add_pending(call);
     return 0;
 }
 
@@ -45,7 +68,7 @@ static Node executed(const TraceFrame *call, TraceValue result, int how)
         return 0;
     Node text =
         style == PREPARED ? named(arguments[1].text)->text : dbt_any_text(arguments[1].text, TRACE_TO_END);
-    TraceHandle *handle = how & SENT ? result_of(call) : dbt_handle((uintptr_t)result.pointer);
+    TraceHandle *handle = how & SENT ? add_pending(call) : dbt_handle((uintptr_t)result.pointer);
     *handle = (TraceHandle){handle->key, .text = text};
     if (style != PLAIN) {
         const TraceValue *lists = &arguments[style == PREPARED ? 3 : 4];
@@ -62,10 +85,56 @@ static Node executed(const TraceFrame *call, TraceValue result, int how)
 static Node received(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
-    Node query = result_of(call)->query;
-    if (result.pointer)
-        dbt_handle((uintptr_t)result.pointer)->query = query;
+    TraceHandle *connection = result_of(call), *statement = pending(call, connection->answered);
+    if (!result.pointer) {
+        connection->answered += connection->answered != connection->sent && statement->row;
+        return 0;
+    }
+    TraceHandle *handle = dbt_handle((uintptr_t)result.pointer);
+    *handle = (TraceHandle){.key = handle->key};
+    if (connection->answered == connection->sent ||
+        (PQresultStatus && PQresultStatus(result.pointer) == PIPELINE_SYNC))
+        return 0;
+    uint32_t row = statement->row++;
+    handle->query = statement->query;
+    handle->is_single_row = statement->is_single_row;
+    handle->row = statement->is_single_row ? row : 0;
     return 0;
+}
+
+static Node single_rows_chosen(const TraceFrame *call, TraceValue result, int how)
+{
+    (void)how;
+    pending(call, result_of(call)->answered)->is_single_row |= result.bits != 0;
+    return 0;
+}
+
+static Node single_row(const TraceFrame *call, TraceValue result, int64_t yes, int64_t no)
+{
+    const TraceHandle *handle = result_of(call);
+    return dbt_either(dbt_fact(TRACE_HAS_ROW, handle->query, handle->row, 0, 1, result.bits == yes), 32, yes,
+                      no);
+}
+
+/* `failure` is the state if the fact does not hold. */
+static void mark_state(const char *state, Node fact, const char *failure)
+{
+    TraceRecord constant = {.op = TRACE_CONSTANT, .width = TRACE_TEXT};
+    TraceRecord choice = {TRACE_CHOICE, TRACE_TEXT, .a = fact,
+                          .b = dbt_add_bytes(constant, "00000", STATE_LENGTH),
+                          .c = dbt_add_bytes(constant, failure, STATE_LENGTH)};
+    dbt_mark(state, STATE_LENGTH, fact ? dbt_add_bytes(choice, state, STATE_LENGTH) : 0);
+}
+
+static Node error_read(const TraceFrame *call, TraceValue result, int how)
+{
+    (void)how;
+    if (call->arguments[1].bits != STATE_FIELD)
+        return 0;
+    Node fact = dbt_fact(TRACE_ACCEPTED, result_of(call)->query, 0, 0, 1, !result.text);
+    if (result.text && strlen(result.text) == STATE_LENGTH)
+        mark_state(result.text, fact, result.text);
+    return dbt_either(fact, 64, 0, result.bits ? result.bits : 1);
 }
 
 static bool mentions(Node text, const char *word)
@@ -77,22 +146,39 @@ static bool mentions(Node text, const char *word)
     return strcasestr(dbt_bytes(text), word);
 }
 
+static bool starts_with(const char *text, const char *word)
+{
+    return strncasecmp(text, word, strlen(word)) == 0;
+}
+
+static bool has_verb(Node text, const char *verb)
+{
+    while (dbt_at(text)->op == TRACE_JOIN)
+        text = dbt_at(text)->a;
+    return starts_with(dbt_bytes(text) + strspn(dbt_bytes(text), " \t\r\n"), verb);
+}
+
 static Node status_read(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
     Node query = result_of(call)->query;
     bool failed = result.bits == FATAL_ERROR;
+    if (!failed && result_of(call)->is_single_row)
+        return single_row(call, result, SINGLE_TUPLE, TUPLES_OK);
     if (failed && query)
         dbt_at(query)->x = true;
-    int64_t success = !failed                                   ? result.bits
-                      : mentions(dbt_at(query)->a, "returning") ? TUPLES_OK
-                                                                : COMMAND_OK;
+    Node text = dbt_at(query)->a;
+    int64_t success = !failed                                                   ? result.bits
+                      : has_verb(text, "select") || mentions(text, "returning") ? TUPLES_OK
+                                                                                : COMMAND_OK;
     return dbt_either(dbt_fact(TRACE_ACCEPTED, query, 0, 0, 1, !failed), 32, success, FATAL_ERROR);
 }
 
 static Node rows_read(const TraceFrame *call, TraceValue result, int as_text)
 {
     Node query = result_of(call)->query;
+    if (!as_text && result_of(call)->is_single_row)
+        return single_row(call, result, 1, 0);
     if (!as_text)
         return dbt_fact(TRACE_ROWS, query, 0, 0, 32, result.bits);
     Node rows = result.text ? dbt_fact(TRACE_ROWS, query, 0, 0, 32, strtol(result.text, NULL, 10)) : 0;
@@ -106,7 +192,8 @@ static Node rows_read(const TraceFrame *call, TraceValue result, int as_text)
 static Node cell_read(const TraceFrame *call, TraceValue result, int op)
 {
     Node query = result_of(call)->query;
-    uint32_t row = (uint32_t)call->arguments[1].bits, column = (uint32_t)call->arguments[2].bits;
+    uint32_t row = result_of(call)->row + (uint32_t)call->arguments[1].bits,
+             column = (uint32_t)call->arguments[2].bits;
     if (op == TRACE_IS_NULL)
         return dbt_either(dbt_fact(op, query, row, column, 1, result.bits != 0), 32, 1, 0);
     if (result.text)
@@ -239,11 +326,6 @@ static void mark_host_cell(const TraceValue *fields, int64_t element, Node query
                        indicator.width, -1, 0));
 }
 
-static bool starts_with(const char *text, const char *word)
-{
-    return strncasecmp(text, word, strlen(word)) == 0;
-}
-
 static TraceHandle *cursor_named(const char *name)
 {
     return dbt_handle(dbt_name_key(name, strcspn(name, " ")) + 2);
@@ -287,13 +369,7 @@ static void mark_status(Sqlca *sqlca, Node fact, long failure, const char *state
 {
     dbassay_trace_store(&sqlca->code, sizeof sqlca->code,
                         dbt_either(fact, 64, 0, sqlca->code ? sqlca->code : failure));
-    Node yes =
-        dbt_add_bytes((TraceRecord){.op = TRACE_CONSTANT, .width = TRACE_TEXT}, "00000", sizeof sqlca->state);
-    Node no = dbt_add_bytes((TraceRecord){.op = TRACE_CONSTANT, .width = TRACE_TEXT},
-                            sqlca->code ? sqlca->state : state, sizeof sqlca->state);
-    TraceRecord choice = {TRACE_CHOICE, TRACE_TEXT, .a = fact, .b = yes, .c = no};
-    dbt_mark(sqlca->state, sizeof sqlca->state,
-             fact ? dbt_add_bytes(choice, sqlca->state, sizeof sqlca->state) : 0);
+    mark_state(sqlca->state, fact, sqlca->code ? sqlca->state : state);
 }
 
 static Node embedded(const TraceFrame *call, TraceValue result, int how)
@@ -305,7 +381,6 @@ static Node embedded(const TraceFrame *call, TraceValue result, int how)
     dbt_forget(sqlca, sizeof *sqlca);
     const TraceValue *fields = &call->arguments[ECPG_TEXT + 1], *end = call->arguments + call->count;
     TraceHandle single = {0}, *handle = start_statement(call, &single, &fields);
-    const char *text = call->arguments[ECPG_TEXT].text;
     bool has_results = ++fields + ECPG_FIELDS <= end;
     if (handle != &single && !has_results)
         return 0;
@@ -315,14 +390,14 @@ static Node embedded(const TraceFrame *call, TraceValue result, int how)
         for (int64_t i = 0; i < sqlca->details[2] && (i < fields[3].bits || fields[3].bits <= 0); i++)
             mark_host_cell(fields, i, handle->query, first + (uint32_t)i, column);
     handle->row += (uint32_t)sqlca->details[2];
-    if (starts_with(text, "insert") || sqlca->code < 0)
+    if (has_verb(handle->text, "insert") || sqlca->code < 0)
         mark_status(sqlca, dbt_fact(TRACE_ACCEPTED, handle->query, 0, 0, 1, sqlca->code == 0),
                     ECPG_DUPLICATE_KEY, "23505");
     else
         mark_status(sqlca, dbt_fact(TRACE_HAS_ROW, handle->query, first, 0, 1, sqlca->code == 0),
                     ECPG_NOT_FOUND, "02000");
     Node found = dbassay_trace_load(&sqlca->code, sizeof sqlca->code);
-    if (found && sqlca->code >= 0 && (starts_with(text, "update") || starts_with(text, "delete")))
+    if (found && sqlca->code >= 0 && (has_verb(handle->text, "update") || has_verb(handle->text, "delete")))
         dbassay_trace_store(
             &sqlca->code, sizeof sqlca->code,
             dbt_add((TraceRecord){TRACE_CHOICE, 64,
@@ -331,6 +406,36 @@ static Node embedded(const TraceFrame *call, TraceValue result, int how)
     if (handle == &single)
         dbassay_trace_store(&sqlca->details[2], sizeof(long),
                             dbt_fact(TRACE_ROWS, handle->query, 0, 0, 64, sqlca->details[2]));
+    return 0;
+}
+
+/* The library numbers the marks `?` and `:name` that are outside strings, and so does this. */
+static Node embedded_prepared(const TraceFrame *call, TraceValue result, int how)
+{
+    (void)result, (void)how;
+    const char *name = call->arguments[3].text, *text = call->arguments[4].text;
+    size_t room = text ? strlen(text) * sizeof "$4294967295" + 1 : 0, length = 0;
+    char *numbered = name && text ? calloc(1, room) : NULL;
+    if (!numbered)
+        return 0;
+    dbt_forget(numbered, room);
+    unsigned count = 0;
+    bool is_quoted = false;
+    for (const char *at = text; *at; at++) {
+        is_quoted ^= *at == '\'';
+        bool is_named = *at == ':' && at[1] != ':' && (at == text || at[-1] != ':');
+        if (is_quoted || (*at != '?' && !is_named)) {
+            numbered[length] = *at;
+            dbt_copy(numbered + length++, at, 1);
+            continue;
+        }
+        length += (size_t)snprintf(numbered + length, room - length, "$%u", ++count);
+        while (isalnum((unsigned char)at[1]) || at[1] == '_')
+            at++;
+    }
+    named(name)->text = dbt_any_text(numbered, length);
+    dbt_forget(numbered, length);
+    free(numbered);
     return 0;
 }
 
@@ -344,7 +449,10 @@ static Node statement_found(const TraceFrame *call, TraceValue result, int how)
 }
 
 const TraceModel dbt_postgres_models[] = {
-    {"PQprepare PQsendPrepare ", prepared, .how = 1},
+    {"PQprepare ", .after = prepared},
+    {"PQsendPrepare ", prepared, .how = SENT},
+    {"PQsetSingleRowMode ", .after = single_rows_chosen},
+    {"PQresultErrorField ", .after = error_read},
     {"PQexec ", executed, .how = PLAIN},
     {"PQexecParams ", executed, .how = WITH_PARAMETERS},
     {"PQexecPrepared ", executed, .how = PREPARED},
@@ -361,7 +469,7 @@ const TraceModel dbt_postgres_models[] = {
     {"PQescapeString ", escaped, .how = 0},
     {"PQescapeStringConn ", escaped, .how = 1},
     {"ECPGdo ", .after = embedded},
-    {"ECPGprepare ", prepared, .how = 3},
+    {"ECPGprepare ", .after = embedded_prepared},
     {"ECPGprepared_statement ", .after = statement_found},
     {0},
 };

@@ -1,6 +1,8 @@
 /* Statements and results, whichever library they go through. */
 #include "runtime/c/trace.h"
 
+#include <stdlib.h>
+
 enum { HANDLE_SLOTS = 1 << 12, HANDLE_PROBES = 16 };
 
 /* Handles are not told apart from their dead predecessors: whoever makes one sets it afresh. */
@@ -58,6 +60,23 @@ Node dbt_fact(TraceOp op, Node query, uint32_t row, uint32_t column, uint32_t wi
     if (!query || !width || row >= TRACE_ROWS_FOLLOWED)
         return 0;
     return dbt_add((TraceRecord){op, (uint8_t)width, .a = query, .x = row, .y = column, .value = bits});
+}
+
+/* A SQLSTATE is a choice between two texts. A test for one of class 23 asks for that kind of refusal. */
+Node dbt_state_compared(Node state, Node other, size_t limit, int64_t result)
+{
+    const TraceRecord *choice = dbt_at(state);
+    const char *text = dbt_bytes(other);
+    if (choice->op != TRACE_CHOICE || dbt_varies(other))
+        return 0;
+    if (limit >= choice->length && strlen(text) == choice->length && strncmp(text, "23", 2) == 0) {
+        uint32_t kind = (uint32_t)strtoul(text + 2, NULL, 10);
+        return dbt_either(dbt_fact(TRACE_ACCEPTED, dbt_at(choice->a)->a, kind, 0, 1, result != 0), 32,
+                          result ? result : 1, 0);
+    }
+    bool holds = dbt_at(choice->a)->value;
+    int64_t otherwise = strncmp(dbt_bytes(holds ? choice->c : choice->b), text, limit);
+    return dbt_either(choice->a, 32, holds ? result : otherwise, holds ? otherwise : result);
 }
 
 void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text)

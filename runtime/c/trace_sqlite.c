@@ -101,6 +101,12 @@ static Node changes_read(const TraceFrame *call, TraceValue result, int how)
     return dbt_fact(TRACE_ROWS, last_write, 0, 0, result.width, result.bits);
 }
 
+static Node code_read(const TraceFrame *call, TraceValue result, int how)
+{
+    (void)call, (void)how;
+    return acceptance(last_write, result.bits, result.bits == DONE ? DONE : OK);
+}
+
 static void executing(TraceFrame *call)
 {
     TraceHandle handle = {
@@ -184,6 +190,7 @@ const TraceModel dbt_sqlite_models[] = {
     {"sqlite3_column_type ", column_read, .how = TRACE_IS_NULL},
     {"sqlite3_column_bytes ", column_read, .how = TRACE_LENGTH},
     {"sqlite3_changes sqlite3_changes64 ", .after = changes_read},
+    {"sqlite3_errcode sqlite3_extended_errcode ", .after = code_read},
     {"sqlite3_exec ", executed, .before = executing, .callback = called_back},
     {"sqlite3_get_table ", table_read, .before = executing},
     {0},

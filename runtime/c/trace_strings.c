@@ -90,9 +90,13 @@ static Node compared(const TraceFrame *call, TraceValue result, int how)
     size_t limit = limit_of(call, how, 2);
     if (!limit || (!dbt_text(a, limit) && !dbt_text(b, limit)))
         return 0;
-    return dbt_add((TraceRecord){TRACE_ORDER, 32, .a = compared_text(a, limit, how),
-                                 .b = compared_text(b, limit, how), .x = (uint32_t)limit,
-                                 .value = result.bits});
+    Node first = compared_text(a, limit, how), second = compared_text(b, limit, how);
+    bool is_swapped = dbt_at(second)->op == TRACE_CHOICE;
+    Node state =
+        dbt_state_compared(is_swapped ? second : first, is_swapped ? first : second, limit, result.bits);
+    return state ? state
+                 : dbt_add((TraceRecord){TRACE_ORDER, 32, .a = first, .b = second, .x = (uint32_t)limit,
+                                         .value = result.bits});
 }
 
 static Node is_one_of(Node character, const char *ranges)
@@ -210,13 +214,18 @@ static void splitting(TraceFrame *call)
         being_split = dbt_text(text, strcspn(text, "\n"));
 }
 
-/* A token is the bytes that it was. Only a missing one needs a word. */
-static Node split(const TraceFrame *call, TraceValue result, int how)
+static void separating(TraceFrame *call)
 {
-    (void)how;
+    const char *text = *(char **)call->arguments[0].pointer;
+    being_split = text ? dbt_text(text, strcspn(text, "\n")) : 0;
+}
+
+/* A token is the bytes that it was. Only a missing one needs a word. */
+static Node split(const TraceFrame *call, TraceValue result, int leaves_rest)
+{
     char pattern[256];
     snprintf(pattern, sizeof pattern, "%.200s%.1s%%d", dbt_bytes(being_split), call->arguments[1].text);
-    if (!result.text && being_split)
+    if (!(leaves_rest ? *(char **)call->arguments[0].pointer : result.text) && being_split)
         dbt_add_bytes((TraceRecord){TRACE_PATTERN, .a = being_split, .site = call->site}, pattern,
                       strlen(pattern));
     return 0;
@@ -266,6 +275,7 @@ const TraceModel dbt_string_models[] = {
     {"abs labs llabs fabs fabsf ", .after = absolute},
     {"floor ceil round trunc rint lround llround lrint llrint expect ", .after = rounded},
     {"strtok strtok_r ", .before = splitting, .after = split},
+    {"strsep ", split, .how = true, .before = separating},
     /* These lose nothing. */
     {.names = "malloc printf fprintf puts fputs putchar fputc fwrite "},
     {0},

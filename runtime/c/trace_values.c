@@ -2,6 +2,9 @@
  * come down to the fact behind them. */
 #include "runtime/c/trace.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 Node dbt_constant(uint32_t width, int64_t bits)
 {
     return dbt_add((TraceRecord){TRACE_CONSTANT, (uint8_t)width, .value = bits});
@@ -41,16 +44,31 @@ static bool is_either(const TraceRecord *record)
            !dbt_varies(record->c);
 }
 
+/* The end of the SQLSTATE for one of SQLite's extended codes or ECPG's, or 0. */
+static uint32_t refusal_kind(int64_t code)
+{
+    enum { ECPG_DUPLICATE = -403, CHECK = 275, FOREIGN_KEY = 787, PRIMARY_KEY = 1555, UNIQUE = 2067 };
+    return code == ECPG_DUPLICATE || code == PRIMARY_KEY || code == UNIQUE ? 505
+           : code == FOREIGN_KEY                                           ? 503
+           : code == CHECK                                                 ? 514
+                                                                           : 0;
+}
+
 Node dbt_compare(TraceOp op, Node node, int64_t constant)
 {
     const TraceRecord *record = dbt_at(node);
     if (!dbt_varies(node) || record->width > 64)
         return 0;
+    bool is_status = record->op == TRACE_CHOICE && dbt_at(record->a)->op == TRACE_ACCEPTED;
+    if (is_status && op <= TRACE_NE && refusal_kind(constant))
+        return dbt_either(dbt_fact(TRACE_ACCEPTED, dbt_at(record->a)->a, refusal_kind(constant), 0, 1,
+                                   record->value != constant),
+                          1, op == TRACE_NE, op == TRACE_EQ);
     if (is_either(record))
         return dbt_either(record->a, 1, trace_compare(op, dbt_at(record->b)->value, constant),
                           trace_compare(op, dbt_at(record->c)->value, constant));
     /* A status that tells both whether a write was refused and whether it found a row. */
-    if (record->op == TRACE_CHOICE && dbt_at(record->a)->op == TRACE_ACCEPTED) {
+    if (is_status) {
         Node if_accepted = dbt_compare(op, record->b, constant);
         return if_accepted ? if_accepted
                            : dbt_either(record->a, 1, trace_compare(op, record->value, constant),
@@ -96,6 +114,39 @@ static Node as_rows(Node node)
     return counts_rows ? dbt_fact(TRACE_ROWS, fact->a, 0, 0, count->width, count->value) : node;
 }
 
+/* The character that was added last. */
+static const TraceRecord *added_character(Node node, int depth)
+{
+    const TraceRecord *record = dbt_at(node);
+    bool is_sum = record->op == TRACE_ADD || record->op == TRACE_SUBTRACT;
+    if (!depth || !(is_sum || record->op == TRACE_CAST || record->op == TRACE_UNSIGNED_CAST))
+        return record->op == TRACE_CHARACTER ? record : NULL;
+    const TraceRecord *found = added_character(record->b, depth - 1);
+    return found ? found : added_character(record->a, depth - 1);
+}
+
+/* A sum that equals the digits up to its last character comes from a hand-made atoi. */
+static Node as_number(Node sum)
+{
+    enum { DEPTH = 5, MOST_DIGITS = 18 };
+    const TraceRecord *total = dbt_at(sum),
+                      *last = total->width <= 64 && total->value >= 10 ? added_character(sum, DEPTH) : NULL;
+    if (!last || last->x >= dbt_at(last->a)->length)
+        return sum;
+    const char *text = dbt_bytes(last->a);
+    uint32_t start = last->x + 1;
+    while (start && last->x + 1 - start < MOST_DIGITS && isdigit((unsigned char)text[start - 1]))
+        start--;
+    char *end;
+    if (start > last->x || strtoll(text + start, &end, 10) != total->value || end != text + last->x + 1)
+        return sum;
+    uint32_t length = last->x + 1 - start;
+    Node digits = dbt_add_bytes(
+        (TraceRecord){TRACE_SLICE, TRACE_TEXT, .a = last->a, .x = start, .y = *end ? length : TRACE_TO_END},
+        text + start, length);
+    return dbt_add((TraceRecord){TRACE_NUMBER, total->width, .a = digits, .x = 10, .value = total->value});
+}
+
 Node dbassay_trace_binary(uint32_t op, uint32_t width, int64_t a_bits, Node a, int64_t b_bits, Node b,
                           int64_t bits)
 {
@@ -113,9 +164,10 @@ Node dbassay_trace_binary(uint32_t op, uint32_t width, int64_t a_bits, Node a, i
     }
     if (op == TRACE_XOR && width == 1 && !b)
         return b_bits ? negate(a) : a;
-    return dbt_add((TraceRecord){(uint8_t)op, trace_is_comparison(op) ? 1 : (uint8_t)width,
-                                 .a = dbt_operand(width, a_bits, a), .b = dbt_operand(width, b_bits, b),
-                                 .value = bits});
+    Node node = dbt_add((TraceRecord){(uint8_t)op, trace_is_comparison(op) ? 1 : (uint8_t)width,
+                                      .a = dbt_operand(width, a_bits, a), .b = dbt_operand(width, b_bits, b),
+                                      .value = bits});
+    return op == TRACE_ADD || op == TRACE_SUBTRACT ? as_number(node) : node;
 }
 
 /* Even `n++` depends on the rows if it happens once for each. Its record's y is that row's branch. */

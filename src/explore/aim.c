@@ -172,7 +172,7 @@ static void add_on_rows(Aim *aim, Condition condition, Reach *reach, const Aux *
     if (!write)
         add_condition(conditions, condition, aux->arena);
     else if (condition.holds)
-        query_refusals(aux, write, condition.term->op != TRACE_ACCEPTED, conditions);
+        query_refusals(aux, write, condition.term, conditions);
     FOR_EACH(Condition, part, conditions) {
         part->holds ^= write != NULL;
         reach->has_all = true;
@@ -236,7 +236,7 @@ GPtrArray *route_aims(const Route *route, const Aux *aux, bool is_strict)
         each_fact(wanted.term, find_loop, &cell);
     Query *write = cell ? NULL : tested_write(&wanted, aux);
     if (write)
-        query_refusals(aux, write, wanted.term->op != TRACE_ACCEPTED, refusals);
+        query_refusals(aux, write, wanted.term, refusals);
     else
         add_condition(core, cell ? no_row_fails(route, cell, arena) : wanted, arena);
     if (cell)
@@ -250,6 +250,14 @@ GPtrArray *route_aims(const Route *route, const Aux *aux, bool is_strict)
         }
     }
     add_aim(aims, route, core, aux, is_strict, cell ? cell->query : NULL);
+    /* What is not one kind of refusal may be another. */
+    if (write && wanted.holds && wanted.term->op == TRACE_ACCEPTED && wanted.term->x) {
+        Term *any = arena_copy(arena, wanted.term, sizeof *any);
+        any->x = 0;
+        Route other = *route;
+        other.wanted = (Condition){any, .holds = false};
+        g_ptr_array_extend(aims, route_aims(&other, aux, is_strict), NULL, NULL);
+    }
     return aims;
 }
 

@@ -30,6 +30,12 @@ static bool equate_texts(const Condition *wanted, GPtrArray *edits, Arena *arena
     const Term *input = order->a->inputs ? order->a : order->b,
                *other = order->a->inputs ? order->b : order->a;
     Edit edit = {.text = term_value(other, arena).bytes};
+    /* A line may be compared with its end still on it. */
+    if (input->op == TRACE_JOIN && !term_varies(input->b)) {
+        if (g_str_has_suffix(edit.text, input->b->text))
+            edit.text = arena_strndup(arena, edit.text, strlen(edit.text) - strlen(input->b->text));
+        input = input->a;
+    }
     if (other->inputs || !*edit.text || !term_stretch(input, &edit.stretch))
         return false;
     /* After a prefix, something is likely to be read. */

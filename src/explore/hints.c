@@ -52,6 +52,9 @@ static void vary_pieces(Search *search, const Run *run, const Term *query)
 {
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
     term_pieces(query->a, pieces);
+    for (const Term *binding = query->b; binding; binding = binding->b)
+        if (binding->a && binding->a->width == TRACE_TEXT)
+            term_pieces(binding->a, pieces);
     FOR_EACH(const Term, piece, pieces)
         replace(search, run, query->query->was_refused ? RANK_EDGE : RANK_GUESS, piece,
                 query->query->was_refused ? "1" : "it's");
@@ -101,6 +104,12 @@ void search_take_hints(Search *search, const Run *run, bool has_gained)
     }
     /* A line may lack a word, and an argument may be too long for its buffer. */
     const GPtrArray *lines = run->input->texts[TRACE_LINE];
+    /* Nothing is learnt from an empty input. Two digits show a parser that adds them up. */
+    if (search->settings->stdin_path && !lines->len && search->result->runs == 1) {
+        Input *input = input_edit(run->input, NULL, search->arena);
+        g_ptr_array_add(input->texts[TRACE_LINE], (void *)"12");
+        search_add_input(search, RANK_EDGE, input);
+    }
     if (has_gained && lines->len)
         set_text(search, run, TRACE_LINE, lines->len - 1,
                  arena_printf(search->arena, "%s 1", (const char *)lines->pdata[lines->len - 1]));

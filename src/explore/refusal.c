@@ -3,6 +3,9 @@
 
 #include "inputs/rows_query.h"
 
+/* The ends of their SQLSTATEs, which start with 23. */
+enum { ANY_KIND = 0, FOREIGN_KEY = 503, DUPLICATE = 505, CHECK = 514 };
+
 typedef struct {
     const Aux *aux;
     const Query *query;
@@ -10,10 +13,13 @@ typedef struct {
     const DbSource *target;
     SqlRewrite *rewrite;
     GPtrArray *conditions;
+    uint32_t kind;
 } Refuser;
 
-static void add_refusal(const Refuser *refuser, const char *select, bool if_rows)
+static void add_refusal(const Refuser *refuser, const char *select, uint32_t kind, bool if_rows)
 {
+    if (refuser->kind != ANY_KIND && refuser->kind != kind)
+        return;
     Arena *arena = refuser->aux->arena;
     Statement *statement = select ? statement_variant(refuser->aux, refuser->write, select) : NULL;
     if (!statement)
@@ -94,16 +100,16 @@ static void add_stored_refusals(const Refuser *refuser, bool is_silent)
         for (size_t i = 0; i < key->part_count; i++)
             columns[i] = key->parts[i].column;
         if ((is_silent || !has_conflict_rule) && !key->exclusion && !key->where_text)
-            add_refusal(refuser, lookup(refuser, table, columns, columns, key->part_count), true);
+            add_refusal(refuser, lookup(refuser, table, columns, columns, key->part_count), DUPLICATE, true);
     }
     FOR_EACH(const DbCheck, check, table->checks)
-        add_refusal(refuser, broken_check(refuser, check), true);
+        add_refusal(refuser, broken_check(refuser, check), CHECK, true);
     FOR_EACH(const DbForeignKey, link, table->foreign_keys)
         if (link->parent && !link->mismatched)
             add_refusal(
                 refuser,
                 lookup(refuser, link->parent, link->parent_columns.at, link->columns.at, link->columns.count),
-                false);
+                FOREIGN_KEY, false);
 }
 
 static void add_child_refusal(const Refuser *refuser, const DbTable *child, const DbForeignKey *link)
@@ -117,11 +123,12 @@ static void add_child_refusal(const Refuser *refuser, const DbTable *child, cons
                     ask_name(aux, link->parent->columns[link->parent_columns.at[i]].name));
     const char *exists = arena_printf(aux->arena, "EXISTS (SELECT 1 FROM %s AS dbassay_child WHERE %s)",
                                       child->sql_name, where->str);
-    add_refusal(refuser, rows_query(aux, refuser->write->tree, "1", exists), true);
+    add_refusal(refuser, rows_query(aux, refuser->write->tree, "1", exists), FOREIGN_KEY, true);
 }
 
-void query_refusals(const Aux *aux, Query *query, bool is_silent, GPtrArray *conditions)
+void query_refusals(const Aux *aux, Query *query, const Term *test, GPtrArray *conditions)
 {
+    bool is_silent = test->op != TRACE_ACCEPTED;
     query_statement(aux, query);
     FOR_EACH(const Statement, write, query->statements) {
         const SqlStatement *tree = write->tree;
@@ -130,7 +137,8 @@ void query_refusals(const Aux *aux, Query *query, bool is_silent, GPtrArray *con
                            write,
                            statement_target(write),
                            sql_rewrite_new(aux->schema->dialect, tree, aux->arena),
-                           conditions};
+                           conditions,
+                           is_silent ? ANY_KIND : test->x};
         if (!refuser.target)
             continue;
         if (tree->kind == SQL_STATEMENT_UPDATE || (tree->select && tree->select->queries->rows.count))

@@ -16,9 +16,9 @@ struct Statement {
  * statements in one text, it is the last. */
 const Statement *query_statement(const Aux *aux, Query *query);
 
-/* Appends a Condition for each way in which the engine could refuse the query's writes. `is_silent`: skip
- * them instead, by a rule for conflicts. */
-void query_refusals(const Aux *aux, Query *query, bool is_silent, GPtrArray *conditions);
+/* Appends a Condition for each way in which the engine could refuse the query's writes. If `test` is a
+ * TRACE_ACCEPTED, those of the kind in its x; otherwise also those that a rule for conflicts would skip. */
+void query_refusals(const Aux *aux, Query *query, const Term *test, GPtrArray *conditions);
 
 /* A SELECT that always gives one row, such as a count. */
 bool statement_is_summary(const Statement *statement);

@@ -110,7 +110,7 @@ static const Term *read_query(Reader *reader, uint32_t index, Term term)
     *query = (Query){term_new(term, reader->arena), reader->last_query, reader->loops[index],
                      .was_refused = term.x};
     reader->last_query = query;
-    if (term.a->inputs)
+    if (term.a->inputs || (term.b && term.b->inputs))
         g_ptr_array_add(reader->trace->hints, (void *)query->term);
     return reader->spec->follows_rows ? query->term : NULL;
 }

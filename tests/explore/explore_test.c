@@ -108,6 +108,14 @@ static void a_function_and_new_rows(void **state)
     assert_contains(cli_run(cli, 2, "explore --db app.db")->err->str, "name the program after --");
 }
 
+static void streams_threads_and_a_fixed_path(void **state)
+{
+    g_autoptr(Cli) cli = with_program("streams.c", "-lsqlite3 -pthread");
+    cli_run(cli, 0, "explore --db app.db --stdin /dev/null --no-new-rows -o cases.yaml -- ./app");
+    assert_all_outcomes(cli);
+    g_free(shell(cli, "cmp app.db before.db"));
+}
+
 static void explore_postgres(TestPostgres *server, const char *name, const char *library,
                              const char *arguments)
 {
@@ -125,6 +133,7 @@ static void libpq_and_ecpg(void **state)
 {
     explore_postgres(*state, "libpq.c", "libpq", "a b 1");
     explore_postgres(*state, "embedded.pgc", "libecpg", "1 1");
+    explore_postgres(*state, "prepared.pgc", "libecpg libpq", "a 1");
 }
 
 static void the_compiler_stands_in_for_cc(void **state)
@@ -162,6 +171,7 @@ int main(void)
         cmocka_unit_test(inputs_within_nested_queries),
         cmocka_unit_test(lines_variables_crashes_and_hangs),
         cmocka_unit_test(a_function_and_new_rows),
+        cmocka_unit_test(streams_threads_and_a_fixed_path),
         cmocka_unit_test_setup_teardown(libpq_and_ecpg, test_postgres_start, test_postgres_stop),
         cmocka_unit_test(the_compiler_stands_in_for_cc),
     };
