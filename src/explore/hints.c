@@ -104,12 +104,6 @@ void search_take_hints(Search *search, const Run *run, bool has_gained)
     }
     /* A line may lack a word, and an argument may be too long for its buffer. */
     const GPtrArray *lines = run->input->texts[TRACE_LINE];
-    /* Nothing is learnt from an empty input. Two digits show a parser that adds them up. */
-    if (search->settings->stdin_path && !lines->len && search->result->runs == 1) {
-        Input *input = input_edit(run->input, NULL, search->arena);
-        g_ptr_array_add(input->texts[TRACE_LINE], (void *)"12");
-        search_add_input(search, RANK_EDGE, input);
-    }
     if (has_gained && lines->len)
         set_text(search, run, TRACE_LINE, lines->len - 1,
                  arena_printf(search->arena, "%s 1", (const char *)lines->pdata[lines->len - 1]));

@@ -335,6 +335,12 @@ static void flip(Search *search, const Task *task, Rank rank)
 
 void search_run(Search *search)
 {
+    /* An empty input teaches little. Two digits also show a parser that adds them up. */
+    if (search->settings->stdin_path && !search->first->texts[TRACE_LINE]->len) {
+        Input *input = input_edit(search->first, NULL, search->arena);
+        g_ptr_array_add(input->texts[TRACE_LINE], (void *)"12");
+        search_add_input(search, RANK_EDGE, input);
+    }
     search_try(search, search->first);
     for (Rank rank = 0; rank < RANKS;) {
         g_autofree Task *task = g_queue_pop_head(&search->queues[rank]);
