@@ -14,6 +14,7 @@ typedef struct {
     double cost;
     const char *flaw; /* why it kills nothing, or NULL */
     int tries, kills;
+    bool is_doubted; /* it failed under a mutant, and then passed under the same one */
 } Test;
 
 typedef struct {
@@ -86,6 +87,8 @@ static inline Test *analysis_test(const Analysis *analysis, const char *name)
 /* baseline.c: runs the tests without a mutant. Finds their flaws, and whether they can be forked and be run
  * side by side. */
 bool baseline_run(Analysis *analysis, GError **error);
+bool baseline_try_doubted(Analysis *analysis, GError **error); /* looks harder for their flaws */
+bool baseline_name_flaws(Analysis *analysis, GError **error);  /* fails if no test is sound */
 
 /* gather.c: the mutants that the settings ask for. */
 bool gather_check(const Settings *settings, GError **error);

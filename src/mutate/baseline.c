@@ -1,7 +1,8 @@
 /* A test may kill only if it passes every time without a mutant, under the same conditions. */
 #include "mutate/analysis.h"
+#include "store/c_code.h"
 
-enum { RUNS_ALONE = 2, FLAWS_NAMED = 20, PATIENCE_MILLISECONDS = 10000 };
+enum { RUNS_ALONE = 2, RUNS_IN_DOUBT = 10, FLAWS_NAMED = 20, PATIENCE_MILLISECONDS = 10000 };
 
 static const char fails[] = "fails without a mutant", flaky[] = "is flaky";
 
@@ -89,7 +90,10 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
     FOR_EACH(const StoreTest, result, attempt.results)
         if (!analysis_test(analysis, result->name) && result->outcome != OUTCOME_SKIPPED)
             add_test(analysis, result->name, NULL)->cost = result->cost;
-    if (!analysis->spec.cases && !attempt.statements)
+    bool has_c = (analysis->spec.settings->kinds & MUTATE_C) &&
+                 store_c_mutants(analysis->spec.store, &attempt.arena)->len;
+    bool had_sql = store_statements(analysis->spec.store, &attempt.arena)->len;
+    if (!analysis->spec.cases && !attempt.statements && (had_sql || !has_c))
         return error_set(error, ERROR_FAILURE, "without a mutant, no SQL was seen: %s", attempt.silence);
     return mark_flaws(analysis, &attempt, error);
 }
@@ -145,7 +149,25 @@ static bool run_side_by_side(Analysis *analysis, Worker *worker, GError **error)
     return true;
 }
 
-static bool name_flaws(Analysis *analysis, GError **error)
+static bool has_doubted_test(const Analysis *analysis)
+{
+    FOR_EACH(const Test, test, analysis->tests)
+        if (test->is_doubted && !test->flaw)
+            return true;
+    return false;
+}
+
+bool baseline_try_doubted(Analysis *analysis, GError **error)
+{
+    for (int i = 0; i < RUNS_IN_DOUBT && has_doubted_test(analysis); i++) {
+        Worker *worker = session_worker(analysis->session, 0, error);
+        if (!worker || !rehearse(worker, 0, &(Rehearsal){analysis, 1, NULL}, error))
+            return false;
+    }
+    return true;
+}
+
+bool baseline_name_flaws(Analysis *analysis, GError **error)
 {
     guint count = 0;
     FOR_EACH(const Test, test, analysis->tests)
@@ -170,6 +192,10 @@ bool baseline_run(Analysis *analysis, GError **error)
     analysis->forks = !analysis->spec.cases && !analysis->spec.settings->exhaustive &&
                       forked_may_work(analysis->spec.tested, recorded);
     Worker *worker = session_worker(analysis->session, 0, error);
-    return worker && run_first(analysis, worker, error) && run_side_by_side(analysis, worker, error) &&
-           name_flaws(analysis, error);
+    if (!worker || !run_first(analysis, worker, error) || !run_side_by_side(analysis, worker, error))
+        return false;
+    FOR_EACH(const Test, test, analysis->tests)
+        if (!test->flaw)
+            return true;
+    return baseline_name_flaws(analysis, error);
 }

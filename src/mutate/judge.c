@@ -4,7 +4,7 @@
 
 /* A suite's other tests keep their order, in which they share their set-up. */
 enum { SUITE_FAVOURITES = 3 };
-enum { SECOND_PATIENCE = 4 };
+enum { SECOND_PATIENCE = 4, REPEATS_IN_DOUBT = 3 };
 #define CASE_OVERHEAD 0.002
 #define TEST_OVERHEAD 0.01
 
@@ -155,7 +155,8 @@ static void give_verdict(Analysis *analysis, Mutant *mutant, Attempt *attempt)
 
 /* Only C mutants often loop. For the others a busy machine is the likelier cause, so they get a second
  * chance. */
-static bool run_mutant(Analysis *analysis, Worker *worker, AttemptSpec spec, Attempt *attempt, GError **error)
+static bool run_patiently(Analysis *analysis, Worker *worker, AttemptSpec spec, Attempt *attempt,
+                          GError **error)
 {
     if (!attempt_run(analysis, worker, &spec, attempt, error))
         return false;
@@ -164,6 +165,41 @@ static bool run_mutant(Analysis *analysis, Worker *worker, AttemptSpec spec, Att
         was_late |= result->outcome == OUTCOME_TIMED_OUT;
     spec.patience = SECOND_PATIENCE;
     return !was_late || spec.mutant->setting || attempt_run(analysis, worker, &spec, attempt, error);
+}
+
+/* To repeat every kill would double the work. So a test's kills are repeated ever more rarely, until one does
+ * not hold. */
+static bool wants_repeat(Analysis *analysis, const Attempt *attempt, int repeats)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analysis->lock);
+    FOR_EACH(const StoreTest, result, attempt->results) {
+        const Test *test = analysis_test(analysis, result->name);
+        if (!test || test->flaw || !outcome_is_failure(result->outcome) ||
+            result->outcome == OUTCOME_TIMED_OUT)
+            continue;
+        if (test->is_doubted ? repeats < REPEATS_IN_DOUBT : !repeats && !(test->kills & (test->kills - 1)))
+            return true;
+    }
+    return false;
+}
+
+static bool run_mutant(Analysis *analysis, Worker *worker, AttemptSpec spec, Attempt *attempt, GError **error)
+{
+    if (!run_patiently(analysis, worker, spec, attempt, error))
+        return false;
+    for (int i = 0; !attempt->invalid && wants_repeat(analysis, attempt, i); i++) {
+        g_autoptr(GPtrArray) killers = g_ptr_array_new();
+        g_ptr_array_extend(killers, killers_of(analysis, attempt), NULL, NULL);
+        if (!run_patiently(analysis, worker, spec, attempt, error))
+            return false;
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analysis->lock);
+        FOR_EACH(const StoreTest, result, attempt->results) {
+            Test *test = analysis_test(analysis, result->name);
+            if (result->outcome == OUTCOME_PASSED && g_ptr_array_find(killers, test, NULL))
+                test->is_doubted = true;
+        }
+    }
+    return true;
 }
 
 /* *is_conclusive stays false if only the whole suite can tell. */
@@ -188,6 +224,18 @@ bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     const Settings *settings = analysis->spec.settings;
     g_auto(Arena) arena = {0};
     g_auto(Attempt) attempt = {0};
+    for (guint i = mutant->tests->len; i--;) {
+        const Test *test = mutant->tests->pdata[i];
+        if (test->flaw) {
+            g_ptr_array_remove(mutant->record.tests, (void *)test->name);
+            g_ptr_array_remove_index(mutant->tests, i);
+        }
+    }
+    if (!mutant->tests->len && !mutant->in_fixture && !settings->exhaustive) {
+        mutant->record.verdict = MUTANT_NOT_COVERED;
+        mutant->record.killers = NULL;
+        return true;
+    }
     bool is_conclusive = false;
     AttemptSpec spec = {mutant, order_tests(analysis, mutant, &arena),
                         .is_afresh = mutant->in_start_up || !mutant->sql,

@@ -1,4 +1,5 @@
 /* The steps of an analysis, and the memory of its verdicts. */
+#include "base/cleanup.h"
 #include "base/progress.h"
 #include "base/random.h"
 #include "mutate/analysis.h"
@@ -91,6 +92,8 @@ static size_t recall(Run *run, uint64_t version)
 
 static bool remember(Run *run, const Mutant *mutant, GError **error)
 {
+    /* This halts once a signal has come: a test that then lost its database has killed nothing. */
+    cleanup_cancel(cleanup_add(NULL, NULL));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->analysis.lock);
     StoreMutant record = mutant->record;
     record.tests = NULL;
@@ -135,6 +138,31 @@ static bool work_off(Run *run, SessionTask task, bool is_alone, GError **error)
     }
     g_ptr_array_set_size(run->queue, 0);
     return worked;
+}
+
+static bool rests_on_doubt(const Analysis *analysis, const Mutant *mutant)
+{
+    for (guint i = 0; mutant->record.killers && i < mutant->record.killers->len; i++) {
+        const Test *test = analysis_test(analysis, mutant->record.killers->pdata[i]);
+        if (test && (test->is_doubted || test->flaw))
+            return true;
+    }
+    return false;
+}
+
+/* A test that is seldom flaky gets through the baseline. Its kills are then judged anew. */
+static bool judge_all(Run *run, GError **error)
+{
+    Analysis *analysis = &run->analysis;
+    FOR_EACH(Mutant, mutant, analysis->mutants)
+        if (!mutant->is_judged)
+            g_ptr_array_add(run->queue, mutant);
+    if (!work_off(run, judge_next, analysis->jobs == 1, error) || !baseline_try_doubted(analysis, error))
+        return false;
+    FOR_EACH(Mutant, mutant, analysis->mutants)
+        if (rests_on_doubt(analysis, mutant))
+            g_ptr_array_add(run->queue, mutant);
+    return work_off(run, judge_next, analysis->jobs == 1, error) && baseline_name_flaws(analysis, error);
 }
 
 /* Tests were run in the order of their times, which changes from run to run. */
@@ -194,10 +222,7 @@ bool mutate(const MutateSpec *spec, size_t *reused, GError **error)
     gather_mutants(analysis);
     *reused = recall(&run, version);
     run.queue = arena_list(&analysis->arena);
-    FOR_EACH(Mutant, mutant, analysis->mutants)
-        if (!mutant->is_judged)
-            g_ptr_array_add(run.queue, mutant);
-    if (!work_off(&run, judge_next, analysis->jobs == 1, error))
+    if (!judge_all(&run, error))
         return false;
     save(analysis);
     return explain_survivors(&run, error);

@@ -143,6 +143,20 @@ static void unreliable_tests_kill_nothing(void **state)
     assert_contains(out, "Mutation score: 0 of");
 }
 
+static void a_test_that_is_flaky_later_loses_its_kills(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "cases.yaml",
+              "- name: sound\n  sql: SELECT 1\n"
+              "- name: fails each fourth time\n"
+              "  command: [sh, -c, \"sqlite3 app.db 'SELECT 1 FROM orders WHERE total < 9'; echo >> runs; "
+              "expr $(wc -l < runs) % 4\"]\n");
+    cli_run(cli, 0, "test --db app.db");
+    const char *out = cli_run(cli, 0, "mutate --kinds sql --jobs 1 --show 0")->out->str;
+    assert_contains(out, "\"fails each fourth time\" is flaky");
+    assert_contains(out, "Mutation score: 0 of");
+}
+
 /* test_b fails unless test_a ran before it, and would then seem to kill everything. */
 static void python_suites_are_forked_and_keep_their_verdicts(void **state)
 {
@@ -198,6 +212,12 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
     assert_true(g_regex_match_simple("relational.*>.*: survived", found, 0, 0));
     assert_true(g_regex_match_simple("arithmetic.*\\*.*: not covered", found, 0, 0));
     assert_contains(found, "timed out");
+
+    /* A suite need not run any SQL. */
+    cli_write(cli, "check.sh", "./up a; test $? = 2");
+    cli_run(cli, 0, "test -- sh check.sh");
+    assert_contains(cli_run(cli, 0, "mutate --operators return")->out->str, "1 killed");
+    assert_contains(cli_run(cli, 3, "mutate --kinds sql")->err->str, "no SQL was seen");
 }
 
 static const char CONSTRAINED[] =
@@ -284,6 +304,7 @@ int main(void)
         cmocka_unit_test(shortcuts_and_shards_change_no_verdict),
         cmocka_unit_test(hard_coded_databases_stay_unchanged),
         cmocka_unit_test(unreliable_tests_kill_nothing),
+        cmocka_unit_test(a_test_that_is_flaky_later_loses_its_kills),
         cmocka_unit_test(python_suites_are_forked_and_keep_their_verdicts),
         cmocka_unit_test(c_mutants_are_switched_on_at_run_time),
         cmocka_unit_test(the_invalid_script_kills_weaker_schemas),
