@@ -65,6 +65,13 @@ def phone() -> None:
         against_rebuilding(home)
 
 
+def library() -> None:
+    with common.folder() as folder:
+        home = shutil.copytree(common.ROOT / "examples" / "library", folder / "library")
+        common.run([common.DBASSAY, "test", "cases.yaml"], home)
+        against_whole_runs("library, SQL", home, "--kinds", "sql", "--show", "0")
+
+
 def taggit() -> None:
     if "TAGGIT" not in os.environ:
         common.note("skipped: TAGGIT is not set", "apt-get source django-taggit")
@@ -79,4 +86,5 @@ def taggit() -> None:
 
 if __name__ == "__main__":
     phone()
+    library()
     taggit()

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -141,8 +142,18 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
+/* Nothing can keep a static program from the user's files, so `dbassay mutate` asks. */
+static void tell_if_static(void)
+{
+    const char *path = variable("DBASSAY_STATIC");
+    int file = *path && !getauxval(AT_BASE) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (file >= 0)
+        close(file);
+}
+
 static void start(void)
 {
+    tell_if_static();
     dbassay_mutant = strtoull(variable(MUTANT_VARIABLE), NULL, 16);
     snprintf(folder, sizeof folder, "%s", variable(COVERAGE_FOLDER_VARIABLE));
     snprintf(marks_path, sizeof marks_path, "%s", variable("DBASSAY_MARKS"));

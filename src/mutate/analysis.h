@@ -69,6 +69,7 @@ typedef struct {
     GPtrArray *results; /* StoreTest, in the order run */
     size_t statements;
     bool mutant_ran;
+    bool was_static;               /* a probe ran a program that dbassay-cc linked statically */
     const char *invalid, *silence; /* as in a TapResult */
 } Attempt;
 

@@ -162,5 +162,12 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
                attempt,
                mutant && mutant->sql ? mutant->record.id : NULL,
                {mutant ? mutant->setting : NULL}};
-    return run.tap && (analysis->spec.cases ? run_cases : run_suite)(&run, error);
+    if (!run.tap)
+        return false;
+    g_autofree char *sign = g_build_filename(tap_folder(run.tap), "static", NULL);
+    if (spec->probes)
+        run.environment[0] = arena_printf(&attempt->arena, "DBASSAY_STATIC=%s", sign);
+    bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);
+    attempt->was_static = spec->probes && g_file_test(sign, G_FILE_TEST_EXISTS);
+    return ran;
 }

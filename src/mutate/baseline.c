@@ -92,6 +92,10 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
             add_test(analysis, result->name, NULL)->cost = result->cost;
     bool has_c = (analysis->spec.settings->kinds & MUTATE_C) &&
                  store_c_mutants(analysis->spec.store, &attempt.arena)->len;
+    if (has_c && attempt.was_static)
+        return error_set(error, ERROR_INPUT,
+                         "a program is linked statically, so its C mutants could harm your own databases. "
+                         "Link it without -static, or use --kinds sql,schema");
     bool had_sql = store_statements(analysis->spec.store, &attempt.arena)->len;
     if (!analysis->spec.cases && !attempt.statements && (had_sql || !has_c))
         return error_set(error, ERROR_FAILURE, "without a mutant, no SQL was seen: %s", attempt.silence);

@@ -234,6 +234,7 @@ bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     if (!mutant->tests->len && !mutant->in_fixture && !settings->exhaustive) {
         mutant->record.verdict = MUTANT_NOT_COVERED;
         mutant->record.killers = NULL;
+        mutant->record.note = mutant->record.rows = NULL;
         return true;
     }
     bool is_conclusive = false;

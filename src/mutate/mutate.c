@@ -147,7 +147,10 @@ static bool rests_on_doubt(const Analysis *analysis, const Mutant *mutant)
         if (test && (test->is_doubted || test->flaw))
             return true;
     }
-    return false;
+    FOR_EACH(const char, name, mutant->record.tests)
+        if (!analysis_test(analysis, name)->flaw)
+            return false;
+    return mutant->record.verdict == MUTANT_SURVIVED && mutant->record.tests->len;
 }
 
 /* A test that is seldom flaky gets through the baseline. Its kills are then judged anew. */

@@ -154,6 +154,7 @@ static void a_test_that_is_flaky_later_loses_its_kills(void **state)
     cli_run(cli, 0, "test --db app.db");
     const char *out = cli_run(cli, 0, "mutate --kinds sql --jobs 1 --show 0")->out->str;
     assert_contains(out, "\"fails each fourth time\" is flaky");
+    assert_null(strstr(out, "survived"));
     assert_contains(out, "Mutation score: 0 of");
 }
 
@@ -191,6 +192,14 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
     assert_true(g_regex_match_simple("INSERT.*: killed", found, 0, 0));
 }
 
+static void compile_up(Cli *cli, const char *option)
+{
+    g_auto(ProcessResult) built = {0};
+    const char *argv[] = {compiler, option, "up.c", "-o", "up", NULL};
+    assert_true(process_run(&(ProcessSpec){argv, .folder = cli_path(cli, ".")}, &built, NULL));
+    assert_int_equal(built.status, 0);
+}
+
 static void c_mutants_are_switched_on_at_run_time(void **state)
 {
     if (!g_file_test(compiler, G_FILE_TEST_EXISTS))
@@ -200,11 +209,7 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
         cli, "up.c",
         "int main(int count, char **words)\n{\n    int n = 0;\n    while (n < count)\n        n = n + 1;\n"
         "    if (count > 5)\n        return n * 2;\n    return n;\n}\n");
-    g_auto(ProcessResult) built = {0};
-    assert_true(process_run(
-        &(ProcessSpec){(const char *[]){compiler, "up.c", "-o", "up", NULL}, .folder = cli_path(cli, ".")},
-        &built, NULL));
-    assert_int_equal(built.status, 0);
+    compile_up(cli, "-O0");
     cli_write(cli, "cases.yaml", "- name: counts\n  command: [./up, a]\n  expect: {exit: 2}\n");
     cli_run(cli, 0, "test --db app.db");
     g_autofree char *found = verdicts(cli, "--kinds c");
@@ -218,6 +223,10 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
     cli_run(cli, 0, "test -- sh check.sh");
     assert_contains(cli_run(cli, 0, "mutate --operators return")->out->str, "1 killed");
     assert_contains(cli_run(cli, 3, "mutate --kinds sql")->err->str, "no SQL was seen");
+
+    compile_up(cli, "-static");
+    cli_run(cli, 0, "test -- sh check.sh");
+    assert_contains(cli_run(cli, 2, "mutate")->err->str, "linked statically");
 }
 
 static const char CONSTRAINED[] =
