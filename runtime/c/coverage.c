@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -142,18 +143,36 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-/* Nothing can keep a static program from the user's files, so `dbassay mutate` asks. */
-static void tell_if_static(void)
+static int is_client(struct dl_phdr_info *library, size_t size, void *data)
 {
-    const char *path = variable("DBASSAY_STATIC");
-    int file = *path && !getauxval(AT_BASE) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    (void)size;
+    (void)data;
+    for (const char *const *name = (const char *[]){"/libpq", "/libmysql", "/libmariadb", "/libodbc", NULL};
+         *name; name++)
+        if (strstr(library->dlpi_name, *name))
+            return 1;
+    return 0;
+}
+
+/* `dbassay mutate` asks how this program might reach a database past the tap. The answer is a file. */
+static void tell_of_risk(void)
+{
+    const char *place = variable("DBASSAY_RISKS");
+    const char *risk = !*place                            ? NULL
+                       : !getauxval(AT_BASE)              ? "static"
+                       : dl_iterate_phdr(is_client, NULL) ? "client"
+                                                          : NULL;
+    char path[sizeof live_path];
+    if (!risk || snprintf(path, sizeof path, "%s/%s", place, risk) >= (int)sizeof path)
+        return;
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file >= 0)
         close(file);
 }
 
 static void start(void)
 {
-    tell_if_static();
+    tell_of_risk();
     dbassay_mutant = strtoull(variable(MUTANT_VARIABLE), NULL, 16);
     snprintf(folder, sizeof folder, "%s", variable(COVERAGE_FOLDER_VARIABLE));
     snprintf(marks_path, sizeof marks_path, "%s", variable("DBASSAY_MARKS"));

@@ -69,7 +69,8 @@ typedef struct {
     GPtrArray *results; /* StoreTest, in the order run */
     size_t statements;
     bool mutant_ran;
-    bool was_static;               /* a probe ran a program that dbassay-cc linked statically */
+    /* In a probe, a program of dbassay-cc's was linked statically, or with a server's client library. */
+    bool was_static, had_client;
     const char *invalid, *silence; /* as in a TapResult */
 } Attempt;
 

@@ -149,6 +149,12 @@ static bool run_suite(Run *run, GError **error)
     return take_seen(run, result.seen, error);
 }
 
+static bool told_of_risk(const Run *run, const char *risk)
+{
+    g_autofree char *path = g_build_filename(tap_folder(run->tap), risk, NULL);
+    return run->spec->probes && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, Attempt *attempt,
                  GError **error)
 {
@@ -164,10 +170,10 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
                {mutant ? mutant->setting : NULL}};
     if (!run.tap)
         return false;
-    g_autofree char *sign = g_build_filename(tap_folder(run.tap), "static", NULL);
     if (spec->probes)
-        run.environment[0] = arena_printf(&attempt->arena, "DBASSAY_STATIC=%s", sign);
+        run.environment[0] = arena_printf(&attempt->arena, "DBASSAY_RISKS=%s", tap_folder(run.tap));
     bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);
-    attempt->was_static = spec->probes && g_file_test(sign, G_FILE_TEST_EXISTS);
+    attempt->was_static = told_of_risk(&run, "static");
+    attempt->had_client = told_of_risk(&run, "client");
     return ran;
 }

@@ -96,6 +96,11 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
         return error_set(error, ERROR_INPUT,
                          "a program is linked statically, so its C mutants could harm your own databases. "
                          "Link it without -static, or use --kinds sql,schema");
+    if (has_c && attempt.had_client && !attempt.statements)
+        return error_set(
+            error, ERROR_INPUT,
+            "a program has a client for a database server, but no SQL was seen, so its C mutants "
+            "could harm that server. Name its database in --db");
     bool had_sql = store_statements(analysis->spec.store, &attempt.arena)->len;
     if (!analysis->spec.cases && !attempt.statements && (had_sql || !has_c))
         return error_set(error, ERROR_FAILURE, "without a mutant, no SQL was seen: %s", attempt.silence);

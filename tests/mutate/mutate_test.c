@@ -195,7 +195,7 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
 static void compile_up(Cli *cli, const char *option)
 {
     g_auto(ProcessResult) built = {0};
-    const char *argv[] = {compiler, option, "up.c", "-o", "up", NULL};
+    const char *argv[] = {compiler, "up.c", "-o", "up", option, NULL};
     assert_true(process_run(&(ProcessSpec){argv, .folder = cli_path(cli, ".")}, &built, NULL));
     assert_int_equal(built.status, 0);
 }
@@ -227,6 +227,9 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
     compile_up(cli, "-static");
     cli_run(cli, 0, "test -- sh check.sh");
     assert_contains(cli_run(cli, 2, "mutate")->err->str, "linked statically");
+    compile_up(cli, "-Wl,--no-as-needed,-lpq");
+    cli_run(cli, 0, "test -- sh check.sh");
+    assert_contains(cli_run(cli, 2, "mutate")->err->str, "could harm that server");
 }
 
 static const char CONSTRAINED[] =
