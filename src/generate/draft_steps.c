@@ -193,8 +193,8 @@ static StepKind kind_of(const Step *step)
 {
     if (step->cluster_count > 0 || step->cell_count + step->ref_count != 1)
         return STEP_KNOT;
-    if (step->ref_count == 1) {
-        const Ref *ref = step->refs[0];
+    const Ref *ref = step->ref_count == 1 ? step->refs[0] : NULL;
+    if (ref) {
         bool simple = ref->source->sequential && !ref->self && !ref->nulls.allowed && !ref->distribution;
         return simple && ref->place.size > 0 ? STEP_INTEGER_REF : STEP_KNOT;
     }

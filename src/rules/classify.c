@@ -110,13 +110,13 @@ Shape classifier_shape(const Classifier *classifier)
 {
     Shape shape = {.kind = classifier->kind, .is_volatile = classifier->is_volatile};
     shape.read_only = shape.kind == SHAPE_QUERY && !classifier->writes && !classifier->is_script;
-    if (classifier->is_script && shape.kind != SHAPE_DDL) /* the body of a trigger has semicolons */
+    bool is_script = classifier->is_script && shape.kind != SHAPE_DDL; /* a trigger's body has semicolons */
+    bool reads_no_table = shape.kind == SHAPE_QUERY && !classifier->writes && !classifier->has_from;
+    if (is_script || (reads_no_table && !classifier->is_catalog))
         shape.kind = SHAPE_OTHER;
     else if (classifier->is_catalog)
         shape.kind = SHAPE_CATALOG;
     else if (shape.kind == SHAPE_QUERY && classifier->writes)
         shape.kind = SHAPE_WRITE;
-    else if (shape.kind == SHAPE_QUERY && !classifier->has_from)
-        shape.kind = SHAPE_OTHER;
     return shape;
 }
