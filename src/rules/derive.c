@@ -231,7 +231,7 @@ GPtrArray *derive_rules(Subject *subject)
     g_autoptr(GHashTable) hashes = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     Deriver deriver = {subject, arena_list(&subject->arena), hashes, contexts, 0, 0};
-    if (subject->nests_write)
+    if (subject->nests_write || subject->shape.is_volatile)
         return deriver.rules;
     for (guint i = subject->blocks->len; i-- > 0;) {
         const Block *block = subject->blocks->pdata[i];

@@ -1,6 +1,8 @@
 #include "rules/subject.h"
 
+#include "db/trigger_reach.h"
 #include "rules/classify.h"
+#include "sql/trigger.h"
 
 enum { BRIEF_LENGTH = 80 };
 
@@ -182,6 +184,33 @@ void subject_init(Subject *subject, SqlDialect dialect, const char *text)
     subject->blocks = arena_list(&subject->arena);
 }
 
+static void add_bodies(GPtrArray *bodies, GHashTable *sources, const GPtrArray *names)
+{
+    FOR_EACH(const char, name, names) {
+        const char *source = db_find_source(sources, name);
+        if (source && !g_ptr_array_find(bodies, source, NULL))
+            g_ptr_array_add(bodies, (void *)source);
+    }
+}
+
+/* Whether the routines and views that a text uses, or those that they use, call a volatile function. */
+static bool reaches_volatile(const DbSchema *schema, const char *text)
+{
+    if (g_hash_table_size(schema->routines) + g_hash_table_size(schema->views) == 0)
+        return false;
+    g_auto(Arena) arena = {0};
+    GPtrArray *bodies = arena_list(&arena);
+    g_ptr_array_add(bodies, (void *)text);
+    FOR_EACH(const char, body, bodies) {
+        if (shape_of(schema->dialect, body, strlen(body), NULL).is_volatile)
+            return true;
+        SqlTriggerFacts facts = sql_read_trigger(schema->dialect, NULL, body, &arena);
+        add_bodies(bodies, schema->routines, facts.called);
+        add_bodies(bodies, schema->views, facts.read);
+    }
+    return false;
+}
+
 bool subject_parse(Subject *subject, const DbSchema *schema, const char *text, GError **error)
 {
     Arena *arena = &subject->arena;
@@ -190,6 +219,7 @@ bool subject_parse(Subject *subject, const DbSchema *schema, const char *text, G
         return false;
     if (!schema)
         schema = arena_own(arena, db_schema_new(subject->dialect), (GDestroyNotify)db_schema_free);
+    subject->shape.is_volatile |= reaches_volatile(schema, text);
     subject->resolved = db_resolve(schema, subject->statement, arena);
     subject->rewrite = sql_rewrite_new(subject->dialect, subject->statement, arena);
     add_statement(subject, (Block){.commons = arena_list(arena)}, subject->statement);

@@ -79,6 +79,26 @@ static void each_construct_has_its_rules(void **state)
     assert_kinds("BEGIN", "");
 }
 
+static size_t count_rules(const DbSchema *schema, const char *text)
+{
+    g_autoptr(RuleSet) set = must_derive(schema, SQL_POSTGRES, text);
+    return rules_count(set);
+}
+
+static void volatile_routines_and_views_are_not_probed(void **state)
+{
+    Db *db = filled[SQL_POSTGRES];
+    must_execute(db, "CREATE FUNCTION claim(n int) RETURNS bool LANGUAGE plpgsql AS"
+                     " 'BEGIN RETURN pg_try_advisory_lock(n); END';"
+                     "CREATE FUNCTION is_odd(n int) RETURNS bool LANGUAGE sql AS 'SELECT n % 2 = 1';"
+                     "CREATE VIEW claimed AS SELECT id FROM orders WHERE claim(id)");
+    g_autoptr(DbSchema) schema = must_read_schema(db);
+    must_execute(db, "DROP FUNCTION claim, is_odd CASCADE");
+    assert_int_equal(count_rules(schema, "SELECT 1 FROM orders WHERE claim(id)"), 0);
+    assert_int_equal(count_rules(schema, "DELETE FROM orders WHERE id IN (SELECT id FROM claimed)"), 0);
+    assert_int_not_equal(count_rules(schema, "SELECT 1 FROM orders WHERE is_odd(id)"), 0);
+}
+
 static void impossible_rules_are_left_out(void **state)
 {
     assert_kinds("SELECT 1 FROM items WHERE quantity > 0", "row near-boundary");
@@ -297,6 +317,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_construct_has_its_rules),
+        cmocka_unit_test(volatile_routines_and_views_are_not_probed),
         cmocka_unit_test(impossible_rules_are_left_out),
         cmocka_unit_test(rules_are_told_in_words),
         cmocka_unit_test(keys_hold_for_all_texts_of_a_shape),
