@@ -105,3 +105,8 @@ void arena_clear(Arena *arena)
     g_free(arena->blocks);
     *arena = (Arena){0};
 }
+
+GHashTable *arena_name_map(Arena *arena)
+{
+    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+}

@@ -45,6 +45,9 @@ void *arena_own(Arena *arena, void *object, GDestroyNotify destroy);
 /* An empty array that the arena owns. */
 GPtrArray *arena_list(Arena *arena);
 
+/* An empty table with strings for keys, which the arena owns. */
+GHashTable *arena_name_map(Arena *arena);
+
 /* Declares `item` for each element of a GPtrArray. NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH(Type, item, array)                                                                          \
     for (guint item##_at = 0, item##_go = 1; item##_go && item##_at < (array)->len; item##_at++)             \

@@ -143,3 +143,8 @@ bool text_holds(const char *text, const char *pattern)
     g_autofree char *wanted = g_utf8_casefold(valid, -1), *anywhere = g_strconcat("*", wanted, "*", NULL);
     return g_pattern_match_simple(anywhere, folded);
 }
+
+int text_compare_at(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}

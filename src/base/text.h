@@ -19,3 +19,6 @@ char *text_suggest(const char *name, const char *const *candidates);
 
 /* Whether a part of `text` matches `pattern`, in any letter case. * is any text, and ? any character. */
 bool text_holds(const char *text, const char *pattern);
+
+/* For qsort and g_ptr_array_sort on strings: bytewise. */
+int text_compare_at(const void *left, const void *right);

@@ -461,11 +461,6 @@ bool cases_read(const char *path, GPtrArray *cases, Arena *arena, GError **error
     return text && cases_parse(text, path, cases, arena, error);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* `seen` holds the files and folders so far, so that none is read twice under two names. */
 static bool collect(const char *path, bool named, GHashTable *seen, GPtrArray *cases, Arena *arena,
                     GError **error)
@@ -485,7 +480,7 @@ static bool collect(const char *path, bool named, GHashTable *seen, GPtrArray *c
     for (const char *name; (name = g_dir_read_name(listing));)
         if (*name != '.' && !g_str_equal(name, "dbassay.yaml") && !g_str_equal(name, "dbassay.yml"))
             g_ptr_array_add(paths, g_build_filename(path, name, NULL));
-    g_ptr_array_sort(paths, compare_names);
+    g_ptr_array_sort(paths, text_compare_at);
     CASE_EACH(const char, inner, paths)
         if (!collect(inner, false, seen, cases, arena, error))
             return false;

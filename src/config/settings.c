@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "sql/value.h"
 
 #include <string.h>
@@ -103,11 +104,6 @@ void settings_add_group_file(Settings *settings, const char *name, DataGroups *g
     *(GroupFile *)files->pdata[at] = (GroupFile){arena_strdup(&settings->arena, name), groups};
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool settings_add_group_folder(Settings *settings, const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -119,7 +115,7 @@ bool settings_add_group_folder(Settings *settings, const char *folder, GError **
             g_ptr_array_add(names, g_strdup(name));
     if (names->len == 0)
         return error_set(error, ERROR_INPUT, "%s is empty; it should hold a file for each column", folder);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_at);
     for (guint i = 0; i < names->len; i++) {
         char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(folder, name, NULL);

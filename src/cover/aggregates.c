@@ -189,7 +189,7 @@ Truth encode_membership(Model *model, const Scope *scope, const SqlExpr *expr)
     for (size_t i = 0; i < width; i++)
         operands[i] = encode_value(model, scope, left->kind == SQL_EXPR_ROW ? left->args[i] : left);
     SqlOp op = expr->kind == SQL_EXPR_IN || !expr->op ? SQL_OP_EQ
-               : expr->kind == SQL_EXPR_ALL           ? op_negated(expr->op)
+               : expr->kind == SQL_EXPR_ALL           ? sql_op_negated(expr->op)
                                                       : expr->op;
     const GPtrArray *stored = stored_members(model, expr, left ? MOST_STORED_MEMBERS : 1);
     const GPtrArray *outputs = encode_select(model, scope, expr->select, false);

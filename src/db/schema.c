@@ -5,18 +5,13 @@
 #include "db/bookkeeping.h"
 #include "sql/format.h"
 
-static GHashTable *new_name_map(Arena *arena)
-{
-    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-}
-
 DbSchema *db_schema_new(SqlDialect dialect)
 {
     DbSchema *schema = g_new0(DbSchema, 1);
     schema->dialect = dialect;
     schema->tables = arena_list(&schema->arena);
-    schema->routines = new_name_map(&schema->arena);
-    schema->views = new_name_map(&schema->arena);
+    schema->routines = arena_name_map(&schema->arena);
+    schema->views = arena_name_map(&schema->arena);
     return schema;
 }
 

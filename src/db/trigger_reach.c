@@ -14,6 +14,15 @@ const char *db_find_source(GHashTable *sources, const char *name)
     return source ? source : g_hash_table_find(sources, has_name, (void *)name);
 }
 
+void db_add_sources(GPtrArray *bodies, GHashTable *sources, const GPtrArray *names)
+{
+    FOR_EACH(const char, name, names) {
+        const char *source = db_find_source(sources, name);
+        if (source && !g_ptr_array_find(bodies, source, NULL))
+            g_ptr_array_add(bodies, (void *)source);
+    }
+}
+
 /* sql_read_trigger drops the branches that an INSERT cannot take. Under other names, TG_OP and OLD give
  * nothing away, and every branch counts. */
 static const char *hide_event(SqlDialect dialect, const char *body, bool *dynamic, Arena *arena)
@@ -41,11 +50,7 @@ DbTriggerReach db_trigger_reach(const DbSchema *schema, const DbTrigger *trigger
         SqlTriggerFacts facts = sql_read_trigger(schema->dialect, when, body, arena);
         g_ptr_array_extend(reach.written, facts.written, NULL, NULL);
         g_ptr_array_extend(reach.read, facts.read, NULL, NULL);
-        for (guint c = 0; c < facts.called->len; c++) {
-            const char *source = db_find_source(schema->routines, facts.called->pdata[c]);
-            if (source && !g_ptr_array_find(bodies, source, NULL))
-                g_ptr_array_add(bodies, (void *)source);
-        }
+        db_add_sources(bodies, schema->routines, facts.called);
     }
     return reach;
 }

@@ -12,3 +12,6 @@ DbTriggerReach db_trigger_reach(const DbSchema *schema, const DbTrigger *trigger
 
 /* Looks a name up in a schema's routines or views, in any case. */
 const char *db_find_source(GHashTable *sources, const char *name);
+
+/* Appends the source of each of `names` that has one, unless `bodies` holds it. */
+void db_add_sources(GPtrArray *bodies, GHashTable *sources, const GPtrArray *names);

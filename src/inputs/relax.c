@@ -199,14 +199,6 @@ static void gather(Relaxer *relaxer, const SqlExpr *expr)
     }
 }
 
-static SqlOp mirror(SqlOp op)
-{
-    static const SqlOp mirrors[] = {
-        [SQL_OP_EQ] = SQL_OP_EQ, [SQL_OP_NE] = SQL_OP_NE, [SQL_OP_LT] = SQL_OP_GT,
-        [SQL_OP_LE] = SQL_OP_GE, [SQL_OP_GT] = SQL_OP_LT, [SQL_OP_GE] = SQL_OP_LE};
-    return mirrors[op];
-}
-
 /* Moves the known operand of `side` over to the origin's text. */
 static void undo_arithmetic(const Relaxer *relaxer, Origin *origin, const SqlExpr *side, size_t unknown)
 {
@@ -216,7 +208,7 @@ static void undo_arithmetic(const Relaxer *relaxer, Origin *origin, const SqlExp
     if (unknown && (side->op == SQL_OP_SUBTRACT || side->op == SQL_OP_DIVIDE)) {
         origin->text =
             arena_printf(relaxer->aux->arena, "(%s %c %s)", known, *side->keyword.start, origin->text);
-        origin->op = mirror(origin->op);
+        origin->op = sql_op_mirrored(origin->op);
     } else {
         origin->text =
             arena_printf(relaxer->aux->arena, "(%s %s %s)", origin->text, inverses[side->op], known);
@@ -237,7 +229,7 @@ static bool isolate(const Relaxer *relaxer, Origin *origin, const SqlExpr *side)
             undo_arithmetic(relaxer, origin, side, unknown);
         } else if (side->kind == SQL_EXPR_UNARY && *side->name == '-') {
             origin->text = arena_printf(relaxer->aux->arena, "(- %s)", origin->text);
-            origin->op = mirror(origin->op);
+            origin->op = sql_op_mirrored(origin->op);
         }
         side = side->args[unknown];
     }
@@ -253,7 +245,8 @@ static void spend(Relaxer *relaxer, const Link *link)
     if (unknowns(relaxer, side) != 1 || unknowns(relaxer, other))
         return;
     const char *operand = sql_rewrite_operand(relaxer->rewrite, other);
-    Origin origin = {.text = operand, .op = left ? mirror(link->op) : link->op, .in_having = link->in_having};
+    Origin origin = {
+        .text = operand, .op = left ? sql_op_mirrored(link->op) : link->op, .in_having = link->in_having};
     if (link->atom->kind == SQL_EXPR_ANY && !link->atom->select && side->kind != SQL_EXPR_ARRAY && !left)
         origin.text = arena_printf(arena, "ARRAY[%s]", operand);
     if (!isolate(relaxer, &origin, side))

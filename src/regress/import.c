@@ -27,18 +27,13 @@ struct Import {
     const char *stranger;
 };
 
-static GHashTable *table_new(Arena *arena)
-{
-    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-}
-
 Import *import_new(void)
 {
     Import *import = g_new0(Import, 1);
     import->tests = arena_list(&import->arena);
-    import->by_name = table_new(&import->arena);
-    import->by_words[0] = table_new(&import->arena);
-    import->by_words[1] = table_new(&import->arena);
+    import->by_name = arena_name_map(&import->arena);
+    import->by_words[0] = arena_name_map(&import->arena);
+    import->by_words[1] = arena_name_map(&import->arena);
     return import;
 }
 
@@ -200,11 +195,6 @@ bool import_lcov(Import *import, char *text, const char *path, GError **error)
            error_set(error, ERROR_INPUT, "this is not an LCOV tracefile: no line starts with SF:");
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* False if it is no folder. */
 static bool add_files(const char *path, bool is_junit, GPtrArray *files, Arena *arena)
 {
@@ -225,7 +215,7 @@ static GPtrArray *files_at(const char *path, bool is_junit, Arena *arena)
     GPtrArray *files = arena_list(arena);
     if (!add_files(path, is_junit, files, arena))
         g_ptr_array_add(files, (void *)path);
-    g_ptr_array_sort(files, by_text);
+    g_ptr_array_sort(files, text_compare_at);
     return files;
 }
 

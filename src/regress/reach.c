@@ -18,11 +18,6 @@ typedef struct {
     const char *checked;
 } Way;
 
-static GHashTable *table_new(Arena *arena)
-{
-    return arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-}
-
 const char *reach_fold(Reacher *reacher, const char *name)
 {
     const char *dot = strrchr(name, '.');
@@ -109,7 +104,7 @@ static void add_foreign_key(Reacher *reacher, const char *child, const char *par
 
 Reacher reacher_new(SqlDialect dialect, const GPtrArray *mentions, Arena *arena)
 {
-    Reacher reacher = {arena, dialect, table_new(arena)};
+    Reacher reacher = {arena, dialect, arena_name_map(arena)};
     FOR_EACH(const StoreMention, mention, mentions) {
         const char *name = reach_fold(&reacher, mention->name);
         if (mention->kind == MENTION_SOURCE || mention->kind == MENTION_TRIGGER)
@@ -144,7 +139,7 @@ Reach reach_of(Reacher *reacher, const char *sql, size_t length)
 {
     Arena *arena = reacher->arena;
     const Words *own = words_of(reacher, sql, length);
-    Reach reach = {table_new(arena), table_new(arena), table_new(arena), table_new(arena),
+    Reach reach = {arena_name_map(arena), arena_name_map(arena), arena_name_map(arena), arena_name_map(arena),
                    .has_star = own->has_star};
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     g_ptr_array_add(queue, (void *)own);

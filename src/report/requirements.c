@@ -35,11 +35,6 @@ static void add_line(GPtrArray *lines, const char *key, const char *message, Are
     g_ptr_array_add(lines, arena_strdup(arena, line->str));
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The key, a tab and the message of each uncovered requirement and each finding, sorted. */
 static GPtrArray *baseline_lines(Store *store, Arena *arena)
 {
@@ -52,7 +47,7 @@ static GPtrArray *baseline_lines(Store *store, Arena *arena)
             add_line(lines, requirement->key, requirement->description, arena);
     FOR_EACH(const StoreFinding, finding, findings)
         add_line(lines, finding->key, finding->message, arena);
-    g_ptr_array_sort(lines, by_text);
+    g_ptr_array_sort(lines, text_compare_at);
     return lines;
 }
 

@@ -113,7 +113,7 @@ static void derive_boundaries(Deriver *deriver, Situation situation, Origin orig
     } else if (atom->kind == SQL_EXPR_COMPARE && atom->op >= SQL_OP_LT) {
         bool mirrored = expr_is_value(atom->args[0]);
         derive_boundary(deriver, situation, origin, 0, atom->args[mirrored],
-                        mirrored ? op_mirrored(atom->op) : atom->op, atom->args[!mirrored]);
+                        mirrored ? sql_op_mirrored(atom->op) : atom->op, atom->args[!mirrored]);
     }
 }
 

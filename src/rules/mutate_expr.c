@@ -55,9 +55,9 @@ static void mutate_comparison(Mutator *mutator, int place, const SqlExpr *expr)
                         2 * !never(mutator, left, SQL_OP_EQ, right) +
                         4 * !never(mutator, left, SQL_OP_GT, right);
     for (SqlOp op = SQL_OP_EQ; op <= SQL_OP_GE; op++) {
-        const char *name = op == op_negated(expr->op)   ? "negate"
-                           : op == strictness[expr->op] ? "boundary"
-                                                        : "relational";
+        const char *name = op == sql_op_negated(expr->op) ? "negate"
+                           : op == strictness[expr->op]   ? "boundary"
+                                                          : "relational";
         if ((accepted_by(op) ^ accepted_by(expr->op)) & possible)
             replace(mutator, name, place, (int)op, expr, "%s %s %s", mutator_operand(mutator, left),
                     comparisons[op], mutator_operand(mutator, right));

@@ -264,9 +264,9 @@ static void narrow_atom(const Narrowing *narrowing, SqlDomain *domain, const Sql
     if (atom->kind != SQL_EXPR_IS && atom->arg_count > 1 && atom->kind != SQL_EXPR_ANY &&
         atom->kind != SQL_EXPR_ALL)
         domain->allows_null &= (outcomes & SQL_UNKNOWN) != 0;
-    SqlOp op = mirrored ? op_mirrored(atom->op) : atom->op;
+    SqlOp op = mirrored ? sql_op_mirrored(atom->op) : atom->op;
     if (atom->kind == SQL_EXPR_COMPARE)
-        keep_compared(narrowing, domain, truth ? op : op_negated(op), atom->args[!mirrored]);
+        keep_compared(narrowing, domain, truth ? op : sql_op_negated(op), atom->args[!mirrored]);
     else if (atom->kind == SQL_EXPR_IN)
         keep_listed(narrowing, domain, atom, truth);
     else if (atom->kind == SQL_EXPR_BETWEEN)

@@ -71,18 +71,6 @@ bool expr_has_window(const SqlExpr *expr)
     return found->len > 0;
 }
 
-SqlOp op_mirrored(SqlOp op)
-{
-    static const SqlOp mirrored[] = {SQL_OP_GT, SQL_OP_GE, SQL_OP_LT, SQL_OP_LE};
-    return op >= SQL_OP_LT && op <= SQL_OP_GE ? mirrored[op - SQL_OP_LT] : op;
-}
-
-SqlOp op_negated(SqlOp op)
-{
-    static const SqlOp negated[] = {SQL_OP_NE, SQL_OP_EQ, SQL_OP_GE, SQL_OP_GT, SQL_OP_LE, SQL_OP_LT};
-    return op >= SQL_OP_EQ && op <= SQL_OP_GE ? negated[op - SQL_OP_EQ] : op;
-}
-
 /* In what follows, `around` has only the fields that say where a block stands. */
 static void add_select(Subject *subject, Block around, const SqlSelect *select);
 static void add_statement(Subject *subject, Block around, const SqlStatement *statement);
@@ -184,15 +172,6 @@ void subject_init(Subject *subject, SqlDialect dialect, const char *text)
     subject->blocks = arena_list(&subject->arena);
 }
 
-static void add_bodies(GPtrArray *bodies, GHashTable *sources, const GPtrArray *names)
-{
-    FOR_EACH(const char, name, names) {
-        const char *source = db_find_source(sources, name);
-        if (source && !g_ptr_array_find(bodies, source, NULL))
-            g_ptr_array_add(bodies, (void *)source);
-    }
-}
-
 /* Whether the routines and views that a text uses, or those that they use, call a volatile function. */
 static bool reaches_volatile(const DbSchema *schema, const char *text)
 {
@@ -205,8 +184,8 @@ static bool reaches_volatile(const DbSchema *schema, const char *text)
         if (shape_of(schema->dialect, body, strlen(body), NULL).is_volatile)
             return true;
         SqlTriggerFacts facts = sql_read_trigger(schema->dialect, NULL, body, &arena);
-        add_bodies(bodies, schema->routines, facts.called);
-        add_bodies(bodies, schema->views, facts.read);
+        db_add_sources(bodies, schema->routines, facts.called);
+        db_add_sources(bodies, schema->views, facts.read);
     }
     return false;
 }

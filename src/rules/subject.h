@@ -89,7 +89,3 @@ SqlExpr *expr_pair(Arena *arena, SqlExprKind kind, const SqlExpr *left, const Sq
 
 /* A made-up equality of two sources' columns of one name, as USING means it. */
 SqlExpr *subject_equate(Subject *subject, const DbSource *left, const DbSource *right, const char *name);
-
-/* The operator that says the same with its operands swapped, and the one that says the opposite. */
-SqlOp op_mirrored(SqlOp op);
-SqlOp op_negated(SqlOp op);

@@ -90,7 +90,7 @@ Formula *formula_for_count(Solver *solver, const SqlExpr *atom, unsigned outcome
         term_column(solver, atom->args[limit_first]) >= 0 ||
         !add_terms(solver, &count, atom->args[limit_first]))
         return NULL;
-    SqlOp op = limit_first ? term_mirror_op(atom->op) : atom->op;
+    SqlOp op = limit_first ? sql_op_mirrored(atom->op) : atom->op;
     for (size_t total = 0; total <= count.term_count; total++) {
         SqlValue sum = sql_int((int64_t)total);
         count.allowed[total] =

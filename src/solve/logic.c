@@ -161,7 +161,7 @@ static Formula *for_rows(Solver *solver, const SqlExpr *expr, unsigned outcomes)
     if (outcomes == DECIDED)
         return formula_either(solver, formula_for(solver, expr, SQL_TRUE),
                               formula_for(solver, expr, SQL_FALSE));
-    SqlOp op = outcomes & SQL_TRUE ? expr->op : term_negate_op(expr->op);
+    SqlOp op = outcomes & SQL_TRUE ? expr->op : sql_op_negated(expr->op);
     SqlOp strict = op == SQL_OP_LT || op == SQL_OP_LE ? SQL_OP_LT : SQL_OP_GT;
     Formula *rest = formula_constant(solver, op != strict);
     for (size_t i = count; i-- > 0;) {

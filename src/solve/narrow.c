@@ -266,13 +266,13 @@ static bool compare_subject(const Narrowing *narrowing, const SqlExpr *subject, 
 static bool narrow_comparison(const Narrowing *narrowing, const SqlExpr *atom, bool truth)
 {
     Solver *solver = narrowing->solver;
-    SqlOp op = truth ? atom->op : term_negate_op(atom->op);
+    SqlOp op = truth ? atom->op : sql_op_negated(atom->op);
     for (int side = 0; side < 2; side++) {
         const SqlExpr *subject = atom->args[side];
         void *other = atom->args[!side];
         GArray *constants = narrow_constants(narrowing, &(GPtrArray){&other, 1});
         if (constants)
-            return compare_subject(narrowing, subject, side ? term_mirror_op(op) : op, constants);
+            return compare_subject(narrowing, subject, side ? sql_op_mirrored(op) : op, constants);
         if ((op == SQL_OP_EQ || op == SQL_OP_NE) && term_column(solver, other) >= 0)
             return narrow_fixed_point(narrowing, term_bare(solver, subject), op == SQL_OP_EQ);
     }

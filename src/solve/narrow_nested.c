@@ -246,7 +246,7 @@ bool narrow_elements(const Narrowing *narrowing, const SqlExpr *atom, bool truth
     GArray *constant = narrow_constants(narrowing, &(GPtrArray){&operand, 1});
     if (!constant || !is_array(narrowing))
         return false;
-    SqlOp op = term_mirror_op(truth ? atom->op : term_negate_op(atom->op));
+    SqlOp op = sql_op_mirrored(truth ? atom->op : sql_op_negated(atom->op));
     bool of_every = truth == (atom->kind == SQL_EXPR_ALL);
     if (!of_every && op == SQL_OP_EQ)
         return require_elements(narrowing, &g_array_index(constant, SqlValue, 0), 1);

@@ -194,7 +194,7 @@ static void add_rule(Plan *plan, const Rule *rule)
 {
     unsigned wanted = rule->outcomes & (SQL_TRUE | SQL_FALSE);
     if (rule->expr->kind == SQL_EXPR_COMPARE && (wanted == SQL_TRUE || wanted == SQL_FALSE) &&
-        add_comparison(plan, rule, wanted == SQL_TRUE ? rule->expr->op : term_negate_op(rule->expr->op)))
+        add_comparison(plan, rule, wanted == SQL_TRUE ? rule->expr->op : sql_op_negated(rule->expr->op)))
         return;
     g_ptr_array_add(plan->checks, (void *)rule);
 }

@@ -424,7 +424,7 @@ int relations_for(const BranchScope *scope, const SqlExpr *left, SqlOp op, const
     if ((op == SQL_OP_EQ && (relate_quotient(scope, left, right, relations) ||
                              relate_quotient(scope, right, left, relations))) ||
         relate_distance(scope, left, op, right, relations) ||
-        relate_distance(scope, right, term_mirror_op(op), left, relations))
+        relate_distance(scope, right, sql_op_mirrored(op), left, relations))
         return 2;
     Quantity a, b;
     return read_quantity(scope, left, &a) && read_quantity(scope, right, &b) && relate(a, op, &b, relations);

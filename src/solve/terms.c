@@ -326,22 +326,6 @@ const SqlExpr *term_compare(Solver *solver, const SqlExpr *left, SqlOp op, const
     return term_rewrite(solver, &compare, NULL, NULL);
 }
 
-SqlOp term_negate_op(SqlOp op)
-{
-    static const SqlOp negations[] = {
-        [SQL_OP_EQ] = SQL_OP_NE, [SQL_OP_NE] = SQL_OP_EQ, [SQL_OP_LT] = SQL_OP_GE,
-        [SQL_OP_LE] = SQL_OP_GT, [SQL_OP_GT] = SQL_OP_LE, [SQL_OP_GE] = SQL_OP_LT};
-    return negations[op];
-}
-
-SqlOp term_mirror_op(SqlOp op)
-{
-    static const SqlOp mirrors[] = {
-        [SQL_OP_EQ] = SQL_OP_EQ, [SQL_OP_NE] = SQL_OP_NE, [SQL_OP_LT] = SQL_OP_GT,
-        [SQL_OP_LE] = SQL_OP_GE, [SQL_OP_GT] = SQL_OP_LT, [SQL_OP_GE] = SQL_OP_LE};
-    return mirrors[op];
-}
-
 bool term_op_holds(SqlOp op, int order)
 {
     if (order == 0)

@@ -60,9 +60,5 @@ const SqlExpr *term_rewrite(Solver *solver, const SqlExpr *expr, const SqlExpr *
 /* A bound `left op right`. */
 const SqlExpr *term_compare(Solver *solver, const SqlExpr *left, SqlOp op, const SqlExpr *right);
 
-/* The comparison that holds when `op` is false, and the one that holds with the operands exchanged. */
-SqlOp term_negate_op(SqlOp op);
-SqlOp term_mirror_op(SqlOp op);
-
 /* Whether the comparison holds for operands whose difference has the sign of `order`. */
 bool term_op_holds(SqlOp op, int order);

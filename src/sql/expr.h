@@ -112,3 +112,7 @@ SqlExpr *sql_parse_expr_at(SqlLexer *lexer, Arena *arena, GError **error);
 
 /* Calls `visit` on each node, parents first, also within subqueries. Returning false skips its children. */
 void sql_expr_walk(const SqlExpr *expr, bool (*visit)(const SqlExpr *, void *), void *data);
+
+/* The comparison that says the same with its operands swapped, and the one that says the opposite. */
+SqlOp sql_op_mirrored(SqlOp op);
+SqlOp sql_op_negated(SqlOp op);

@@ -180,7 +180,6 @@ static inline char *write_clock(char *out, uint64_t microseconds)
 
 G_GNUC_NO_INLINE static char *write_other(char *out, const SqlValue *value)
 {
-
     if (value->kind == SQL_TIMESTAMP) {
         int64_t days = sql_floor_divide(value->integer, SQL_DAY);
         out = write_date(out, days);

@@ -199,9 +199,6 @@ struct SqlStatement {
  * Anything else is an ERROR_INPUT with the position. */
 SqlStatement *sql_parse_statement(SqlDialect dialect, const char *text, Arena *arena, GError **error);
 
-/* As sql_parse_expr_at. */
-SqlStatement *sql_parse_statement_at(SqlLexer *lexer, Arena *arena, GError **error);
-
 /* sql_expr_walk on each of its expressions. */
 void sql_select_walk(const SqlSelect *select, bool (*visit)(const SqlExpr *, void *), void *data);
 void sql_statement_walk(const SqlStatement *statement, bool (*visit)(const SqlExpr *, void *), void *data);

@@ -132,3 +132,15 @@ void sql_statement_walk(const SqlStatement *statement, bool (*visit)(const SqlEx
 {
     walk_statement(&(Walker){visit, data}, statement);
 }
+
+SqlOp sql_op_mirrored(SqlOp op)
+{
+    static const SqlOp mirrored[] = {SQL_OP_GT, SQL_OP_GE, SQL_OP_LT, SQL_OP_LE};
+    return op >= SQL_OP_LT && op <= SQL_OP_GE ? mirrored[op - SQL_OP_LT] : op;
+}
+
+SqlOp sql_op_negated(SqlOp op)
+{
+    static const SqlOp negated[] = {SQL_OP_NE, SQL_OP_EQ, SQL_OP_GE, SQL_OP_GT, SQL_OP_LE, SQL_OP_LT};
+    return op >= SQL_OP_EQ && op <= SQL_OP_GE ? negated[op - SQL_OP_EQ] : op;
+}

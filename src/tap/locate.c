@@ -1,5 +1,7 @@
 #include "tap/locate.h"
 
+#include "base/text.h"
+
 #include <sys/stat.h>
 
 enum {
@@ -125,11 +127,6 @@ static bool is_listed(const char *name, const char *list)
     return false;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_entries(GPtrArray *paths, const char *folder)
 {
     g_autoptr(GDir) entries = g_dir_open(folder ? folder : ".", 0, NULL);
@@ -139,7 +136,7 @@ static void add_entries(GPtrArray *paths, const char *folder)
             !is_listed(name, " node_modules site-packages vendor venv __pycache__ locale locales "))
             g_ptr_array_add(paths, folder ? g_build_filename(folder, name, NULL) : g_strdup(name));
     if (paths->len > first)
-        qsort(paths->pdata + first, paths->len - first, sizeof(char *), by_name);
+        qsort(paths->pdata + first, paths->len - first, sizeof(char *), text_compare_at);
 }
 
 /* The nearest files first, up to a limit. */

@@ -36,12 +36,6 @@ static void bench_close(Bench *bench)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_close)
 
-static bool returns_row(Db *db, const char *select)
-{
-    g_autofree char *rows = query_text(db, select);
-    return *rows;
-}
-
 static void assert_adds(const Bench *bench, const char *select)
 {
     g_autoptr(GError) error = NULL;

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "db/copy.h"
 #include "db/postgres/mirror.h"
 #include "db/sqlite/connection.h"
@@ -68,14 +69,9 @@ static void list_row(const SqlValue *row, size_t count, void *data)
     g_ptr_array_add(listing->lines, show_row(listing->label, row, count));
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char *join_sorted(GPtrArray *lines)
 {
-    g_ptr_array_sort(lines, compare_lines);
+    g_ptr_array_sort(lines, text_compare_at);
     g_ptr_array_add(lines, NULL);
     char *text = g_strjoinv("\n", (char **)lines->pdata);
     g_ptr_array_unref(lines);

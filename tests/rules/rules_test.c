@@ -1,5 +1,6 @@
 #include "support/database.h"
 
+#include "base/text.h"
 #include "db/call.h"
 #include "generate/given.h"
 #include "rules/mutants.h"
@@ -36,12 +37,6 @@ static RuleSet *must_derive(const DbSchema *schema, SqlDialect dialect, const ch
     RuleSet *set = rules_new(schema, dialect, text, &error);
     assert_no_error(error);
     return set;
-}
-
-static bool returns_row(Db *db, const char *select)
-{
-    g_autofree char *rows = query_text(db, select);
-    return *rows;
 }
 
 static const Rule *find_rule(const RuleSet *set, const char *key)
@@ -250,17 +245,12 @@ static void note_names(DbCursor *cursor, void *names)
         g_string_append_printf(names, "%s|", cursor->name(cursor, i));
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char *result_of(Db *db, const char *sql, bool sorted)
 {
     g_autofree char *text = query_text(db, sql);
     g_auto(GStrv) rows = g_strsplit(text, "\n", 0);
     if (sorted)
-        qsort(rows, g_strv_length(rows), sizeof *rows, by_text);
+        qsort(rows, g_strv_length(rows), sizeof *rows, text_compare_at);
     return g_strjoinv("\n", rows);
 }
 

@@ -81,3 +81,9 @@ Db *must_open(const char *url, DbAccess access)
     assert_no_error(error);
     return db;
 }
+
+bool returns_row(Db *db, const char *select)
+{
+    g_autofree char *rows = query_text(db, select);
+    return *rows;
+}

@@ -19,3 +19,5 @@ void assert_query(Db *db, const char *sql, const char *expected);
 bool load_rows(DbLoad *load, const DbTarget *target, const SqlValue *cells, size_t rows, GError **error);
 
 Db *must_open(const char *url, DbAccess access);
+
+bool returns_row(Db *db, const char *select);

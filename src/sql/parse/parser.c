@@ -249,9 +249,3 @@ SqlStatement *sql_parse_statement(SqlDialect dialect, const char *text, Arena *a
     parser_accept(&parser, ";");
     return conclude(&parser, statement, NULL, error);
 }
-
-SqlStatement *sql_parse_statement_at(SqlLexer *lexer, Arena *arena, GError **error)
-{
-    Parser parser = parser_at_lexer(lexer, arena);
-    return conclude(&parser, parse_statement(&parser), lexer, error);
-}
