@@ -1,0 +1,139 @@
+"""How `generate` and `init` grow when a schema has ten times the tables or columns.
+
+The schemas are plain SQL that every engine takes. SCALE_ENGINES and SCALE_SHAPES name some, with commas.
+"""
+import contextlib
+import dataclasses
+import os
+import pathlib
+from typing import Callable, Iterator
+
+from common import DBASSAY, Cost, best, folder, mariadb, mariadb_sql, note, postgres, psql, report, run
+
+ROWS = 20
+RECREATE = "DROP DATABASE IF EXISTS scale; CREATE DATABASE scale"
+
+
+def many_tables(count: int, engine: str) -> str:
+    """Half the tables form one chain of keys, all refer to a hub, and each ten hold a cycle."""
+    tables = ["CREATE TABLE hub (id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL UNIQUE);"]
+    closers = []
+    for i in range(1, count):
+        parent = "hub" if i < 3 else f"t{i - 2}" if i % 2 == 0 else f"t{i - 1}"
+        keys = ["FOREIGN KEY (hub_id) REFERENCES hub (id)",
+                f"FOREIGN KEY (parent_id) REFERENCES {parent} (id)"]
+        if i % 10 == 4 and i + 1 < count:
+            closer = f"FOREIGN KEY (latest_id) REFERENCES t{i + 1} (id)"
+            if engine == "sqlite":
+                keys.append(closer)
+            else:
+                closers.append(f"ALTER TABLE t{i} ADD {closer};")
+        unique = ["code", "hub_id, code", "parent_id, starts_on"][i % 3]
+        tables.append(f"""CREATE TABLE t{i} (
+  id INTEGER PRIMARY KEY, hub_id INTEGER NOT NULL, parent_id INTEGER NOT NULL, latest_id INTEGER,
+  code VARCHAR(20) NOT NULL, email VARCHAR(80), status VARCHAR(8) NOT NULL, price NUMERIC(10,2),
+  starts_on DATE NOT NULL, ends_on DATE,
+  UNIQUE ({unique}), CHECK (status IN ('new', 'open', 'done')), CHECK (price >= {i}),
+  CHECK (ends_on IS NULL OR ends_on > starts_on), {", ".join(keys)});""")
+    return "\n".join(tables + closers) + "\n"
+
+
+def many_columns(count: int, engine: str) -> str:
+    """Five tables of that many columns, narrow enough for a row of InnoDB, with a CHECK for each five."""
+    del engine
+    kinds = ["note_{i} TEXT", "low_{i} INTEGER NOT NULL", "high_{i} INTEGER NOT NULL", "due_{i} DATE",
+             "price_{i} NUMERIC(8,2)", "paid_{i} BOOLEAN NOT NULL", "rank_{i} SMALLINT", "born_{i} DATE",
+             "count_{i} INTEGER", "level_{i} SMALLINT NOT NULL"]
+    tables = []
+    for table in range(5):
+        parts = ["id INTEGER PRIMARY KEY", "parent_id INTEGER"]
+        parts += [kinds[i % 10].format(i=i // 10) for i in range(count - 2)]
+        for i in range(count // 10 - 1):
+            parts += [f"CHECK (low_{i} < high_{i})", f"CHECK (level_{i} BETWEEN 1 AND 5)"]
+            parts += [f"UNIQUE (count_{i}, born_{i})"] * (i % 5 == 0)
+        parts.append(f"FOREIGN KEY (parent_id) REFERENCES w{max(table - 1, 0)} (id)")
+        tables.append(f"CREATE TABLE w{table} (\n  " + ",\n  ".join(parts) + ");")
+    return "\n".join(tables) + "\n"
+
+
+# A maker, and its usual size.
+SHAPES: dict[str, tuple[Callable[[int, str], str], int]] = {
+    "tables": (many_tables, 200), "columns": (many_columns, 100)}
+
+
+@dataclasses.dataclass
+class Database:
+    engine: str
+    url: str
+    empty: Callable[[], object]  # leaves it without tables
+    client: Callable[[str], Cost]  # runs SQL in the engine's own client
+
+
+@contextlib.contextmanager
+def database(engine: str) -> Iterator[Database]:
+    if engine == "sqlite":
+        with folder() as home:
+            path = home / "scale.db"
+            yield Database(engine, str(path), lambda: path.unlink(missing_ok=True),
+                           lambda sql: run(["sqlite3", "-bail", path], stdin=sql))
+    elif engine == "postgres":
+        # One transaction on 2,000 tables takes more locks than the default allows.
+        with postgres("-c", "max_locks_per_transaction=512") as url:
+            yield Database(engine, url("scale"),
+                           lambda: psql(url("postgres"), RECREATE),
+                           lambda sql: psql(url("scale"), sql))
+    else:
+        with mariadb() as socket:
+            yield Database(engine, f"mysql://root@localhost/scale?socket={socket}",
+                           lambda: mariadb_sql(socket, f"SET foreign_key_checks = 0; {RECREATE}"),
+                           lambda sql: mariadb_sql(socket, f"USE scale;\n{sql}"))
+
+
+def measure(db: Database, ddl: str, home: pathlib.Path) -> dict[str, Cost]:
+    """Each job's cost. Those that change the database run once, each on what the one before left."""
+    def generate(*options: str) -> Cost:
+        return run([DBASSAY, "generate", "--db", db.url, f"--rows={ROWS}", *options], home)
+
+    def init() -> Cost:
+        cost = run([DBASSAY, "init", "--db", db.url], home)
+        (home / "dbassay.yaml").unlink()
+        return cost
+
+    db.empty()
+    db.client(f"BEGIN;\n{ddl}COMMIT;")
+    readers: dict[str, Callable[[], Cost]] = {
+        "init": init,
+        "--dry-run": lambda: generate("--dry-run"),
+        "to CSV": lambda: generate("--format=csv", "-o", "csv"),
+        "to SQL": lambda: generate("-o", "rows.sql"),
+        "--heuristics": lambda: generate("--heuristics=boundary,nulls,duplicates", "-o", "odd.sql")}
+    costs = dict(zip(readers, best(*readers.values())))
+    costs["into the database"] = generate()
+    costs["--append"] = generate("--append")
+    costs["--invalid"] = generate("--invalid", "-o", "invalid.sql")
+    costs["--replace"] = generate("--replace")
+    db.empty()
+    db.client(f"BEGIN;\n{ddl}COMMIT;")
+    costs["client"] = db.client((home / "rows.sql").read_text())
+    return costs
+
+
+def growth(db: Database, shape: str) -> None:
+    maker, usual = SHAPES[shape]
+    with folder() as home:
+        small, large = (measure(db, maker(size, db.engine), home) for size in (usual, 10 * usual))
+    subject = f"{10 * usual:,} {shape}, {db.engine}"
+    client = large.pop("client")
+    for job, cost in large.items():
+        note(f"{subject}: {job}",
+             f"{cost.seconds:.3f} s and {cost.megabytes:.0f} MB, {cost.seconds / small[job].seconds:.1f} and "
+             f"{cost.megabytes / small[job].megabytes:.1f} times those of {usual}", "10 times")
+    report(f"{subject}: making and loading the rows", large["into the database"].seconds,
+           "the engine's client loading them", client.seconds)
+
+
+if __name__ == "__main__":
+    for name in os.environ.get("SCALE_ENGINES", "sqlite,postgres,mariadb").split(","):
+        with database(name) as opened:
+            for chosen in os.environ.get("SCALE_SHAPES", ",".join(SHAPES)).split(","):
+                growth(opened, chosen)
