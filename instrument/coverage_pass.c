@@ -23,7 +23,7 @@ unsigned probes_reserve(Probes *probes, unsigned count)
 void probes_set(Probes *probes, unsigned first, LLVMValueRef offset)
 {
     Unit *unit = probes->unit;
-    LLVMValueRef index = LLVMConstInt(unit->i32, sizeof(CoverageRecord) + first, false);
+    LLVMValueRef index = unit_number(unit, sizeof(CoverageRecord) + first);
     LLVMValueRef flag = LLVMConstGEP2(unit->i8, probes->flags, &index, 1);
     if (offset)
         flag = LLVMBuildGEP2(unit->builder, unit->i8, flag, &offset, 1, "");
@@ -111,8 +111,7 @@ static void notice_tests(Graph *graph)
         unit_call(unit, unit->nothing, NOTICE_TEST, NULL, 0);
     }
     FOR_EACH(const Block, block, graph->blocks) {
-        FOR_INSTRUCTIONS(instruction, block->code)
-        {
+        FOR_INSTRUCTIONS(instruction, block->code) {
             const char *callee = unit_callee_name(instruction);
             if (!callee || !g_strv_contains(wait_for_tests, callee))
                 continue;
@@ -183,8 +182,7 @@ static bool tells_all_exits(const Block *block)
     return block->out->len;
 }
 
-/* Only a crash can keep a node without calls from its end. The variant, which keeps all probes, shows that.
- */
+/* Only a crash can keep a node without calls from its end. The variant keeps all probes, and shows that. */
 static void map_implied(Graph *graph)
 {
     FOR_EACH(const Block, block, graph->blocks) {
@@ -245,7 +243,7 @@ static void register_unit(Probes *probes, uint64_t hash)
         flags,
         unit_string(unit, arena_printf(&unit->arena, "%016" PRIx64, random_stream(hash, probes->map->str))),
         unit_string(unit, probes->map->str),
-        LLVMConstIntToPtr(LLVMConstInt(unit->i32, probes->flag_count, false), unit->pointer),
+        LLVMConstIntToPtr(unit_number(unit, probes->flag_count), unit->pointer),
         LLVMConstNull(unit->pointer)};
     LLVMValueRef description =
         unit_global(unit, LLVMConstArray(unit->pointer, fields, G_N_ELEMENTS(fields)), "dbassay.unit");
@@ -253,11 +251,6 @@ static void register_unit(Probes *probes, uint64_t hash)
     unit_at_start(unit);
     LLVMPositionBuilderBefore(unit->builder, LLVMGetFirstInstruction(unit->start));
     unit_call(unit, unit->nothing, "dbassay_cover_unit", &description, 1);
-}
-
-static bool is_users(const char *file)
-{
-    return file && !g_regex_match_simple("^/usr/(local/)?(include|lib)/|/dbassay\\.h$", file, G_REGEX_RAW, 0);
 }
 
 GPtrArray *coverage_pass(Unit *unit)
@@ -270,8 +263,6 @@ GPtrArray *coverage_pass(Unit *unit)
     define_notice(&probes);
     FOR_EACH(struct LLVMOpaqueValue, function, unit->functions) {
         const char *file = unit_place(unit, function).file;
-        if (!is_users(file))
-            continue;
         Source *source = g_hash_table_lookup(sources, file);
         if (!source) {
             g_hash_table_insert(sources, (void *)file, source = source_read(file, &unit->arena));

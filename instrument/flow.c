@@ -5,17 +5,12 @@
  * many. Pairs are quadratically many, so a variable with more definitions than that has none. */
 enum { MOST_PATHS_FROM_JOIN = 16, MOST_PATHS = 64, MOST_DEFINITIONS = 64 };
 
-static LLVMValueRef number(const Graph *graph, unsigned value)
-{
-    return LLVMConstInt(graph->unit->i32, value, false);
-}
-
 static LLVMValueRef add_register(Graph *graph, unsigned first_value)
 {
     LLVMBuilderRef builder = graph->unit->builder;
     LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(graph->target->blocks->pdata[0]));
     LLVMValueRef storage = LLVMBuildAlloca(builder, graph->unit->i32, "");
-    LLVMBuildStore(builder, number(graph, first_value), storage);
+    LLVMBuildStore(builder, unit_number(graph->unit, first_value), storage);
     return storage;
 }
 
@@ -99,8 +94,8 @@ void flow_add_paths(Graph *graph)
         if (next)
             probes_set(graph->probes, step, load(graph, path));
         LLVMBuildStore(builder,
-                       next ? number(graph, next)
-                            : LLVMBuildAdd(builder, load(graph, path), number(graph, step), ""),
+                       next ? unit_number(graph->unit, next)
+                            : LLVMBuildAdd(builder, load(graph, path), unit_number(graph->unit, step), ""),
                        path);
     }
     FOR_EACH(const Block, block, graph->blocks) {
@@ -156,8 +151,7 @@ static GPtrArray *find_variables(Graph *graph)
     GPtrArray *variables = arena_list(&graph->arena);
     g_autoptr(GHashTable) by_storage = g_hash_table_new(NULL, NULL);
     FOR_EACH(const Block, block, graph->blocks) {
-        FOR_INSTRUCTIONS(instruction, block->code)
-        {
+        FOR_INSTRUCTIONS(instruction, block->code) {
             Variable found = {0};
             found.name = unit_declared_variable(graph->unit, instruction, &found.storage);
             if (!found.name || !can_follow_values(found.storage))
@@ -170,11 +164,12 @@ static GPtrArray *find_variables(Graph *graph)
     }
     FOR_EACH(const Block, block, graph->blocks) {
         FOR_INSTRUCTIONS(instruction, block->code)
-        for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
-            Variable *variable = g_hash_table_lookup(by_storage, LLVMGetOperand(instruction, (unsigned)i));
-            if (variable)
-                add_access(graph, variable, instruction, block);
-        }
+            for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+                Variable *variable =
+                    g_hash_table_lookup(by_storage, LLVMGetOperand(instruction, (unsigned)i));
+                if (variable)
+                    add_access(graph, variable, instruction, block);
+            }
     }
     return variables;
 }
@@ -241,7 +236,7 @@ static void add_pairs(Graph *graph, const Variable *variable)
     }
     for (guint i = 0; latest && i < variable->definitions->len; i++) {
         graph_enter_before(graph, variable->definitions->pdata[i]);
-        LLVMBuildStore(graph->unit->builder, number(graph, i + 1), latest);
+        LLVMBuildStore(graph->unit->builder, unit_number(graph->unit, i + 1), latest);
     }
 }
 

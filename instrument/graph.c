@@ -17,12 +17,6 @@ bool value_is_named(LLVMValueRef value, const char *name)
     return !own[strspn(own, G_CSET_DIGITS)];
 }
 
-bool block_fetches_argument(LLVMBasicBlockRef block)
-{
-    const char *name = LLVMGetBasicBlockName(block);
-    return g_str_has_prefix(name, "vaarg.") && !g_str_has_prefix(name, "vaarg.end");
-}
-
 unsigned graph_line(const Graph *graph, LLVMValueRef instruction)
 {
     unsigned length, line = LLVMGetDebugLocLine(instruction);
@@ -88,8 +82,7 @@ static void add_case_label(const Graph *graph, const Block *block)
 static void add_nodes(Graph *graph, Block *block)
 {
     Node *node = NULL;
-    FOR_INSTRUCTIONS(instruction, block->code)
-    {
+    FOR_INSTRUCTIONS(instruction, block->code) {
         if (LLVMIsADbgInfoIntrinsic(instruction) || LLVMIsAPHINode(instruction) ||
             LLVMIsALandingPadInst(instruction) ||
             (!node && LLVMIsAAllocaInst(instruction) && !block->in->len))
@@ -154,8 +147,7 @@ Graph *graph_new(Probes *probes, LLVMValueRef function, const Source *source)
     g_autoptr(GHashTable) blocks = g_hash_table_new(NULL, NULL);
     explore(graph, LLVMGetEntryBasicBlock(function), blocks);
     g_ptr_array_sort(graph->blocks, latest_first);
-    FOR_BLOCKS(code, function)
-    {
+    FOR_BLOCKS(code, function) {
         Block *block = g_hash_table_lookup(blocks, code);
         if (!block)
             continue;

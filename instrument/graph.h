@@ -64,9 +64,6 @@ unsigned graph_node_flag(Graph *graph, Node *node);
 /* Whether clang named the value so, with any number after it. */
 bool value_is_named(LLVMValueRef value, const char *name);
 
-/* Whether it is one of the ways in which va_arg finds its value, which are no choices of the program. */
-bool block_fetches_argument(LLVMBasicBlockRef block);
-
 /* These move the builder, within the target. Entering an edge may put a block on it. */
 void graph_set_target(Graph *graph, const Variant *target);
 LLVMValueRef graph_in_target(const Graph *graph, LLVMValueRef value);

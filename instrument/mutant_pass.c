@@ -342,5 +342,5 @@ void mutants_add(Graph *graph, const char *file)
     const GPtrArray *blocks = variant_own_blocks(graph->unit, graph->function);
     for (guint i = 0; i < blocks->len; i++)
         FOR_INSTRUCTIONS(instruction, blocks->pdata[i])
-    mutate(&mutator, instruction);
+            mutate(&mutator, instruction);
 }

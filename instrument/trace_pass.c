@@ -16,8 +16,8 @@ enum { JOIN_AT_EXIT = 1, LARGEST_TABLE = 16 };
 /* What must be read from a function while its variables are still in memory. */
 typedef struct {
     Variant *variant;
-    GPtrArray *accumulations; /* the additions in x += y and x++ */
-    GPtrArray *strings;       /* the parameters that point to characters */
+    GHashTable *accumulations; /* the additions in x += y and x++ */
+    GPtrArray *strings;        /* the parameters that point to characters */
 } Traced;
 
 typedef struct {
@@ -88,14 +88,14 @@ static void note_string_parameter(Unit *unit, Traced *traced, LLVMValueRef instr
 }
 
 /* Nothing may follow a call that must be the last. */
-static bool is_traceable(Unit *unit, LLVMValueRef function)
+static bool is_traceable(LLVMValueRef function)
 {
-    const char *file = unit_place(unit, function).file;
     FOR_BLOCKS(block, function)
-    FOR_INSTRUCTIONS(instruction, block)
-    if (LLVMIsACallInst(instruction) && !LLVMIsADbgInfoIntrinsic(instruction) && LLVMIsTailCall(instruction))
-        return false;
-    return file && !g_str_has_prefix(file, "/usr/include/") && !g_str_has_prefix(file, "/usr/lib/");
+        FOR_INSTRUCTIONS(instruction, block)
+            if (LLVMIsACallInst(instruction) && !LLVMIsADbgInfoIntrinsic(instruction) &&
+                LLVMIsTailCall(instruction))
+                return false;
+    return true;
 }
 
 GPtrArray *trace_pass_copy(Unit *unit)
@@ -106,17 +106,17 @@ GPtrArray *trace_pass_copy(Unit *unit)
     if (engine && !LLVMIsDeclaration(engine))
         return all;
     LLVMValueRef on = LLVMAddGlobal(unit->module, unit->i8, "dbassay_tracing");
-    for (guint i = 0; i < unit->functions->len; i++) {
-        LLVMValueRef function = unit->functions->pdata[i];
-        Traced traced = {is_traceable(unit, function) ? variant_new(unit, function, "traced", on) : NULL,
-                         arena_list(&unit->arena), arena_list(&unit->arena)};
+    FOR_EACH(struct LLVMOpaqueValue, function, unit->functions) {
+        Traced traced = {
+            is_traceable(function) ? variant_new(unit, function, "traced", on) : NULL,
+            arena_own(&unit->arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+            arena_list(&unit->arena)};
         const GPtrArray *blocks = variant_own_blocks(unit, function);
         for (guint b = 0; traced.variant && b < blocks->len; b++) {
-            FOR_INSTRUCTIONS(instruction, blocks->pdata[b])
-            {
+            FOR_INSTRUCTIONS(instruction, blocks->pdata[b]) {
                 if (accumulation_in(instruction))
-                    g_ptr_array_add(traced.accumulations, g_hash_table_lookup(traced.variant->copies,
-                                                                              accumulation_in(instruction)));
+                    g_hash_table_add(traced.accumulations, g_hash_table_lookup(traced.variant->copies,
+                                                                               accumulation_in(instruction)));
                 note_string_parameter(unit, &traced, instruction);
             }
         }
@@ -124,11 +124,6 @@ GPtrArray *trace_pass_copy(Unit *unit)
             g_ptr_array_add(all, arena_copy(&unit->arena, &traced, sizeof traced));
     }
     return all;
-}
-
-static LLVMValueRef number(const Tracer *tracer, unsigned long long value)
-{
-    return LLVMConstInt(tracer->unit->i32, value, false);
 }
 
 static LLVMValueRef shadow(const Tracer *tracer, LLVMValueRef value)
@@ -186,14 +181,14 @@ static LLVMValueRef address(const Tracer *tracer, LLVMValueRef pointer)
 
 static LLVMValueRef size_of(const Tracer *tracer, LLVMValueRef value)
 {
-    return number(tracer, LLVMStoreSizeOfType(tracer->layout, LLVMTypeOf(value)));
+    return unit_number(tracer->unit, LLVMStoreSizeOfType(tracer->layout, LLVMTypeOf(value)));
 }
 
 static LLVMValueRef site(Tracer *tracer, LLVMValueRef instruction)
 {
-    return LLVMBuildAdd(tracer->builder, tracer->base,
-                        number(tracer, sites_add(tracer->unit, &tracer->sites, tracer->name, instruction)),
-                        "");
+    return LLVMBuildAdd(
+        tracer->builder, tracer->base,
+        unit_number(tracer->unit, sites_add(tracer->unit, &tracer->sites, tracer->name, instruction)), "");
 }
 
 static TraceOp operation_of(LLVMValueRef instruction)
@@ -237,13 +232,13 @@ static LLVMValueRef trace_operation(Tracer *tracer, LLVMValueRef instruction, Tr
     bool negates = LLVMGetNumOperands(instruction) == 1;
     LLVMValueRef b = LLVMGetOperand(instruction, !negates),
                  a = negates ? LLVMConstNull(LLVMTypeOf(b)) : LLVMGetOperand(instruction, 0);
-    bool accumulates = g_ptr_array_find(tracer->traced->accumulations, instruction, NULL);
+    bool accumulates = g_hash_table_contains(tracer->traced->accumulations, instruction);
     if (!width_of(a) ||
         (!accumulates && shadow(tracer, a) == tracer->none && shadow(tracer, b) == tracer->none))
         return NULL;
     LLVMValueRef arguments[] = {accumulates ? site(tracer, instruction) : NULL,
-                                number(tracer, op),
-                                number(tracer, width_of(a)),
+                                unit_number(tracer->unit, op),
+                                unit_number(tracer->unit, width_of(a)),
                                 bits_of(tracer, a),
                                 shadow(tracer, a),
                                 bits_of(tracer, b),
@@ -270,9 +265,10 @@ static LLVMValueRef trace_cast(const Tracer *tracer, LLVMValueRef instruction)
         return node;
     return width_of(instruction)
                ? HOOK(tracer, i32, "cast",
-                      number(tracer,
-                             opcode == LLVMZExt || opcode == LLVMUIToFP ? TRACE_UNSIGNED_CAST : TRACE_CAST),
-                      number(tracer, width_of(instruction)), node, bits_of(tracer, instruction))
+                      unit_number(tracer->unit, opcode == LLVMZExt || opcode == LLVMUIToFP
+                                                    ? TRACE_UNSIGNED_CAST
+                                                    : TRACE_CAST),
+                      unit_number(tracer->unit, width_of(instruction)), node, bits_of(tracer, instruction))
                : NULL;
 }
 
@@ -284,7 +280,8 @@ static LLVMValueRef trace_select(Tracer *tracer, LLVMValueRef instruction)
         return NULL;
     HOOK(tracer, nothing, "branch", tracer->frame, site(tracer, instruction), tracer->none,
          bits_of(tracer, condition), shadow(tracer, condition));
-    return HOOK(tracer, i32, "select", number(tracer, is_pointer(a) ? TRACE_NO_VALUE : width_of(a)),
+    return HOOK(tracer, i32, "select",
+                unit_number(tracer->unit, is_pointer(a) ? TRACE_NO_VALUE : width_of(a)),
                 bits_of(tracer, condition), shadow(tracer, condition), bits_of(tracer, a), shadow(tracer, a),
                 bits_of(tracer, b), shadow(tracer, b));
 }
@@ -294,10 +291,10 @@ static LLVMValueRef trace_part(const Tracer *tracer, LLVMValueRef instruction)
     LLVMValueRef whole = LLVMGetOperand(instruction, 0);
     if (LLVMGetNumIndices(instruction) != 1 || LLVMGetTypeKind(LLVMTypeOf(whole)) != LLVMStructTypeKind)
         return NULL;
-    return HOOK(
-        tracer, i32, "part", shadow(tracer, whole),
-        number(tracer, LLVMOffsetOfElement(tracer->layout, LLVMTypeOf(whole), *LLVMGetIndices(instruction))),
-        size_of(tracer, instruction));
+    return HOOK(tracer, i32, "part", shadow(tracer, whole),
+                unit_number(tracer->unit, LLVMOffsetOfElement(tracer->layout, LLVMTypeOf(whole),
+                                                              *LLVMGetIndices(instruction))),
+                size_of(tracer, instruction));
 }
 
 /* A small table of messages or handlers is a switch in all but name. */
@@ -311,7 +308,7 @@ static void trace_lookup(Tracer *tracer, LLVMValueRef element)
     if (node != tracer->none && LLVMGetArrayLength(type) <= LARGEST_TABLE &&
         LLVMGetTypeKind(LLVMGetElementType(type)) != LLVMIntegerTypeKind)
         HOOK(tracer, nothing, "lookup", tracer->frame, site(tracer, element), node,
-             number(tracer, LLVMGetArrayLength(type)));
+             unit_number(tracer->unit, LLVMGetArrayLength(type)));
 }
 
 static LLVMValueRef trace_call(Tracer *tracer, LLVMValueRef call)
@@ -326,16 +323,17 @@ static LLVMValueRef trace_call(Tracer *tracer, LLVMValueRef call)
     unsigned count = LLVMGetNumArgOperands(call);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef argument = LLVMGetOperand(call, i);
-        HOOK(tracer, nothing, "argument", tracer->frame, number(tracer, i), bits_of(tracer, argument),
-             shadow(tracer, argument),
-             number(tracer, is_pointer(argument) ? TRACE_POINTER : width_of(argument)));
+        HOOK(tracer, nothing, "argument", tracer->frame, unit_number(tracer->unit, i),
+             bits_of(tracer, argument), shadow(tracer, argument),
+             unit_number(tracer->unit, is_pointer(argument) ? TRACE_POINTER : width_of(argument)));
     }
     HOOK(tracer, nothing, "call", tracer->frame, site(tracer, call),
          is_intrinsic ? LLVMConstNull(unit->pointer) : address(tracer, LLVMGetCalledValue(call)),
-         name ? unit_string(unit, name) : LLVMConstNull(unit->pointer), number(tracer, count));
+         name ? unit_string(unit, name) : LLVMConstNull(unit->pointer), unit_number(tracer->unit, count));
     LLVMPositionBuilderBefore(tracer->builder, LLVMGetNextInstruction(call));
     unsigned width = LLVMGetFirstUse(call) ? width_of(call) : TRACE_NO_VALUE;
-    return HOOK(tracer, i32, "result", tracer->frame, bits_of(tracer, call), number(tracer, width));
+    return HOOK(tracer, i32, "result", tracer->frame, bits_of(tracer, call),
+                unit_number(tracer->unit, width));
 }
 
 /* In `while (a && b)` the ways from `a` meet only to part again. */
@@ -355,18 +353,8 @@ static LLVMValueRef join_number(const Tracer *tracer, LLVMValueRef branch)
     if (join && !g_hash_table_contains(tracer->join_numbers, join))
         g_hash_table_insert(tracer->join_numbers, join,
                             GUINT_TO_POINTER(JOIN_AT_EXIT + 1 + g_hash_table_size(tracer->join_numbers)));
-    return number(tracer,
-                  join ? GPOINTER_TO_UINT(g_hash_table_lookup(tracer->join_numbers, join)) : JOIN_AT_EXIT);
-}
-
-/* va_arg tests whether the registers are used up. */
-static bool is_from_source(LLVMValueRef condition)
-{
-    LLVMValueRef load = LLVMIsAICmpInst(condition) ? LLVMIsALoadInst(LLVMGetOperand(condition, 0)) : NULL;
-    LLVMValueRef field = load ? LLVMIsAGetElementPtrInst(LLVMGetOperand(load, 0)) : NULL;
-    LLVMTypeRef type = field ? LLVMGetGEPSourceElementType(field) : NULL;
-    const char *name = type && LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
-    return !LLVMIsAConstantInt(condition) && !(name && strstr(name, "__va_list"));
+    return unit_number(tracer->unit, join ? GPOINTER_TO_UINT(g_hash_table_lookup(tracer->join_numbers, join))
+                                          : JOIN_AT_EXIT);
 }
 
 static void trace_terminator(Tracer *tracer, LLVMValueRef last)
@@ -375,7 +363,8 @@ static void trace_terminator(Tracer *tracer, LLVMValueRef last)
     LLVMValueRef value = LLVMGetNumOperands(last) ? LLVMGetOperand(last, 0) : tracer->none;
     if (LLVMIsAReturnInst(last)) {
         HOOK(tracer, nothing, "leave", tracer->frame, shadow(tracer, value));
-    } else if (LLVMIsABranchInst(last) && LLVMIsConditional(last) && is_from_source(value)) {
+    } else if (LLVMIsABranchInst(last) && LLVMIsConditional(last) && !LLVMIsAConstantInt(value) &&
+               !block_fetches_argument(LLVMGetSuccessor(last, 0))) {
         HOOK(tracer, nothing, "branch", tracer->frame, site(tracer, last), join_number(tracer, last),
              bits_of(tracer, value), shadow(tracer, value));
     } else if (LLVMIsASwitchInst(last) && width_of(value) && LLVMGetNumSuccessors(last) > 1) {
@@ -386,7 +375,7 @@ static void trace_terminator(Tracer *tracer, LLVMValueRef last)
         HOOK(tracer, nothing, "switch", tracer->frame, site(tracer, last), join_number(tracer, last),
              bits_of(tracer, value), shadow(tracer, value),
              unit_global(unit, LLVMConstArray(unit->i64, cases, count), "dbassay.cases"),
-             number(tracer, count));
+             unit_number(tracer->unit, count));
     }
 }
 
@@ -431,9 +420,8 @@ static LLVMValueRef trace_instruction(Tracer *tracer, LLVMValueRef instruction)
 
 static unsigned parameter_width(const Tracer *tracer, unsigned index, LLVMValueRef parameter)
 {
-    LLVMAttributeRef by_value =
-        LLVMGetEnumAttributeAtIndex(tracer->traced->variant->function, index + 1,
-                                    LLVMGetEnumAttributeKindForName("byval", strlen("byval")));
+    LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(tracer->traced->variant->function, index + 1,
+                                                            unit_attribute_kind("byval"));
     return by_value ? TRACE_BY_VALUE +
                           (unsigned)LLVMStoreSizeOfType(tracer->layout, LLVMGetTypeAttributeValue(by_value))
            : g_ptr_array_find(tracer->traced->strings, parameter, NULL) ? TRACE_STRING
@@ -460,8 +448,8 @@ static void trace_entry(Tracer *tracer, const GPtrArray *instructions)
     for (unsigned i = 0; i < LLVMCountParams(variant->function); i++) {
         LLVMValueRef parameter = LLVMGetParam(variant->function, i);
         unsigned width = parameter_width(tracer, i, parameter);
-        LLVMValueRef bits =
-            HOOK(tracer, i64, "parameter", tracer->frame, bits_of(tracer, parameter), number(tracer, width));
+        LLVMValueRef bits = HOOK(tracer, i64, "parameter", tracer->frame, bits_of(tracer, parameter),
+                                 unit_number(tracer->unit, width));
         LLVMValueRef value = width && width <= TRACE_STRING ? from_bits(tracer, bits, parameter) : parameter;
         g_hash_table_insert(replacements, parameter, value);
         g_hash_table_insert(tracer->shadows, value, HOOK(tracer, i32, "parameter_node", tracer->frame));
@@ -492,7 +480,7 @@ static void trace_join(const Tracer *tracer, LLVMBasicBlockRef block)
         first = LLVMGetNextInstruction(first);
     LLVMPositionBuilderBefore(tracer->builder, first);
     if (join)
-        HOOK(tracer, nothing, "join", tracer->frame, number(tracer, join));
+        HOOK(tracer, nothing, "join", tracer->frame, unit_number(tracer->unit, join));
 }
 
 static void trace_function(Tracer *tracer)
@@ -505,7 +493,7 @@ static void trace_function(Tracer *tracer)
     g_autoptr(GPtrArray) instructions = g_ptr_array_new();
     for (guint i = 0; i < tracer->shape.order->len; i++)
         FOR_INSTRUCTIONS(instruction, tracer->shape.order->pdata[i])
-    g_ptr_array_add(instructions, instruction);
+            g_ptr_array_add(instructions, instruction);
     trace_entry(tracer, instructions);
     for (guint i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
@@ -549,6 +537,6 @@ void trace_pass_instrument(Unit *unit, const GPtrArray *copies)
     unit_at_start(unit);
     LLVMBuildStore(
         unit->builder,
-        HOOK(&tracer, i32, "unit", unit_string(unit, sites->str), number(&tracer, tracer.sites.count)),
+        HOOK(&tracer, i32, "unit", unit_string(unit, sites->str), unit_number(unit, tracer.sites.count)),
         tracer.first_site);
 }

@@ -25,8 +25,8 @@ static const char *tested_callee(LLVMValueRef value)
 static unsigned first_line(LLVMBasicBlockRef block)
 {
     FOR_INSTRUCTIONS(instruction, block)
-    if (LLVMGetDebugLocLine(instruction))
-        return LLVMGetDebugLocLine(instruction);
+        if (LLVMGetDebugLocLine(instruction))
+            return LLVMGetDebugLocLine(instruction);
     return 0;
 }
 

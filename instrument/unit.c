@@ -3,7 +3,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-static unsigned attribute_kind(const char *name)
+unsigned unit_attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
@@ -11,18 +11,28 @@ static unsigned attribute_kind(const char *name)
 void unit_add_attribute(Unit *unit, LLVMValueRef function, const char *name)
 {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(unit->context, attribute_kind(name), 0));
+                            LLVMCreateEnumAttribute(unit->context, unit_attribute_kind(name), 0));
 }
 
 void unit_remove_attribute(LLVMValueRef function, const char *name)
 {
-    if (attribute_kind(name))
-        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+    if (unit_attribute_kind(name))
+        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, unit_attribute_kind(name));
 }
 
 void unit_set_metadata(Unit *unit, LLVMValueRef instruction, const char *kind, LLVMValueRef node)
 {
     LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(unit->context, kind, (unsigned)strlen(kind)), node);
+}
+
+static bool is_users(const char *file)
+{
+    static const char *const system[] = {"/usr/include/", "/usr/lib/", "/usr/local/include/",
+                                         "/usr/local/lib/"};
+    for (size_t i = 0; file && i < G_N_ELEMENTS(system); i++)
+        if (g_str_has_prefix(file, system[i]))
+            return false;
+    return file && !g_str_has_suffix(file, "/dbassay.h");
 }
 
 Unit *unit_new(LLVMModuleRef module)
@@ -41,11 +51,13 @@ Unit *unit_new(LLVMModuleRef module)
     unit->pointer = LLVMPointerType(unit->i8, 0);
     unit->functions = arena_list(&unit->arena);
     unit->variants = arena_list(&unit->arena);
-    unit->strings = g_hash_table_new(g_str_hash, g_str_equal);
+    unit->strings = arena_name_map(&unit->arena);
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
          function = LLVMGetNextFunction(function))
         if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMAvailableExternallyLinkage &&
-            !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("naked")))
+            !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                         unit_attribute_kind("naked")) &&
+            is_users(unit_place(unit, function).file))
             g_ptr_array_add(unit->functions, function);
     return unit;
 }
@@ -53,7 +65,6 @@ Unit *unit_new(LLVMModuleRef module)
 void unit_free(Unit *unit)
 {
     LLVMDisposeBuilder(unit->builder);
-    g_hash_table_unref(unit->strings);
     arena_clear(&unit->arena);
     g_free(unit);
 }
@@ -82,6 +93,12 @@ const char *unit_callee_name(LLVMValueRef instruction)
         callee = LLVMGetOperand(callee, 0);
     size_t length;
     return LLVMIsAFunction(callee) ? LLVMGetValueName2(callee, &length) : NULL;
+}
+
+bool block_fetches_argument(LLVMBasicBlockRef block)
+{
+    const char *name = LLVMGetBasicBlockName(block);
+    return g_str_has_prefix(name, "vaarg.") && !g_str_has_prefix(name, "vaarg.end");
 }
 
 const char *unit_declared_variable(Unit *unit, LLVMValueRef instruction, LLVMValueRef *storage)
@@ -133,7 +150,7 @@ static void add_constructor(Unit *unit, LLVMValueRef function)
 {
     static const char name[] = "llvm.global_ctors";
     GPtrArray *entries = arena_list(&unit->arena);
-    LLVMValueRef fields[] = {LLVMConstInt(unit->i32, 1, false), function, LLVMConstNull(unit->pointer)};
+    LLVMValueRef fields[] = {unit_number(unit, 1), function, LLVMConstNull(unit->pointer)};
     g_ptr_array_add(entries, LLVMConstStructInContext(unit->context, fields, G_N_ELEMENTS(fields), false));
     LLVMValueRef old = LLVMGetNamedGlobal(unit->module, name);
     if (old) {

@@ -20,7 +20,7 @@ typedef struct {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMTypeRef nothing, i8, i32, i64, pointer; /* `pointer` is i8* in LLVM 14: cast others to it */
-    GPtrArray *functions;                       /* the definitions that came from the source */
+    GPtrArray *functions;                       /* the definitions, but for those of system headers */
     GPtrArray *variants;                        /* Variant */
     LLVMBasicBlockRef start;                    /* of the constructor, once there is one */
     GHashTable *strings;
@@ -39,8 +39,16 @@ Place unit_place(Unit *unit, LLVMValueRef value); /* of an instruction or a func
 /* The name of the function that an instruction calls directly; else NULL. */
 const char *unit_callee_name(LLVMValueRef instruction);
 
+/* Whether it is one of the ways in which va_arg finds its value, which are no choices of the program. */
+bool block_fetches_argument(LLVMBasicBlockRef block);
+
 /* The name of the variable in a call of llvm.dbg.declare, and its storage; NULL for other instructions. */
 const char *unit_declared_variable(Unit *unit, LLVMValueRef instruction, LLVMValueRef *storage);
+
+static inline LLVMValueRef unit_number(const Unit *unit, unsigned long long value)
+{
+    return LLVMConstInt(unit->i32, value, false);
+}
 
 /* Constants of the type `pointer`. `unit_global` makes a private variable with that first value. */
 LLVMValueRef unit_string(Unit *unit, const char *text);
@@ -53,6 +61,7 @@ LLVMValueRef unit_call(Unit *unit, LLVMTypeRef result, const char *name, LLVMVal
 /* Moves the builder into a constructor that runs before the program's own. */
 void unit_at_start(Unit *unit);
 
+unsigned unit_attribute_kind(const char *name); /* 0 if this LLVM has none */
 void unit_add_attribute(Unit *unit, LLVMValueRef function, const char *name);
 void unit_remove_attribute(LLVMValueRef function, const char *name);
 void unit_set_metadata(Unit *unit, LLVMValueRef instruction, const char *kind, LLVMValueRef node);

@@ -67,13 +67,13 @@ static LLVMValueRef copy_of(const Variant *variant, LLVMValueRef value)
 
 static void copy_instructions(Unit *unit, Variant *variant, LLVMBasicBlockRef block)
 {
-    LLVMBasicBlockRef into = LLVMAppendBasicBlockInContext(unit->context, variant->function, "");
+    LLVMBasicBlockRef into =
+        LLVMAppendBasicBlockInContext(unit->context, variant->function, LLVMGetBasicBlockName(block));
     g_ptr_array_add(variant->blocks, into);
     g_hash_table_insert(variant->copies, LLVMBasicBlockAsValue(block), LLVMBasicBlockAsValue(into));
     LLVMPositionBuilderAtEnd(unit->builder, into);
     LLVMSetCurrentDebugLocation2(unit->builder, NULL);
-    FOR_INSTRUCTIONS(instruction, block)
-    {
+    FOR_INSTRUCTIONS(instruction, block) {
         if (LLVMIsADbgInfoIntrinsic(instruction))
             continue;
         /* A phi's blocks cannot be changed, only added. */
@@ -133,7 +133,7 @@ Variant *variant_new(Unit *unit, LLVMValueRef function, const char *suffix, LLVM
         copy_instructions(unit, variant, blocks->pdata[i]);
     for (guint i = 0; i < blocks->len; i++)
         FOR_INSTRUCTIONS(instruction, blocks->pdata[i])
-    redirect_operands(variant, instruction);
+            redirect_operands(variant, instruction);
     g_ptr_array_add(unit->variants, variant);
     return variant;
 }
@@ -142,11 +142,10 @@ Variant *variant_new(Unit *unit, LLVMValueRef function, const char *suffix, LLVM
 static void forget_places(Unit *unit, LLVMValueRef function)
 {
     FOR_BLOCKS(block, function)
-    FOR_INSTRUCTIONS(instruction, block)
-    {
-        LLVMInstructionSetDebugLoc(instruction, NULL);
-        unit_set_metadata(unit, instruction, "llvm.loop", NULL);
-    }
+        FOR_INSTRUCTIONS(instruction, block) {
+            LLVMInstructionSetDebugLoc(instruction, NULL);
+            unit_set_metadata(unit, instruction, "llvm.loop", NULL);
+        }
 }
 
 static LLVMBasicBlockRef forward(Unit *unit, const Variant *variant)
@@ -183,7 +182,7 @@ static void connect(Unit *unit, const Variant *variant)
     unit_set_metadata(unit, on, "invariant.load", LLVMMDNodeInContext(unit->context, NULL, 0));
     LLVMValueRef odds[] = {
         LLVMMDStringInContext(unit->context, "branch_weights", sizeof "branch_weights" - 1),
-        LLVMConstInt(unit->i32, 1, false), LLVMConstInt(unit->i32, UNLIKELY_ODDS, false)};
+        unit_number(unit, 1), unit_number(unit, UNLIKELY_ODDS)};
     unit_set_metadata(unit, LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, on, ""), other, normal),
                       "prof", LLVMMDNodeInContext(unit->context, odds, G_N_ELEMENTS(odds)));
 }

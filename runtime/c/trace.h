@@ -24,6 +24,12 @@ static inline bool dbt_varies(Node node)
     return node && dbt_at(node)->op != TRACE_CONSTANT;
 }
 
+/* A negative length means none. */
+static inline size_t dbt_limit(TraceValue length)
+{
+    return (uint64_t)length.bits < TRACE_TO_END ? (size_t)length.bits : TRACE_TO_END;
+}
+
 /* trace.c. These give 0 once the trace is full. */
 Node dbt_add(TraceRecord record);
 Node dbt_add_bytes(TraceRecord record, const void *bytes, size_t length);
@@ -78,12 +84,13 @@ typedef struct {
     bool is_single_row;      /* each row comes as a result of its own */
 } TraceHandle;
 
-TraceHandle *dbt_handle(uintptr_t key); /* a zeroed one if it is new */
+TraceHandle *dbt_handle(uintptr_t key);           /* a zeroed one if it is new */
+TraceHandle *dbt_subject(const TraceFrame *call); /* of its first argument */
 uintptr_t dbt_name_key(const char *name, size_t length);
 void dbt_bind(TraceHandle *handle, uint32_t index, Node value);
 void dbt_execute(const TraceFrame *call, TraceHandle *handle, bool compiled);
 Node dbt_state_compared(Node state, Node other, size_t limit, int64_t result); /* 0 unless it is a SQLSTATE */
 Node dbt_fact(TraceOp op, Node query, uint32_t row, uint32_t column, uint32_t width, int64_t bits);
-void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text);
-Node dbt_nullable_cell(Node query, uint32_t row, uint32_t column,
-                       const char *text); /* that, and the pointer's Node */
+void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text, size_t room);
+/* Marks it too, and gives the pointer's Node. */
+Node dbt_nullable_cell(Node query, uint32_t row, uint32_t column, const char *text);

@@ -5,12 +5,10 @@
 #include <stdint.h>
 
 #define TRACE_FILE_VARIABLE "DBASSAY_TRACE"
-#define TRACE_STDIN_VARIABLE "DBASSAY_TRACE_STDIN" /* if that is an input, a copy of it */
-#define TRACE_NAMES_VARIABLE                                                                                 \
-    "DBASSAY_TRACE_VARIABLES"                       /* ",NAME,NAME,": those of the environment that are      \
-                                                     */
-#define TRACE_FUNCTION_VARIABLE "DBASSAY_FUNCTION"  /* whose parameters are, at its first call */
-#define TRACE_PARAMETER_PREFIX "DBASSAY_PARAMETER_" /* and a number from 1: a value to pass instead */
+#define TRACE_STDIN_VARIABLE "DBASSAY_TRACE_STDIN"     /* a copy of standard input, if that is an input */
+#define TRACE_NAMES_VARIABLE "DBASSAY_TRACE_VARIABLES" /* the variables that are inputs: ",NAME,NAME," */
+#define TRACE_FUNCTION_VARIABLE "DBASSAY_FUNCTION"     /* at its first call, its parameters are inputs */
+#define TRACE_PARAMETER_PREFIX "DBASSAY_PARAMETER_"    /* and a number from 1: a value to pass instead */
 
 enum {
     TRACE_VERSION = 1,
@@ -128,6 +126,6 @@ static inline int trace_is_comparison(unsigned op)
 /* Whether a comparison of two integers holds. */
 static inline int trace_compare(unsigned op, int64_t a, int64_t b)
 {
-    int holds[] = {a == b, a<b, a> b, (uint64_t)a<(uint64_t)b, (uint64_t)a>(uint64_t) b};
+    int holds[] = {a == b, a < b, b < a, (uint64_t)a < (uint64_t)b, (uint64_t)b < (uint64_t)a};
     return holds[(op - TRACE_EQ) / 2] != (int)((op - TRACE_EQ) % 2);
 }

@@ -13,11 +13,6 @@ enum { PLAIN, WITH_PARAMETERS, PREPARED, SENT = 4 };
 __attribute__((weak)) int PQpipelineStatus(const void *connection);
 __attribute__((weak)) int PQresultStatus(const void *result);
 
-static TraceHandle *result_of(const TraceFrame *call)
-{
-    return dbt_handle((uintptr_t)call->arguments[0].pointer);
-}
-
 static TraceHandle *named(const char *name)
 {
     return dbt_handle(dbt_name_key(name, strlen(name)));
@@ -31,7 +26,7 @@ static TraceHandle *pending(const TraceFrame *call, uint32_t number)
 
 static TraceHandle *add_pending(const TraceFrame *call)
 {
-    TraceHandle *connection = result_of(call);
+    TraceHandle *connection = dbt_subject(call);
     if (!PQpipelineStatus || !PQpipelineStatus(call->arguments[0].pointer))
         connection->answered = connection->sent;
     TraceHandle *handle = pending(call, connection->sent++);
@@ -85,7 +80,7 @@ static Node executed(const TraceFrame *call, TraceValue result, int how)
 static Node received(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
-    TraceHandle *connection = result_of(call), *statement = pending(call, connection->answered);
+    TraceHandle *connection = dbt_subject(call), *statement = pending(call, connection->answered);
     if (!result.pointer) {
         connection->answered += connection->answered != connection->sent && statement->row;
         return 0;
@@ -105,13 +100,13 @@ static Node received(const TraceFrame *call, TraceValue result, int how)
 static Node single_rows_chosen(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
-    pending(call, result_of(call)->answered)->is_single_row |= result.bits != 0;
+    pending(call, dbt_subject(call)->answered)->is_single_row |= result.bits != 0;
     return 0;
 }
 
 static Node single_row(const TraceFrame *call, TraceValue result, int64_t yes, int64_t no)
 {
-    const TraceHandle *handle = result_of(call);
+    const TraceHandle *handle = dbt_subject(call);
     return dbt_either(dbt_fact(TRACE_HAS_ROW, handle->query, handle->row, 0, 1, result.bits == yes), 32, yes,
                       no);
 }
@@ -131,7 +126,7 @@ static Node error_read(const TraceFrame *call, TraceValue result, int how)
     (void)how;
     if (call->arguments[1].bits != STATE_FIELD)
         return 0;
-    Node fact = dbt_fact(TRACE_ACCEPTED, result_of(call)->query, 0, 0, 1, !result.text);
+    Node fact = dbt_fact(TRACE_ACCEPTED, dbt_subject(call)->query, 0, 0, 1, !result.text);
     if (result.text && strlen(result.text) == STATE_LENGTH)
         mark_state(result.text, fact, result.text);
     return dbt_either(fact, 64, 0, result.bits ? result.bits : 1);
@@ -161,9 +156,9 @@ static bool has_verb(Node text, const char *verb)
 static Node status_read(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
-    Node query = result_of(call)->query;
+    Node query = dbt_subject(call)->query;
     bool failed = result.bits == FATAL_ERROR;
-    if (!failed && result_of(call)->is_single_row)
+    if (!failed && dbt_subject(call)->is_single_row)
         return single_row(call, result, SINGLE_TUPLE, TUPLES_OK);
     if (failed && query)
         dbt_at(query)->x = true;
@@ -176,8 +171,8 @@ static Node status_read(const TraceFrame *call, TraceValue result, int how)
 
 static Node rows_read(const TraceFrame *call, TraceValue result, int as_text)
 {
-    Node query = result_of(call)->query;
-    if (!as_text && result_of(call)->is_single_row)
+    Node query = dbt_subject(call)->query;
+    if (!as_text && dbt_subject(call)->is_single_row)
         return single_row(call, result, 1, 0);
     if (!as_text)
         return dbt_fact(TRACE_ROWS, query, 0, 0, 32, result.bits);
@@ -191,13 +186,13 @@ static Node rows_read(const TraceFrame *call, TraceValue result, int as_text)
 
 static Node cell_read(const TraceFrame *call, TraceValue result, int op)
 {
-    Node query = result_of(call)->query;
-    uint32_t row = result_of(call)->row + (uint32_t)call->arguments[1].bits,
+    Node query = dbt_subject(call)->query;
+    uint32_t row = dbt_subject(call)->row + (uint32_t)call->arguments[1].bits,
              column = (uint32_t)call->arguments[2].bits;
     if (op == TRACE_IS_NULL)
         return dbt_either(dbt_fact(op, query, row, column, 1, result.bits != 0), 32, 1, 0);
     if (result.text)
-        dbt_mark_cell(query, row, column, result.text);
+        dbt_mark_cell(query, row, column, result.text, TRACE_TO_END);
     return 0;
 }
 
@@ -310,15 +305,11 @@ static void mark_host_cell(const TraceValue *fields, int64_t element, Node query
 {
     HostVariable variable = host_variable(fields, element),
                  indicator = host_variable(fields + ECPG_FIELDS / 2, element);
-    if (variable.width == TRACE_TEXT) {
-        size_t length = strnlen(variable.address, variable.size);
-        TraceRecord cell = {TRACE_CELL, TRACE_TEXT, .a = query, .x = row, .y = column};
-        dbt_mark(variable.address, length + (length < variable.size),
-                 row < TRACE_ROWS_FOLLOWED ? dbt_add_bytes(cell, variable.address, length) : 0);
-    } else if (variable.width) {
+    if (variable.width == TRACE_TEXT)
+        dbt_mark_cell(query, row, column, variable.address, variable.size);
+    else if (variable.width)
         dbassay_trace_store(variable.address, variable.size,
                             dbt_fact(TRACE_CELL, query, row, column, variable.width, host_bits(variable)));
-    }
     if (indicator.width && indicator.width <= 64)
         dbassay_trace_store(
             indicator.address, indicator.size,

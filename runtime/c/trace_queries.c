@@ -18,6 +18,11 @@ TraceHandle *dbt_handle(uintptr_t key)
     return handle;
 }
 
+TraceHandle *dbt_subject(const TraceFrame *call)
+{
+    return dbt_handle((uintptr_t)call->arguments[0].pointer);
+}
+
 uintptr_t dbt_name_key(const char *name, size_t length)
 {
     uintptr_t key = 1;
@@ -79,17 +84,18 @@ Node dbt_state_compared(Node state, Node other, size_t limit, int64_t result)
     return dbt_either(choice->a, 32, holds ? result : otherwise, holds ? otherwise : result);
 }
 
-void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text)
+void dbt_mark_cell(Node query, uint32_t row, uint32_t column, const char *text, size_t room)
 {
-    size_t length = strlen(text);
+    size_t length = strnlen(text, room);
     TraceRecord cell = {TRACE_CELL, TRACE_TEXT, .a = query, .x = row, .y = column};
-    dbt_mark(text, length + 1, query && row < TRACE_ROWS_FOLLOWED ? dbt_add_bytes(cell, text, length) : 0);
+    dbt_mark(text, length + (length < room),
+             query && row < TRACE_ROWS_FOLLOWED ? dbt_add_bytes(cell, text, length) : 0);
 }
 
 Node dbt_nullable_cell(Node query, uint32_t row, uint32_t column, const char *text)
 {
     if (text)
-        dbt_mark_cell(query, row, column, text);
+        dbt_mark_cell(query, row, column, text, TRACE_TO_END);
     return dbt_either(dbt_fact(TRACE_IS_NULL, query, row, column, 1, !text), 64, 0,
                       text ? (intptr_t)text : 1);
 }

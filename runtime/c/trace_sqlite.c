@@ -9,16 +9,6 @@ __attribute__((weak)) int sqlite3_stmt_readonly(void *statement);
 
 static _Thread_local Node last_write;
 
-static TraceHandle *statement_of(const TraceFrame *call)
-{
-    return dbt_handle((uintptr_t)call->arguments[0].pointer);
-}
-
-static size_t limit_of(TraceValue length)
-{
-    return length.bits < 0 || length.bits > TRACE_TO_END ? TRACE_TO_END : (size_t)length.bits;
-}
-
 static Node prepared(const TraceFrame *call, TraceValue result, int statement_index)
 {
     (void)result;
@@ -27,7 +17,8 @@ static Node prepared(const TraceFrame *call, TraceValue result, int statement_in
     if (!text || !statement)
         return 0;
     TraceHandle failed = {0}, *handle = *statement ? dbt_handle((uintptr_t)*statement) : &failed;
-    size_t limit = *statement && tail && *tail > text ? (size_t)(*tail - text) : limit_of(call->arguments[2]);
+    size_t limit =
+        *statement && tail && *tail > text ? (size_t)(*tail - text) : dbt_limit(call->arguments[2]);
     *handle = (TraceHandle){handle->key, .text = dbt_any_text(text, limit)};
     if (!*statement)
         dbt_execute(call, handle, false);
@@ -39,17 +30,17 @@ static Node bound(const TraceFrame *call, TraceValue result, int how)
     (void)result, (void)how;
     TraceValue value = call->count > 2 ? call->arguments[2] : (TraceValue){0};
     Node node = value.width == TRACE_POINTER
-                    ? (value.text ? dbt_any_text(value.text, limit_of(call->arguments[3])) : 0)
+                    ? (value.text ? dbt_any_text(value.text, dbt_limit(call->arguments[3])) : 0)
                 : value.width ? dbt_operand(value.width, value.bits, value.node)
                               : 0;
-    dbt_bind(statement_of(call), (uint32_t)call->arguments[1].bits, node);
+    dbt_bind(dbt_subject(call), (uint32_t)call->arguments[1].bits, node);
     return 0;
 }
 
 static Node was_reset(const TraceFrame *call, TraceValue result, int clears_bindings)
 {
     (void)result;
-    *(clears_bindings ? &statement_of(call)->bindings : &statement_of(call)->query) = 0;
+    *(clears_bindings ? &dbt_subject(call)->bindings : &dbt_subject(call)->query) = 0;
     return 0;
 }
 
@@ -65,7 +56,7 @@ static Node stepped(const TraceFrame *call, TraceValue result, int how)
 {
     (void)how;
     void *statement = call->arguments[0].pointer;
-    TraceHandle *handle = statement_of(call);
+    TraceHandle *handle = dbt_subject(call);
     if (!handle->query)
         dbt_execute(call, handle, true);
     Node query = handle->query;
@@ -82,7 +73,7 @@ static Node stepped(const TraceFrame *call, TraceValue result, int how)
 
 static Node column_read(const TraceFrame *call, TraceValue result, int op)
 {
-    const TraceHandle *handle = statement_of(call);
+    const TraceHandle *handle = dbt_subject(call);
     uint32_t row = handle->row - 1, column = (uint32_t)call->arguments[1].bits;
     if (op == TRACE_IS_NULL)
         return dbt_either(dbt_fact(op, handle->query, row, column, 1, result.bits == TYPE_NULL), 32,

@@ -9,8 +9,7 @@ enum { LIMITED = 1, FOLDED = 2, APPENDS = 4, ONE_CHARACTER = 8, WITH_BASE = 16 }
 
 static size_t limit_of(const TraceFrame *call, int how, uint32_t index)
 {
-    uint64_t limit = how & LIMITED ? (uint64_t)call->arguments[index].bits : TRACE_TO_END;
-    return limit < TRACE_TO_END ? limit : TRACE_TO_END;
+    return how & LIMITED ? dbt_limit(call->arguments[index]) : TRACE_TO_END;
 }
 
 static Node moved(const TraceFrame *call, TraceValue result, int how)

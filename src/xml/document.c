@@ -192,8 +192,8 @@ char *xml_decode(const char *bytes, size_t size)
 static bool is_deeper(xmlNode *node, int levels)
 {
     XML_EACH(child, node)
-    if (!levels || is_deeper(child, levels - 1))
-        return true;
+        if (!levels || is_deeper(child, levels - 1))
+            return true;
     return false;
 }
 

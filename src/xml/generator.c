@@ -65,7 +65,7 @@ static bool *attach_flags(xmlNode *node, bool *flag)
 {
     node->psvi = flag++;
     XML_EACH(child, node)
-    flag = attach_flags(child, flag);
+        flag = attach_flags(child, flag);
     return flag;
 }
 
@@ -73,7 +73,7 @@ static void raise_flags(xmlNode *node)
 {
     *(bool *)g_steal_pointer(&node->psvi) = true;
     XML_EACH(child, node)
-    raise_flags(child);
+        raise_flags(child);
 }
 
 static void repair(XmlGenerator *generator, xmlDoc *doc)

@@ -174,8 +174,8 @@ xmlNode *xml_payload(const XmlGrammar *grammar, xmlDoc *doc)
     xmlNode *root = xmlDocGetRootElement(doc);
     if (grammar->xsd && xml_is(root, "Envelope") && !xml_global(grammar, root))
         XML_EACH(part, root)
-    if (xml_is(part, "Body") && xmlFirstElementChild(part))
-        return xmlFirstElementChild(part);
+            if (xml_is(part, "Body") && xmlFirstElementChild(part))
+                return xmlFirstElementChild(part);
     return root;
 }
 
@@ -263,8 +263,7 @@ static void bind(XmlGrammar *grammar, xmlNode *node, XmlElement *element, GPtrAr
         FOR_EACH(const XmlParticle, use, type->attributes)
             if (xml_declares(use->element, (xmlNode *)attribute))
                 add_place(places, (XmlPlace){(xmlNode *)attribute, use->element, use->element->type}, arena);
-    XML_EACH(child, node)
-    {
+    XML_EACH(child, node) {
         const XmlMember *member = xml_member(grammar, type, child);
         bind(grammar, child, member ? member->element : xml_global(grammar, child), places, arena);
     }

@@ -14,7 +14,7 @@ static int count_namesakes(const xmlNode *node)
 {
     int count = 0;
     XML_EACH(other, node->parent)
-    count += is_same(other, node);
+        count += is_same(other, node);
     return count;
 }
 

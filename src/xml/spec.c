@@ -187,10 +187,10 @@ static XmlSelection select_key(XmlSpec *spec, const XmlKey *key)
 {
     XmlSelection selection = {.fields = arena_list(&spec->arena), .home = key->node, .key = key};
     XML_EACH(part, (xmlNode *)key->node)
-    if (xml_is(part, "selector"))
-        selection.at = compile(spec, xml_attribute(part, "xpath"));
-    else if (xml_is(part, "field"))
-        g_ptr_array_add(selection.fields, compile(spec, xml_attribute(part, "xpath")));
+        if (xml_is(part, "selector"))
+            selection.at = compile(spec, xml_attribute(part, "xpath"));
+        else if (xml_is(part, "field"))
+            g_ptr_array_add(selection.fields, compile(spec, xml_attribute(part, "xpath")));
     return selection;
 }
 

@@ -69,8 +69,7 @@ static XmlSimple *restricted(Reader *reader, const XmlSimple *base, xmlNode *res
 {
     XmlSimple *type = arena_copy(reader->arena, base, sizeof *base);
     const char *pattern = NULL;
-    XML_EACH(facet, restriction)
-    {
+    XML_EACH(facet, restriction) {
         const char *value = xsd_setting(facet, "value", NULL);
         if (xml_is(facet, "pattern")) {
             pattern = pattern ? arena_printf(reader->arena, "%s|%s", pattern, value) : value;
@@ -105,8 +104,8 @@ static XmlSimple *read_simple(Reader *reader, xmlNode *node)
         if (**name)
             g_ptr_array_add(type->members, simple_of(reader, named_type(reader, united, *name)));
     XML_EACH(member, united)
-    if (xml_is(member, "simpleType"))
-        g_ptr_array_add(type->members, read_simple(reader, member));
+        if (xml_is(member, "simpleType"))
+            g_ptr_array_add(type->members, read_simple(reader, member));
     return type;
 }
 
@@ -130,8 +129,7 @@ static XmlType *read_type(Reader *reader, xmlNode *node)
 
 static void read_keys(Reader *reader, XmlElement *element, xmlNode *node)
 {
-    XML_EACH(child, node)
-    {
+    XML_EACH(child, node) {
         if (!xsd_child(child, "selector"))
             continue;
         XmlKey *key = arena_copy(reader->arena, &(XmlKey){child, element, NULL}, sizeof(XmlKey));
@@ -201,8 +199,7 @@ static XmlParticle *read_particle(Reader *reader, xmlNode *node)
     if (kind == PARTICLE_WILDCARD)
         g_ptr_array_add(reader->wildcards, node);
     xmlNode *group = referred(reader, node, "ref");
-    XML_EACH(child, group ? group : node)
-    {
+    XML_EACH(child, group ? group : node) {
         XmlParticle *part = read_particle(reader, child);
         if (part)
             g_ptr_array_add(particle->children, part);
@@ -212,8 +209,7 @@ static XmlParticle *read_particle(Reader *reader, xmlNode *node)
 
 static void read_attributes(Reader *reader, XmlType *type, xmlNode *parent, GPtrArray *wildcards)
 {
-    XML_EACH(node, parent)
-    {
+    XML_EACH(node, parent) {
         if (xml_is(node, "attributeGroup"))
             read_attributes(reader, type, referred(reader, node, "ref"), wildcards);
         if (xml_is(node, "anyAttribute"))
@@ -320,7 +316,7 @@ static void fill(Reader *reader, XmlType *type)
     read_all_attributes(reader, type, body);
     XmlParticle *own = NULL;
     XML_EACH(child, body)
-    own = own ? own : read_particle(reader, child);
+        own = own ? own : read_particle(reader, child);
     if (simple && !extension) {
         const XmlType *inner = given_type(reader, body, "");
         type->simple = restricted(reader, simple_of(reader, inner ? inner : type->base), body);

@@ -19,8 +19,8 @@ const char *xsd_setting(const xmlNode *node, const char *name, const char *defau
 xmlNode *xsd_child(xmlNode *node, const char *name)
 {
     XML_EACH(child, node)
-    if (xml_is(child, name))
-        return child;
+        if (xml_is(child, name))
+            return child;
     return NULL;
 }
 
@@ -93,9 +93,8 @@ static void load(XsdFiles *files, const char *location, const XmlSpace *space)
     g_hash_table_add(files->loaded, key_of("file", space ? space->uri : "", full));
     g_hash_table_add(files->loaded, key_of("import", space ? space->uri : "", ""));
     XML_EACH(node, root)
-    define(files, node);
-    XML_EACH(node, root)
-    {
+        define(files, node);
+    XML_EACH(node, root) {
         const char *other = xml_attribute(node, "schemaLocation"),
                    *uri = xsd_setting(node, "namespace", NULL);
         g_autofree char *key = key_of("import", uri, "");
@@ -107,7 +106,7 @@ static void load(XsdFiles *files, const char *location, const XmlSpace *space)
              xml_is(node, "import") ? space_of(files, node, uri) : space);
         xmlFree(resolved);
         XML_EACH(replacement, node)
-        define(files, replacement);
+            define(files, replacement);
     }
 }
 
