@@ -30,11 +30,10 @@ static Grammar describe(const Command *command, Arena *arena)
 {
     GPtrArray *known = arena_own(arena, command_options(command), (GDestroyNotify)g_ptr_array_unref);
     Grammar grammar = {command, known, arena_new(arena, struct option, known->len + 1), "-:"};
-    for (guint i = 0; i < known->len; i++) {
-        const Option *option = known->pdata[i];
-        grammar.long_options[i] = (struct option){
+    FOR_EACH(const Option, option, known) {
+        grammar.long_options[option_at] = (struct option){
             option->name, option->argument && !may_have_value(option) ? required_argument : optional_argument,
-            NULL, FIRST_OPTION + (int)i};
+            NULL, FIRST_OPTION + (int)option_at};
         if (option->letter)
             grammar.letters =
                 arena_printf(arena, "%s%c%s", grammar.letters, option->letter, option->argument ? ":" : "");
@@ -44,19 +43,17 @@ static Grammar describe(const Command *command, Arena *arena)
 
 static const Option *option_for(const Grammar *grammar, int code)
 {
-    for (guint i = 0; i < grammar->options->len; i++) {
-        const Option *option = grammar->options->pdata[i];
-        if (code == FIRST_OPTION + (int)i || (code && code == option->letter))
+    FOR_EACH(const Option, option, grammar->options)
+        if (code == FIRST_OPTION + (int)option_at || (code && code == option->letter))
             return option;
-    }
     return NULL;
 }
 
 static bool fail_unknown(const Grammar *grammar, const char *argument, GError **error)
 {
     g_autofree const char **names = g_new0(const char *, grammar->options->len + 1);
-    for (guint i = 0; i < grammar->options->len; i++)
-        names[i] = ((const Option *)grammar->options->pdata[i])->name;
+    FOR_EACH(const Option, option, grammar->options)
+        names[option_at] = option->name;
     /* What follows the name may hold a password. */
     g_autofree char *typed = g_strndup(argument, strcspn(argument, "=: "));
     const char *nearest = text_nearest(typed + strspn(typed, "-"), names);
@@ -68,8 +65,9 @@ static bool fail_unknown(const Grammar *grammar, const char *argument, GError **
 
 static bool split(const Grammar *grammar, int argc, char **argv, GArray *arguments, GError **error)
 {
+    optind = 0; /* starts afresh */
     for (;;) {
-        const char *typed = argv[optind];
+        const char *typed = argv[MAX(optind, 1)];
         int code = getopt_long(argc, argv, grammar->letters, grammar->long_options, NULL);
         if (code == -1)
             break;
@@ -171,4 +169,25 @@ bool arguments_read(const Command *command, int argc, char **argv, Settings *set
         if (!apply(command, g_array_index(arguments, Argument, i), settings, error))
             return false;
     return options_check(settings, error);
+}
+
+const char *arguments_config(const Settings *settings)
+{
+    const char *typed = arguments_typed(settings, "config");
+    return typed ? typed : default_config();
+}
+
+bool arguments_is_among(const char *typed, const char *const *names)
+{
+    g_autofree char *name = g_strndup(typed + 2, strcspn(typed + 2, "="));
+    return g_strv_contains(names, name);
+}
+
+const char *arguments_typed(const Settings *settings, const char *name)
+{
+    const char *value = NULL;
+    FOR_EACH(const char, typed, settings->typed_options)
+        if (arguments_is_among(typed, (const char *[]){name, NULL}))
+            value = strchr(typed, '=') + 1;
+    return value;
 }

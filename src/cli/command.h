@@ -21,13 +21,9 @@ typedef struct {
     ExitStatus (*run)(const Settings *settings, GError **error);
 } Command;
 
-extern const Command init_command, diff_command, check_command;
-extern const Command test_command, report_command;
-extern const Command reduce_command, prioritize_command, score_command;
-extern const Command generate_command;
-extern const Command mutate_command, merge_command;
-extern const Command xml_generate_command, xml_mutate_command;
-extern const Command inputs_command, explore_command;
+extern const Command init_command, generate_command, inputs_command, explore_command, test_command,
+    mutate_command, merge_command, report_command, reduce_command, prioritize_command, score_command,
+    xml_generate_command, xml_mutate_command, diff_command, check_command;
 
 /* Ends with NULL. */
 extern const Command *const commands[];
@@ -35,13 +31,9 @@ extern const Command *const commands[];
 /* Runs a whole command line, and reports any error. */
 ExitStatus command_main(int argc, char **argv);
 
-/* The options that say how to read the others, and so are no settings. Ends with an entry that has no name.
- */
+/* The options that say how to read the others, and so are no settings. The last entry has no name. */
 enum { OPTION_CONFIG, OPTION_HELP, OPTION_VERSION };
 extern const Option program_options[];
 
 /* Every Option that the command takes, in the order of its help. */
 GPtrArray *command_options(const Command *command);
-
-void help_print_overview(FILE *out);
-void help_print_command(FILE *out, const Command *command);

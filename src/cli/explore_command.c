@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "db/files/records.h"
 #include "explore/explore.h"
+#include "report/pieces.h"
 
 enum { LONGEST_SHOWN = 60 };
 
@@ -26,19 +26,6 @@ static const char *place_of(const Site *site, Arena *arena)
                         site->line, site->column);
 }
 
-static void append_word(GString *line, const char *word)
-{
-    static const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY;
-    g_autofree char *escaped = g_strescape(word, "\"");
-    g_autoptr(GString) text = g_string_new(escaped);
-    g_string_replace(text, "'", "\\'", 0);
-    g_autofree char *quoted = g_shell_quote(word);
-    if (g_regex_match_simple("[\\x00-\\x1f\\x7f]", word, flags, 0) || !g_utf8_validate(word, -1, NULL))
-        g_string_append_printf(line, "$'%s'", text->str);
-    else
-        g_string_append(line, g_regex_match_simple("^[\\w./:=@%+,-]+$", word, flags, 0) ? word : quoted);
-}
-
 /* As a shell would take it. */
 static const char *command_text(const Case *test, Arena *arena)
 {
@@ -47,14 +34,14 @@ static const char *command_text(const Case *test, Arena *arena)
         if (field->value.kind == SQL_NULL)
             continue;
         g_string_append_printf(line, "%s=", field->name);
-        append_word(line, field->value.bytes);
+        terminal_append_word(line, field->value.bytes);
         g_string_append_c(line, ' ');
     }
     FOR_EACH(const char, word, test->command)
-        append_word(g_string_append(line, word_at ? " " : ""), word);
+        terminal_append_word(g_string_append(line, word_at ? " " : ""), word);
     if (test->input && *test->input)
-        append_word(g_string_append(line, " <<<"),
-                    arena_strndup(arena, test->input, strlen(test->input) - 1));
+        terminal_append_word(g_string_append(line, " <<<"),
+                             arena_strndup(arena, test->input, strlen(test->input) - 1));
     return arena_strdup(arena, line->str);
 }
 
@@ -67,10 +54,9 @@ static const char *problem_text(const Find *find, Arena *arena)
 
 static void print_json(const Find *find, Arena *arena)
 {
-    g_autoptr(GString) line = g_string_new("{\"args\": [");
-    FOR_EACH(const char, argument, find->input->texts[TRACE_ARGUMENT])
-        records_append_json_text(g_string_append(line, argument_at ? ", " : ""), argument);
-    records_append_json_text(g_string_append(line, "], \"stdin\": "), find->test.input);
+    g_autoptr(GString) line = g_string_new("{\"args\": ");
+    report_append_json_texts(line, find->input->texts[TRACE_ARGUMENT]);
+    records_append_json_text(g_string_append(line, ", \"stdin\": "), find->test.input);
     g_string_append(line, ", \"env\": {");
     FOR_EACH(const CaseField, field, find->test.env)
         records_append_json_member(g_string_append(line, field_at ? ", " : ""), field->name, &field->value);
@@ -191,9 +177,8 @@ static bool save_cases(Exploration *found, const char *path, GError **error)
     return cases_save(cases, path, error);
 }
 
-static void show_query(const char *sql, void *data)
+static void show_query(const char *sql, G_GNUC_UNUSED void *data)
 {
-    (void)data;
     terminal_print(stderr, STYLE_FAINT, "%s;\n", sql);
 }
 

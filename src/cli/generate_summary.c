@@ -1,8 +1,8 @@
 #include "cli/generate_summary.h"
 
 #include "cli/terminal.h"
+#include "report/pieces.h"
 
-#include <jansson.h>
 #include <string.h>
 
 static const struct {
@@ -34,16 +34,16 @@ static uint64_t figure_of(const TableReport *table, int figure)
 static uint64_t total_of(const GenerateReport *report, int figure)
 {
     uint64_t total = 0;
-    for (guint i = 0; i < report->tables->len; i++)
-        total += figure_of(report->tables->pdata[i], figure);
+    FOR_EACH(const TableReport, table, report->tables)
+        total += figure_of(table, figure);
     return total;
 }
 
 size_t generate_summary_count(const GenerateReport *report, TableOutcome outcome)
 {
     size_t count = 0;
-    for (guint i = 0; i < report->tables->len; i++)
-        count += ((const TableReport *)report->tables->pdata[i])->outcome == outcome;
+    FOR_EACH(const TableReport, table, report->tables)
+        count += table->outcome == outcome;
     return count;
 }
 
@@ -54,8 +54,8 @@ typedef struct {
 static Widths measure(const GenerateReport *report, Arena *arena)
 {
     Widths widths = {.name = (int)strlen("Table")};
-    for (guint i = 0; i < report->tables->len; i++)
-        widths.name = MAX(widths.name, terminal_width(((const TableReport *)report->tables->pdata[i])->name));
+    FOR_EACH(const TableReport, table, report->tables)
+        widths.name = MAX(widths.name, terminal_width(table->name));
     for (int figure = 0; figure < FIGURES; figure++) {
         uint64_t total = total_of(report, figure);
         if (total > 0 || figure == ADDED)
@@ -96,8 +96,7 @@ void generate_summary_print(FILE *out, const GenerateReport *report, bool dry_ru
             terminal_print(out, STYLE_HEADING, "%*s", widths.figures[figure], figures[figure].heading);
     fputc('\n', out);
     size_t written = 0;
-    for (guint i = 0; i < report->tables->len; i++) {
-        const TableReport *table = report->tables->pdata[i];
+    FOR_EACH(const TableReport, table, report->tables) {
         print_table(out, table, &widths, &arena);
         written += table->added > 0;
     }
@@ -115,41 +114,26 @@ void generate_summary_print(FILE *out, const GenerateReport *report, bool dry_ru
         terminal_print(out, STYLE_BAD, "%s could not be filled.\n", counted(unfilled, "table", &arena));
 }
 
-/* JSON has no place for a name or a path that is not UTF-8. */
-static json_t *json_text(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
-static json_t *json_texts(const GPtrArray *texts)
-{
-    json_t *array = json_array();
-    for (guint i = 0; texts && i < texts->len; i++)
-        json_array_append_new(array, json_text(texts->pdata[i]));
-    return array;
-}
-
 static json_t *json_table(const TableReport *table, bool dry_run)
 {
-    json_t *object =
-        json_pack("{s:o, s:s}", "name", json_text(table->name), "outcome", outcomes[table->outcome].name);
+    json_t *object = json_pack("{s:o, s:s}", "name", report_json_text(table->name), "outcome",
+                               outcomes[table->outcome].name);
     for (int figure = 0; figure < FIGURES; figure++)
         json_object_set_new(object, figures[figure].key, json_integer((json_int_t)figure_of(table, figure)));
-    json_object_set_new(object, "note", json_text(table->note));
+    json_object_set_new(object, "note", report_json_text(table->note));
     if (dry_run)
-        json_object_set_new(object, "columns", json_texts(table->columns));
+        json_object_set_new(object, "columns", report_json_texts(table->columns));
     return object;
 }
 
 static json_t *json_report(const GenerateReport *report, bool dry_run)
 {
     json_t *tables = json_array();
-    for (guint i = 0; i < report->tables->len; i++)
-        json_array_append_new(tables, json_table(report->tables->pdata[i], dry_run));
-    return json_pack("{s:o, s:b, s:I, s:o, s:o}", "destination", json_text(report->destination), "dry_run",
-                     dry_run, "added", (json_int_t)total_of(report, ADDED), "tables", tables, "notes",
-                     json_texts(report->notes));
+    FOR_EACH(const TableReport, table, report->tables)
+        json_array_append_new(tables, json_table(table, dry_run));
+    return json_pack("{s:o, s:b, s:I, s:o, s:o}", "destination", report_json_text(report->destination),
+                     "dry_run", dry_run, "added", (json_int_t)total_of(report, ADDED), "tables", tables,
+                     "notes", report_json_texts(report->notes));
 }
 
 static void print_json(FILE *out, json_t *root)
@@ -168,11 +152,11 @@ void cover_summary_print_json(FILE *out, const CoverReport *report, bool dry_run
 {
     json_t *root = json_report(report->state, dry_run), *rules = json_array();
     FOR_EACH(const CoverGoal, goal, report->goals)
-        json_array_append_new(rules, json_pack("{s:o, s:s, s:s, s:o, s:b, s:o, s:o}", "statement",
-                                               json_text(goal->statement), "key", goal->key, "kind",
-                                               goal->kind, "needs", json_text(goal->needs), "covered",
-                                               goal->covered, "parameters", json_text(goal->parameters),
-                                               "query", json_text(goal->query)));
+        json_array_append_new(
+            rules, json_pack("{s:o, s:s, s:s, s:o, s:b, s:o, s:o}", "statement",
+                             report_json_text(goal->statement), "key", goal->key, "kind", goal->kind, "needs",
+                             report_json_text(goal->needs), "covered", goal->covered, "parameters",
+                             report_json_text(goal->parameters), "query", report_json_text(goal->query)));
     json_object_set_new(root, "rules", rules);
     json_object_set_new(root, "search_seconds", json_real(report->seconds));
     print_json(out, root);

@@ -26,14 +26,13 @@ void help_print_command(FILE *out, const Command *command)
             command->description);
     g_autoptr(GPtrArray) list = command_options(command);
     const char *shown = "";
-    for (guint i = 0; i < list->len; i++) {
-        const Option *option = list->pdata[i];
+    FOR_EACH(const Option, option, list) {
         if (!g_str_equal(heading(option->set), shown))
             terminal_print(out, STYLE_HEADING, "\n%s:\n", heading(option->set));
         shown = heading(option->set);
         g_autofree char *letter = option->letter ? g_strdup_printf("-%c,", option->letter) : g_strdup("");
         g_autofree char *form = g_strjoin(" ", option->name, option->argument, NULL);
-        fprintf(out, "  %3s --%-17s%s\n", letter, form, option->help);
+        fprintf(out, "  %3s --%-16s %s\n", letter, form, option->help);
     }
     terminal_print(out, STYLE_HEADING, "\nExamples:\n");
     for (const char *const *example = command->examples; *example; example++)

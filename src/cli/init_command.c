@@ -69,8 +69,9 @@ static bool init(const Settings *given, GError **error)
                          .rows = given->rows,
                          .shard_count = 1,
                          .dry_run = true};
-    if (!settings.db && !settings.schema->len && find_schema())
-        g_ptr_array_add(settings.schema, (char *)find_schema());
+    const char *found = settings.db || settings.schema->len ? NULL : find_schema();
+    if (found)
+        g_ptr_array_add(settings.schema, (char *)found);
     g_auto(Site) site = {0};
     Db *db = site_init(&site, &settings, error) ? open_site(&site, &settings, error) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "db/call.h"
-#include "db/files/records.h"
 #include "inputs/inputs.h"
 #include "inputs/statements.h"
+#include "report/pieces.h"
 #include "run/run.h"
 
 /* The work on one statement. */
@@ -87,11 +87,9 @@ static void print_set(const Job *job, const InputSet *set)
     g_autoptr(GString) line = g_string_new("{\"statement\": ");
     records_append_json_text(line, job->statement->name);
     records_append_json_text(g_string_append(line, ", \"sql\": "), set->test.sql);
-    g_string_append(line, ", \"labels\": [");
-    FOR_EACH(const char, label, set->labels)
-        records_append_json_text(g_string_append(line, label_at ? ", " : ""), label);
+    report_append_json_texts(g_string_append(line, ", \"labels\": "), set->labels);
     bool named = set->test.params->len && ((CaseField *)set->test.params->pdata[0])->name;
-    g_string_append_printf(line, "], \"params\": %c", named ? '{' : '[');
+    g_string_append_printf(line, ", \"params\": %c", named ? '{' : '[');
     FOR_EACH(const CaseField, field, set->test.params) {
         g_string_append(line, field_at ? ", " : "");
         if (named)

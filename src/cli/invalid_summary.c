@@ -1,6 +1,6 @@
 #include "cli/invalid_summary.h"
 
-#include <jansson.h>
+#include "report/pieces.h"
 
 static bool shares_reason(const GPtrArray *constraints, guint at)
 {
@@ -13,23 +13,21 @@ static bool shares_reason(const GPtrArray *constraints, guint at)
 void invalid_summary_print(FILE *out, const InvalidReport *report)
 {
     size_t unbroken = 0, rows = 0;
-    for (guint i = 0; i < report->constraints->len; i++) {
-        const ConstraintReport *constraint = report->constraints->pdata[i];
+    FOR_EACH(const ConstraintReport, constraint, report->constraints) {
         rows += constraint->rows;
         if (!constraint->reason)
             continue;
         if (unbroken++ == 0)
             fputs("Not broken alone:\n", out);
-        if (shares_reason(report->constraints, i))
+        if (shares_reason(report->constraints, constraint_at))
             fprintf(out, ", %s", constraint->name);
         else
             fprintf(out, "  %s: %s", constraint->table, constraint->name);
-        if (!shares_reason(report->constraints, i + 1))
+        if (!shares_reason(report->constraints, constraint_at + 1))
             fprintf(out, ": %s\n", constraint->reason);
     }
-    for (guint i = 0; i < report->missing->len; i++) {
-        const MissingConstraint *missing = report->missing->pdata[i];
-        fprintf(out, "%s  %s%s%s: %s\n", i ? "" : "Likely missing:\n", missing->table,
+    FOR_EACH(const MissingConstraint, missing, report->missing) {
+        fprintf(out, "%s  %s%s%s: %s\n", missing_at ? "" : "Likely missing:\n", missing->table,
                 missing->column ? "." : "", missing->column ? missing->column : "", missing->advice);
     }
     fprintf(out, "Broke %zu of %u constraints alone, with %zu %s. The script went to %s.\n",
@@ -45,20 +43,18 @@ void invalid_summary_print_json(FILE *out, const InvalidReport *report)
                                         [DB_EXCLUSION] = "exclusion",
                                         [DB_FOREIGN_KEY] = "foreign-key"};
     json_t *constraints = json_array(), *advice = json_array();
-    for (guint i = 0; i < report->constraints->len; i++) {
-        const ConstraintReport *constraint = report->constraints->pdata[i];
+    FOR_EACH(const ConstraintReport, constraint, report->constraints)
         json_array_append_new(constraints,
-                              json_pack("{ss ss ss sI ss?}", "table", constraint->table, "name",
-                                        constraint->name, "kind", kinds[constraint->kind], "rows",
-                                        (json_int_t)constraint->rows, "reason", constraint->reason));
-    }
-    for (guint i = 0; i < report->missing->len; i++) {
-        const MissingConstraint *missing = report->missing->pdata[i];
-        json_array_append_new(advice, json_pack("{ss ss? ss}", "table", missing->table, "column",
-                                                missing->column, "advice", missing->advice));
-    }
-    json_t *root = json_pack("{ss? so so}", "destination", report->destination, "constraints", constraints,
-                             "missing", advice);
+                              json_pack("{so so ss sI so}", "table", report_json_text(constraint->table),
+                                        "name", report_json_text(constraint->name), "kind",
+                                        kinds[constraint->kind], "rows", (json_int_t)constraint->rows,
+                                        "reason", report_json_text(constraint->reason)));
+    FOR_EACH(const MissingConstraint, missing, report->missing)
+        json_array_append_new(advice, json_pack("{so so so}", "table", report_json_text(missing->table),
+                                                "column", report_json_text(missing->column), "advice",
+                                                report_json_text(missing->advice)));
+    json_t *root = json_pack("{so so so}", "destination", report_json_text(report->destination),
+                             "constraints", constraints, "missing", advice);
     json_dumpf(root, out, JSON_INDENT(2));
     fputc('\n', out);
     json_decref(root);

@@ -5,8 +5,6 @@
 #include "mutate/mutate.h"
 #include "report/mutants.h"
 
-#include <getopt.h>
-
 static const char *const overrides[] = {"db", "scratch", "env", "timeout", "ignore", NULL};
 
 /* The recorded command line, and then what was typed now. */
@@ -19,7 +17,6 @@ static Settings *settings_of_run(const Settings *settings, const StoreRun *run, 
         error_set(error, ERROR_INPUT, "the recorded run is not of \"dbassay test\"; run that first");
         return NULL;
     }
-    optind = 0;
     if (!arguments_read(&test_command, count, (char **)run->arguments, tested, &request, error)) {
         g_prefix_error(error, "in the recorded run: ");
         return NULL;

@@ -3,8 +3,7 @@
 #include "cli/regress_input.h"
 #include "regress/names.h"
 #include "regress/regress.h"
-
-#include <jansson.h>
+#include "report/pieces.h"
 
 enum { DEFAULT_SECONDS = 10 };
 
@@ -123,7 +122,7 @@ static ExitStatus print_tests(Job *job, GError **error)
     if (job->settings->json) {
         json_t *names = json_array();
         for (guint i = 0; i < job->tests->len; i++)
-            json_array_append_new(names, json_string(job->matrix->names->pdata[list_at(job->tests, i)]));
+            json_array_append_new(names, report_json_text(job->matrix->names->pdata[list_at(job->tests, i)]));
         json_object_set_new(job->figures, "tests", names);
         return print_figures(job);
     }

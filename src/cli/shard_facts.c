@@ -1,6 +1,7 @@
 #include "cli/shard_facts.h"
 
 #include "base/random.h"
+#include "cli/arguments.h"
 #include "cli/test_cases.h"
 #include "db/alter.h"
 #include "store/shards.h"
@@ -27,15 +28,11 @@ static void add_text(const SqlValue *row, void *sum)
 static void note_options(const Settings *settings, Store *store)
 {
     /* Machines may differ in these. */
-    static const char *const local[] = {"--shard", "--jobs",     "--json",  "--db",     "--scratch", "--env",
-                                        "--min",   "--baseline", "--fresh", "--config", NULL};
+    static const char *const local[] = {"shard", "jobs",     "json",  "db",     "scratch", "env",
+                                        "min",   "baseline", "fresh", "config", NULL};
     uint64_t sum = 0;
-    const char *config = g_file_test("dbassay.yaml", G_FILE_TEST_EXISTS) ? "dbassay.yaml" : "dbassay.yml";
-    FOR_EACH(const char, option, settings->typed_options) {
-        g_autofree char *name = g_strndup(option, strcspn(option, "="));
-        sum += g_strv_contains(local, name) ? 0 : random_stream(0, option);
-        config = g_str_equal(name, "--config") ? option + strlen(name) + 1 : config;
-    }
+    FOR_EACH(const char, option, settings->typed_options)
+        sum += arguments_is_among(option, local) ? 0 : random_stream(0, option);
     for (const char *const *word = settings->command; word && *word; word++) {
         g_autofree char *safe = store_without_passwords(*word);
         sum = random_stream(sum, safe);
@@ -43,7 +40,7 @@ static void note_options(const Settings *settings, Store *store)
     store_add_shard_fact(store, "dbassay's version", random_stream(0, DBASSAY_VERSION));
     store_add_shard_fact(store, "the seed", settings->seed);
     store_add_shard_fact(store, "the options or the command", sum);
-    note_file(store, "the configuration", config);
+    note_file(store, "the configuration", arguments_config(settings));
 }
 
 void shard_note_command(const Settings *settings, Store *store)

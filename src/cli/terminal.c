@@ -41,6 +41,21 @@ const char *terminal_number(uint64_t number, Arena *arena)
     return arena_printf(arena, "%s,%03" PRIu64, terminal_number(number / 1000, arena), number % 1000);
 }
 
+void terminal_append_word(GString *line, const char *word)
+{
+    static const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY;
+    if (g_regex_match_simple("[\\x00-\\x1f\\x7f]", word, flags, 0) || !g_utf8_validate(word, -1, NULL)) {
+        g_autofree char *escaped = g_strescape(word, "\"");
+        g_autoptr(GString) text = g_string_new(escaped);
+        g_string_replace(text, "'", "\\'", 0);
+        g_string_append_printf(line, "$'%s'", text->str);
+        return;
+    }
+    /* zsh takes =NAME for the path of a program. */
+    g_autofree char *quoted = g_shell_quote(word);
+    g_string_append(line, g_regex_match_simple("^(?!=)[\\w./:=@%+,-]+$", word, flags, 0) ? word : quoted);
+}
+
 bool terminal_ask(const char *question)
 {
     if (!isatty(STDIN_FILENO))

@@ -17,5 +17,8 @@ int terminal_width(const char *text);
 /* With commas between thousands, in any locale. */
 const char *terminal_number(uint64_t number, Arena *arena);
 
+/* As a shell would take it, on one line. */
+void terminal_append_word(GString *line, const char *word);
+
 /* Puts a question on standard error. False unless a terminal answers yes. */
 bool terminal_ask(const char *question);

@@ -1,6 +1,8 @@
 #include "cli/test_cases.h"
 
 #include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/terminal.h"
 #include "run/suite.h"
 #include "store/store.h"
 
@@ -119,29 +121,19 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
     return chosen;
 }
 
-static void append_word(GString *out, const char *word)
-{
-    bool bare =
-        *word && *word != '=' && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=./:,@")];
-    g_autofree char *quoted = bare ? NULL : g_shell_quote(word);
-    g_string_append(g_string_append_c(out, ' '), bare ? word : quoted);
-}
-
 char *test_cases_rerun(const Settings *settings, const Case *test)
 {
-    static const char *const dropped[] = {"--filter", "--shard", "--accept",   "--fail-fast",
-                                          "--json",   "--jobs",  "--cases",    "--order",
-                                          "--tests",  "--min",   "--baseline", NULL};
-    GString *out = g_string_new("dbassay test");
+    static const char *const dropped[] = {"filter", "shard", "accept", "fail-fast", "json",     "jobs",
+                                          "cases",  "order", "tests",  "min",       "baseline", NULL};
+    GString *out = g_string_new("dbassay test ");
     g_autofree char *file = g_strconcat(*test->file == '-' && test->file[1] ? "./" : "", test->file, NULL);
-    append_word(out, file);
+    terminal_append_word(out, file);
     FOR_EACH(const char, option, settings->typed_options) {
-        g_autofree char *name = g_strndup(option, strcspn(option, "=")),
-                        *safe = store_without_passwords(option);
-        if (!g_strv_contains(dropped, name))
-            append_word(out, safe);
+        g_autofree char *safe = store_without_passwords(option);
+        if (!arguments_is_among(option, dropped))
+            terminal_append_word(g_string_append_c(out, ' '), safe);
     }
     g_autofree char *filter = g_strconcat("=", test->name, NULL);
-    append_word(g_string_append(out, " --filter"), filter);
+    terminal_append_word(g_string_append(out, " --filter "), filter);
     return g_string_free(out, FALSE);
 }

@@ -1,5 +1,6 @@
 #include "base/progress.h"
 #include "cases/accept.h"
+#include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/gates.h"
 #include "cli/terminal.h"
@@ -238,8 +239,13 @@ static ExitStatus run_test(const Settings *settings, GError **error)
         remove(earlier);
     if (settings->command)
         return test_suite_run(settings, error);
-    if (test_was_typed(settings, "--each")) {
+    if (arguments_typed(settings, "each")) {
         error_set(error, ERROR_INPUT, "--each needs a command after --, such as: -- sh {}");
+        return EXIT_USAGE;
+    }
+    if (settings->accept && settings->shard_count > 1) {
+        error_set(error, ERROR_INPUT,
+                  "shards would overwrite each other's expectations; run --accept without --shard");
         return EXIT_USAGE;
     }
     g_auto(TestRun) run = {.settings = settings};

@@ -1,5 +1,6 @@
 #include "cli/test_suite.h"
 
+#include "cli/arguments.h"
 #include "cli/gates.h"
 #include "cli/shard_facts.h"
 #include "cli/terminal.h"
@@ -47,20 +48,12 @@ void test_warn_of_bypass(const char *bypass)
                        bypass);
 }
 
-bool test_was_typed(const Settings *settings, const char *option)
-{
-    FOR_EACH(const char, typed, settings->typed_options)
-        if (g_str_has_prefix(typed, option))
-            return true;
-    return false;
-}
-
 static bool check_usage(const Settings *settings, GError **error)
 {
-    static const char *const for_cases[] = {"--filter", "--accept", "--cases", "--mask"};
+    static const char *const for_cases[] = {"filter", "accept", "cases", "mask"};
     for (size_t i = 0; i < G_N_ELEMENTS(for_cases); i++)
-        if (test_was_typed(settings, for_cases[i]))
-            return error_set(error, ERROR_INPUT, "%s is for case files, not for a command after --",
+        if (arguments_typed(settings, for_cases[i]))
+            return error_set(error, ERROR_INPUT, "--%s is for case files, not for a command after --",
                              for_cases[i]);
     return !settings->operands->len ||
            error_set(error, ERROR_INPUT, "name case files or a command after --, not both");
@@ -120,7 +113,7 @@ ExitStatus test_suite_run(const Settings *settings, GError **error)
     g_auto(Arena) arena = {0};
     SuiteSpec spec = {settings->command, settings->each, .stops_at_failure = settings->fail_fast,
                       .shows_output = true,
-                      .time_limit = test_was_typed(settings, "--timeout") ? settings->timeout : 0};
+                      .time_limit = arguments_typed(settings, "timeout") ? settings->timeout : 0};
     if (!check_usage(settings, error) || !test_read_choice(settings, &spec, &arena, error))
         return EXIT_USAGE;
     g_autofree char *path = store_path(settings->shard, settings->shard_count);

@@ -15,6 +15,3 @@ bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCov
                Store *store, GError **error);
 
 void test_warn_of_bypass(const char *bypass); /* NULL is allowed */
-
-/* One configuration serves cases and suites, so an option of the other kind is an error only if typed. */
-bool test_was_typed(const Settings *settings, const char *option);

@@ -1,4 +1,5 @@
 #include "base/progress.h"
+#include "cli/arguments.h"
 #include "cli/database.h"
 #include "cli/gates.h"
 #include "cli/terminal.h"
@@ -153,16 +154,15 @@ static ExitStatus show_results(const Settings *settings, const XmlAnalysis *anal
 
 static bool check_options(const Settings *settings, GError **error)
 {
-    static const char *const for_targets[] = {"--save", "--min", "--baseline", "--timeout", "--mask", NULL};
-    FOR_EACH(const char, typed, settings->typed_options) {
-        g_autofree char *name = g_strndup(typed, strcspn(typed, "="));
-        if (g_str_equal(name, "--url") && settings->command)
-            return error_set(error, ERROR_INPUT, "--url and a command exclude each other; choose one");
-        if (g_str_equal(name, "--header") && (settings->command || !settings->url))
-            return error_set(error, ERROR_INPUT, "--header needs --url");
-        if (g_strv_contains(for_targets, name) && !settings->command && !settings->url)
-            return error_set(error, ERROR_INPUT, "%s needs a target: --url URL, or -- COMMAND", name);
-    }
+    static const char *const for_targets[] = {"save", "min", "baseline", "timeout", "mask"};
+    if (arguments_typed(settings, "url") && settings->command)
+        return error_set(error, ERROR_INPUT, "--url and a command exclude each other; choose one");
+    if (arguments_typed(settings, "header") && (settings->command || !settings->url))
+        return error_set(error, ERROR_INPUT, "--header needs --url");
+    for (size_t i = 0; i < G_N_ELEMENTS(for_targets); i++)
+        if (arguments_typed(settings, for_targets[i]) && !settings->command && !settings->url)
+            return error_set(error, ERROR_INPUT, "--%s needs a target: --url URL, or -- COMMAND",
+                             for_targets[i]);
     return true;
 }
 

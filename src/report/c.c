@@ -1,6 +1,5 @@
 /* The C code of the recorded run: its adequacy, what is left of it by line, and lcov's format. */
-#include "check/row_diff.h"
-#include "db/files/records.h"
+#include "report/pieces.h"
 #include "report/report.h"
 
 enum { NODE, EDGE, KIND_COUNT = 4, LINES_SHOWN = 10, PER_LINE_SHOWN = 3, TESTS_SHOWN = 10 };
@@ -90,22 +89,14 @@ static bool adequacy_read(Adequacy *adequacy, Store *store)
     return adequacy->items->len;
 }
 
-/* Rounded down, so that only full coverage shows as 100%. */
-static void append_percent(GString *out, size_t covered, size_t all, int width)
-{
-    size_t tenths = covered * 1000 / all;
-    g_string_append_printf(out, "%*zu.%zu%%", width, tenths / 10, tenths % 10);
-}
-
 static void append_total(GString *out, const Adequacy *adequacy)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++) {
-        if (!adequacy->all[kind])
-            continue;
-        g_string_append_printf(out, "%s %zu of %zu %s (", kind ? "," : "C coverage:", adequacy->covered[kind],
-                               adequacy->all[kind], plurals[kind]);
-        append_percent(out, adequacy->covered[kind], adequacy->all[kind], 0);
-        g_string_append_c(out, ')');
+        if (adequacy->all[kind])
+            g_string_append_printf(out, "%s %zu of %zu %s (%.1f%%)",
+                                   kind ? "," : "C coverage:", adequacy->covered[kind], adequacy->all[kind],
+                                   plurals[kind],
+                                   report_percent(adequacy->covered[kind], adequacy->all[kind]));
     }
     g_string_append_c(out, '\n');
 }
@@ -130,9 +121,9 @@ static void append_steps(GString *out, const Adequacy *adequacy)
         }
         for (int kind = 0; kind < KIND_COUNT; kind++)
             if (adequacy->all[kind])
-                append_percent(out, step->covered[kind], adequacy->all[kind], 6);
-        row_diff_append_name(g_string_append(out, "  "), step->test);
-        g_string_append_c(out, '\n');
+                g_string_append_printf(out, "%8.1f%%",
+                                       report_percent(step->covered[kind], adequacy->all[kind]));
+        report_append_line(g_string_append(out, "  "), step->test, true);
     }
 }
 
@@ -143,12 +134,10 @@ static void append_residue(GString *out, const Item *item, bool starts_line)
         g_string_append_printf(out, ":%d:\n", item->requirement->line);
     }
     g_string_append_printf(out, "  - %s: ", kinds[item->kind]);
-    row_diff_append_name(out, item->requirement->description);
-    g_string_append_c(out, '\n');
+    report_append_line(out, item->requirement->description, true);
 }
 
-/* The summary spends its few lines on the plainest kind that has any left. It returns whether it omits any.
- */
+/* The summary spends its few lines on the plainest kind that has any left. True if it omits any. */
 static bool append_residues(GString *out, const Adequacy *adequacy, bool is_whole)
 {
     int last_kind = is_whole ? KIND_COUNT : EDGE;

@@ -3,10 +3,9 @@
 
 #include "base/runtime.h"
 #include "base/text.h"
-#include "db/files/records.h"
 #include "regress/matrix.h"
 #include "regress/regress.h"
-#include "report/tests.h"
+#include "report/pieces.h"
 
 enum { MOST_PART_BYTES = 1 << 20, ORDERING_SECONDS = 1, ORDERING_SEED = 1 };
 
@@ -18,9 +17,8 @@ static const struct {
     const char *name, *table, *query;
 } lists[] = {
     {"tests", "test",
-     "SELECT json_object('id', id, 'name', name, 'file', file, 'line', line, 'outcome', outcome, 'cost', "
-     "cost,"
-     " 'message', message, 'diff', diff, 'isFixture', is_fixture) FROM test ORDER BY id"},
+     "SELECT json_object('id', id, 'name', name, 'file', file, 'line', line, 'outcome', outcome,"
+     " 'cost', cost, 'message', message, 'diff', diff, 'isFixture', is_fixture) FROM test ORDER BY id"},
     {"requirements", "requirement",
      "SELECT json_object('id', id, 'kind', kind, 'description', description, 'file', file, 'line', line)"
      " FROM requirement WHERE kind <> 'mutant' ORDER BY id"},

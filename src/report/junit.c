@@ -1,5 +1,5 @@
 /* JUnit XML, with a suite for each file. */
-#include "check/row_diff.h"
+#include "report/pieces.h"
 #include "report/report.h"
 #include "report/tests.h"
 

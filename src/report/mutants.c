@@ -1,10 +1,9 @@
 /* Mutation analysis: the score, and the mutants that the tests missed. */
 #include "report/mutants.h"
-#include "check/row_diff.h"
-#include "db/files/records.h"
+#include "report/pieces.h"
 #include "store/mutants.h"
 
-enum { MUTANTS_SHOWN = 10, TESTS_SHOWN = 3, TEXT_SHOWN = 200 };
+enum { MUTANTS_SHOWN = 10 };
 
 typedef struct {
     size_t of[MUTANT_VERDICTS], noticed, scored;
@@ -24,18 +23,10 @@ static Score score_of(const GPtrArray *mutants, const char *kind)
     return score;
 }
 
-/* Rounded down, so that only a full score shows as 100. */
-static void append_percent(GString *out, const Score *score)
-{
-    size_t tenths = score->noticed * 1000 / MAX(score->scored, 1);
-    g_string_append_printf(out, "%zu.%zu", tenths / 10, tenths % 10);
-}
-
 static void append_score(GString *out, const char *title, const Score *score)
 {
-    g_string_append_printf(out, "%s %zu of %zu (", title, score->noticed, score->scored);
-    append_percent(out, score);
-    g_string_append(out, "%)");
+    g_string_append_printf(out, "%s %zu of %zu (%.1f%%)", title, score->noticed, score->scored,
+                           report_percent(score->noticed, score->scored));
     for (int verdict = 0, count = 0; verdict < MUTANT_VERDICTS; verdict++)
         if (score->of[verdict])
             g_string_append_printf(out, "%s %zu %s", count++ ? "," : ":", score->of[verdict],
@@ -46,10 +37,8 @@ static void append_score(GString *out, const char *title, const Score *score)
 static void append_totals(GString *out, Store *store, const GPtrArray *mutants, Arena *arena)
 {
     const GPtrArray *notes = store_mutation_notes(store, arena);
-    FOR_EACH(const char, note, notes) {
-        row_diff_append_name(g_string_append(out, "note: "), note);
-        g_string_append_c(out, '\n');
-    }
+    FOR_EACH(const char, note, notes)
+        report_append_line(g_string_append(out, "note: "), note, true);
     Score all = score_of(mutants, NULL);
     if (mutants->len)
         append_score(out, "Mutation score:", &all);
@@ -62,20 +51,11 @@ static void append_totals(GString *out, Store *store, const GPtrArray *mutants, 
     }
 }
 
+/* Code keeps its look if tabs are not spelt out. */
 static void append_lines(GString *out, const char *prefix, const char *text, bool is_whole)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(g_strdelimit(valid, "\t\r", ' ')), "\n", -1);
-    for (char **line = lines; *line; line++) {
-        glong length = g_utf8_strlen(*line, -1);
-        bool is_cut = !is_whole && length > TEXT_SHOWN;
-        g_autofree char *head = g_utf8_substring(*line, 0, is_cut ? TEXT_SHOWN / 4 : length);
-        row_diff_append_name(g_string_append(out, prefix), head);
-        if (is_cut)
-            row_diff_append_name(g_string_append(out, " ... "),
-                                 g_utf8_offset_to_pointer(*line, length - TEXT_SHOWN * 3 / 4));
-        g_string_append_c(out, '\n');
-    }
+    g_autofree char *plain = g_strchomp(g_strdelimit(g_strdup(text), "\t\r", ' '));
+    report_append_lines(out, prefix, plain, is_whole);
 }
 
 static void append_change(GString *out, const StoreMutant *mutant, bool is_whole, Arena *arena)
@@ -103,12 +83,7 @@ static void append_mutant(GString *out, const StoreMutant *mutant, bool is_whole
                  arena_printf(arena, "%s%s (%s)", place, mutant_verdict_name(mutant->verdict), mutant->id),
                  true);
     append_change(out, mutant, is_whole, arena);
-    const GPtrArray *tests = mutant->tests;
-    for (guint i = 0; i < MIN(tests->len, TESTS_SHOWN); i++)
-        row_diff_append_name(g_string_append(out, i ? ", " : "  run by "), tests->pdata[i]);
-    if (tests->len)
-        g_string_append_printf(out, tests->len > TESTS_SHOWN ? " and %u more\n" : "\n",
-                               tests->len - TESTS_SHOWN);
+    report_append_run_by(out, mutant->tests);
     if (mutant->note)
         append_lines(out, "  ", mutant->note, is_whole);
     if (mutant->rows && *mutant->rows)
@@ -150,14 +125,6 @@ void report_survivors(Store *store, GString *out)
     report_mutants_up_to(store, SIZE_MAX, out);
 }
 
-static void append_names(GString *out, const char *key, const GPtrArray *names)
-{
-    g_string_append_printf(out, ", \"%s\": [", key);
-    FOR_EACH(const char, name, names)
-        records_append_json_text(g_string_append(out, name_at ? ", " : ""), name);
-    g_string_append_c(out, ']');
-}
-
 static void append_mutant_json(GString *out, const StoreMutant *mutant)
 {
     const char *const members[][2] = {{"id", mutant->id},
@@ -175,8 +142,8 @@ static void append_mutant_json(GString *out, const StoreMutant *mutant)
         records_append_json_text(out, members[i][1]);
     }
     g_string_append_printf(out, ", \"line\": %d, \"column\": %d", mutant->line, mutant->column);
-    append_names(out, "tests", mutant->tests);
-    append_names(out, "killers", mutant->killers);
+    report_append_json_texts(g_string_append(out, ", \"tests\": "), mutant->tests);
+    report_append_json_texts(g_string_append(out, ", \"killers\": "), mutant->killers);
     g_string_append_c(out, '}');
 }
 
@@ -189,13 +156,13 @@ void report_mutants_json(Store *store, GString *out)
     Score score = score_of(mutants, NULL);
     g_string_append(out, score.scored ? "\"mutation\": {\"score\": " : "\"mutation\": {\"score\": null");
     if (score.scored)
-        append_percent(out, &score);
+        g_string_append_printf(out, "%.1f", report_percent(score.noticed, score.scored));
     for (int verdict = 0; verdict < MUTANT_VERDICTS; verdict++)
         g_string_append_printf(
             out, ", \"%s\": %zu",
             g_strdelimit(arena_strdup(&arena, mutant_verdict_name((MutantVerdict)verdict)), " ", '_'),
             score.of[verdict]);
-    append_names(out, "notes", store_mutation_notes(store, &arena));
+    report_append_json_texts(g_string_append(out, ", \"notes\": "), store_mutation_notes(store, &arena));
     g_string_append(out, ", \"mutants\": [");
     FOR_EACH(const StoreMutant, mutant, mutants)
         append_mutant_json(g_string_append(out, mutant_at ? ", " : ""), mutant);

@@ -1,8 +1,7 @@
 /* Requirements of every kind: the matrix, the baseline, and the gates. */
 #include "base/text.h"
-#include "check/row_diff.h"
+#include "report/pieces.h"
 #include "report/report.h"
-#include "report/tests.h"
 #include "report/xml.h"
 
 enum { MOST_BASELINE_BYTES = 256 << 20, FINDINGS_SHOWN = 50 };

@@ -1,10 +1,9 @@
 /* The SQL of the recorded run: its uncovered rules, and the tables that each test used. */
-#include "check/row_diff.h"
-#include "db/files/records.h"
+#include "report/pieces.h"
 #include "report/report.h"
 #include "store/statements.h"
 
-enum { STATEMENTS_SHOWN = 10, RULES_SHOWN = 5, TESTS_SHOWN = 3, SQL_SHOWN = 200 };
+enum { STATEMENTS_SHOWN = 10, RULES_SHOWN = 5 };
 
 /* A statement, and what is missing for it. */
 typedef struct {
@@ -71,10 +70,14 @@ static const StoreRequirement *requirement_of(const Coverage *coverage, const St
     return coverage->requirements->pdata[rule->requirement - 1];
 }
 
-static const char *test_name(const Coverage *coverage, const void *id)
+static GPtrArray *test_names(Coverage *coverage, const Gap *gap)
 {
-    guint index = GPOINTER_TO_UINT(id) - 1;
-    return index < coverage->tests->len ? ((StoreTest *)coverage->tests->pdata[index])->name : "";
+    GPtrArray *names = arena_list(&coverage->arena);
+    FOR_EACH(const void, id, gap->statement->tests)
+        if (GPOINTER_TO_UINT(id) - 1 < coverage->tests->len)
+            g_ptr_array_add(names,
+                            (void *)((StoreTest *)coverage->tests->pdata[GPOINTER_TO_UINT(id) - 1])->name);
+    return names;
 }
 
 static void append_statement(GString *out, const StoreStatement *statement, bool is_whole)
@@ -84,44 +87,27 @@ static void append_statement(GString *out, const StoreStatement *statement, bool
         row_diff_append_name(out, statement->file);
         g_string_append_printf(out, ":%d: ", statement->line);
     }
-    /* The end of a long statement has its conditions. */
-    g_autofree char *valid = g_utf8_make_valid(statement->normal, -1);
-    glong length = g_utf8_strlen(valid, -1);
-    bool is_cut = !is_whole && length > SQL_SHOWN;
-    g_autofree char *head = g_utf8_substring(valid, 0, is_cut ? SQL_SHOWN / 4 : length);
-    row_diff_append_name(out, head);
-    if (is_cut)
-        row_diff_append_name(g_string_append(out, " ... "),
-                             g_utf8_offset_to_pointer(valid, length - SQL_SHOWN * 3 / 4));
-    g_string_append_c(out, '\n');
+    report_append_line(out, statement->normal, is_whole);
 }
 
-static void append_gap(GString *out, const Coverage *coverage, const Gap *gap, bool is_whole)
+static void append_gap(GString *out, Coverage *coverage, const Gap *gap, bool is_whole)
 {
     append_statement(out, gap->statement, is_whole);
     guint shown = is_whole ? gap->uncovered->len : MIN(gap->uncovered->len, RULES_SHOWN);
-    for (guint i = 0; i < shown; i++) {
-        row_diff_append_name(g_string_append(out, "  - "),
-                             requirement_of(coverage, gap->uncovered->pdata[i])->description);
-        g_string_append_c(out, '\n');
-    }
+    for (guint i = 0; i < shown; i++)
+        report_append_line(g_string_append(out, "  - "),
+                           requirement_of(coverage, gap->uncovered->pdata[i])->description, true);
     if (shown < gap->uncovered->len)
         g_string_append_printf(out, "  and %u more\n", gap->uncovered->len - shown);
-    const GPtrArray *tests = gap->statement->tests;
-    for (guint i = 0; i < MIN(tests->len, TESTS_SHOWN); i++)
-        row_diff_append_name(g_string_append(out, i ? ", " : "  run by "),
-                             test_name(coverage, tests->pdata[i]));
-    g_string_append_printf(out, tests->len > TESTS_SHOWN ? " and %u more\n" : "\n", tests->len - TESTS_SHOWN);
+    report_append_run_by(out, test_names(coverage, gap));
 }
 
-/* Rounded down, so that only full coverage shows as 100%. */
 static void append_total(GString *out, const Coverage *coverage)
 {
-    size_t tenths = coverage->rules ? coverage->covered * 1000 / coverage->rules : 0;
     size_t ignored = coverage->statements->len - coverage->scored - coverage->unparsed;
     if (coverage->rules)
-        g_string_append_printf(out, "SQL coverage: %zu of %zu rules (%zu.%zu%%)", coverage->covered,
-                               coverage->rules, tenths / 10, tenths % 10);
+        g_string_append_printf(out, "SQL coverage: %zu of %zu rules (%.1f%%)", coverage->covered,
+                               coverage->rules, report_percent(coverage->covered, coverage->rules));
     else
         g_string_append(out, "SQL coverage: no rules were measured");
     g_string_append_printf(out, ", in %zu statement%s", coverage->scored, coverage->scored == 1 ? "" : "s");
@@ -178,20 +164,18 @@ void report_uncovered(Store *store, GString *out)
         if (!statement->unparsed)
             continue;
         append_statement(out, statement, true);
-        row_diff_append_name(g_string_append(out, "  not parsed: "), statement->unparsed);
-        g_string_append_c(out, '\n');
+        report_append_line(g_string_append(out, "  not parsed: "), statement->unparsed, true);
     }
     report_c_uncovered(store, out);
 }
 
-static void append_gap_json(GString *out, const Coverage *coverage, const Gap *gap)
+static void append_gap_json(GString *out, Coverage *coverage, const Gap *gap)
 {
     records_append_json_text(g_string_append(out, "{\"sql\": "), gap->statement->normal);
     records_append_json_text(g_string_append(out, ", \"file\": "), gap->statement->file);
-    g_string_append_printf(out, ", \"line\": %d, \"tests\": [", gap->statement->line);
-    FOR_EACH(const void, id, gap->statement->tests)
-        records_append_json_text(g_string_append(out, id_at ? ", " : ""), test_name(coverage, id));
-    g_string_append(out, "], \"rules\": [");
+    g_string_append_printf(out, ", \"line\": %d, \"tests\": ", gap->statement->line);
+    report_append_json_texts(out, test_names(coverage, gap));
+    g_string_append(out, ", \"rules\": [");
     FOR_EACH(const StoreRule, rule, gap->uncovered) {
         const StoreRequirement *requirement = requirement_of(coverage, rule);
         records_append_json_text(g_string_append(out, rule_at ? ", {\"key\": " : "{\"key\": "),

@@ -1,9 +1,8 @@
-/* Stryker's format shows mutants within sources. C has its files. SQL and constraints get a listing, since
- * their text may stand nowhere. */
+/* Stryker's format shows mutants within sources. C has its files, as they were tested. SQL and constraints
+ * get a listing, since their text may stand nowhere. */
 #include "report/mutants.h"
+#include "report/pieces.h"
 #include "store/mutants.h"
-
-#include <jansson.h>
 
 static const char *const statuses[] = {"Killed",     "Timeout",      "Survived",
                                        "NoCoverage", "CompileError", "Ignored"};
@@ -17,21 +16,12 @@ typedef struct {
     GHashTable *lines_by_text;
 } File;
 
-static json_t *json_text(const char *text)
+static void append_source(const SqlValue *row, void *source)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
+    g_string_append(source, row->bytes);
 }
 
-static json_t *json_names(const GPtrArray *names)
-{
-    json_t *array = json_array();
-    FOR_EACH(const char, name, names)
-        json_array_append_new(array, json_text(name));
-    return array;
-}
-
-static File *file_for(const StoreMutant *mutant, GPtrArray *files, Arena *arena)
+static File *file_for(Store *store, const StoreMutant *mutant, GPtrArray *files, Arena *arena)
 {
     bool is_c = mutant->column && mutant->file;
     const char *name = is_c                                  ? mutant->file
@@ -41,12 +31,14 @@ static File *file_for(const StoreMutant *mutant, GPtrArray *files, Arena *arena)
     FOR_EACH(File, file, files)
         if (g_str_equal(file->name, name))
             return file;
-    g_autofree char *content = NULL;
-    bool is_listing = !is_c || !g_file_get_contents(name, &content, NULL, NULL);
+    GString *source = g_string_new(NULL);
+    if (is_c)
+        store_read(store, "SELECT text FROM c_source WHERE file = ?", STORE_VALUES(sql_text(name)),
+                   append_source, source);
     File file = {name,
                  is_c ? "c" : "sql",
-                 g_string_new(content),
-                 is_listing,
+                 source,
+                 !source->len,
                  0,
                  json_array(),
                  g_hash_table_new(g_str_hash, g_str_equal)};
@@ -97,7 +89,7 @@ static json_t *test_files(Store *store, Arena *arena)
             json_object_set_new(files, name, json_pack("{s[]}", "tests"));
         json_array_append_new(
             json_object_get(json_object_get(files, name), "tests"),
-            json_pack("{soso}", "id", json_text(test->name), "name", json_text(test->name)));
+            json_pack("{soso}", "id", report_json_text(test->name), "name", report_json_text(test->name)));
     }
     return files;
 }
@@ -110,23 +102,23 @@ void report_stryker(Store *store, GString *out)
     GPtrArray *files = arena_list(&arena);
     const GPtrArray *mutants = store_mutants(store, &arena);
     FOR_EACH(const StoreMutant, mutant, mutants) {
-        File *file = file_for(mutant, files, &arena);
+        File *file = file_for(store, mutant, files, &arena);
         json_array_append_new(
             file->mutants,
-            json_pack("{sososo ss so so* so* soso}", "id", json_text(mutant->id), "mutatorName",
-                      json_text(mutant->op), "replacement", json_text(mutant->after), "status",
+            json_pack("{sososo ss so so* so* soso}", "id", report_json_text(mutant->id), "mutatorName",
+                      report_json_text(mutant->op), "replacement", report_json_text(mutant->after), "status",
                       statuses[mutant->verdict], "location", locate(file, mutant, &arena), "statusReason",
-                      mutant->note ? json_text(mutant->note) : NULL, "description",
-                      mutant->rows && *mutant->rows ? json_text(mutant->rows) : NULL, "coveredBy",
-                      json_names(mutant->tests->len ? mutant->tests : mutant->killers), "killedBy",
-                      json_names(mutant->killers)));
+                      mutant->note ? report_json_text(mutant->note) : NULL, "description",
+                      mutant->rows && *mutant->rows ? report_json_text(mutant->rows) : NULL, "coveredBy",
+                      report_json_texts(mutant->tests->len ? mutant->tests : mutant->killers), "killedBy",
+                      report_json_texts(mutant->killers)));
     }
     json_t *by_name = json_object();
     FOR_EACH(File, file, files) {
         g_autofree char *name = g_utf8_make_valid(file->name, -1);
         json_object_set_new(by_name, name,
                             json_pack("{sssoso}", "language", file->language, "source",
-                                      json_text(file->source->str), "mutants", file->mutants));
+                                      report_json_text(file->source->str), "mutants", file->mutants));
         g_string_free(file->source, TRUE);
         g_hash_table_unref(file->lines_by_text);
     }

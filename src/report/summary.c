@@ -1,5 +1,5 @@
-#include "db/files/records.h"
 #include "report/mutants.h"
+#include "report/pieces.h"
 #include "report/report.h"
 #include "report/tests.h"
 #include "report/xml.h"

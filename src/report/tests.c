@@ -1,7 +1,6 @@
 #include "report/tests.h"
 
-#include "check/row_diff.h"
-#include "db/files/records.h"
+#include "report/pieces.h"
 
 enum { SLOWEST_SHOWN = 3 };
 
@@ -33,12 +32,6 @@ void tally_append_json(GString *out, const Tally *tally)
     }
 }
 
-void report_append_seconds(GString *out, double seconds)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append(out, g_ascii_formatd(text, sizeof text, "%.6f", seconds));
-}
-
 void report_test_heading(GString *out, const StoreTest *test)
 {
     g_autofree char *outcome = g_ascii_strup(outcome_name(test->outcome), -1);
@@ -50,23 +43,11 @@ void report_test_heading(GString *out, const StoreTest *test)
     g_string_append_c(out, '\n');
 }
 
-/* An application's output may hold anything, and must not command the terminal. */
-static void append_indented(GString *out, const char *indent, const char *text)
-{
-    while (text && *text) {
-        g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
-        text += strlen(line);
-        text += *text == '\n';
-        row_diff_append_name(g_string_append(out, indent), line);
-        g_string_append_c(out, '\n');
-    }
-}
-
 void report_test_details(GString *out, const StoreTest *test)
 {
-    append_indented(out, "  ", test->message);
+    report_append_lines(out, "  ", test->message, true);
     g_string_append(out, test->diff ? "  all that it changed:\n" : "");
-    append_indented(out, "    ", test->diff);
+    report_append_lines(out, "    ", test->diff, true);
 }
 
 void report_test_json(GString *out, const StoreTest *test)
@@ -106,8 +87,7 @@ void report_tests(Store *store, GString *out)
     for (guint i = 0; tests->len > SLOWEST_SHOWN && i < SLOWEST_SHOWN; i++) {
         const StoreTest *test = tests->pdata[i];
         g_string_append_printf(out, "  %-8s %7.3f s  ", i ? "" : "slowest:", test->cost);
-        row_diff_append_name(out, test->name);
-        g_string_append_c(out, '\n');
+        report_append_line(out, test->name, true);
     }
 }
 

@@ -19,5 +19,3 @@ void report_test_json(GString *out, const StoreTest *test);
 /* The summary's section. */
 void report_tests(Store *store, GString *out);
 void report_tests_json(Store *store, GString *out);
-
-void report_append_seconds(GString *out, double seconds);

@@ -1,6 +1,6 @@
 #include "report/xml.h"
 
-#include "db/files/records.h"
+#include "report/pieces.h"
 
 enum { MOST_SHOWN = 50 };
 
@@ -41,6 +41,12 @@ bool report_xml_percent(Store *store, double *percent)
     return results.mutants > 0;
 }
 
+static void append_item(GString *out, const char *text, const char *file, Arena *arena)
+{
+    report_append_line(g_string_append(out, "  "), file ? arena_printf(arena, "%s (%s)", text, file) : text,
+                       true);
+}
+
 static void append_rest(GString *out, const GPtrArray *list)
 {
     if (list->len > MOST_SHOWN)
@@ -58,17 +64,14 @@ void report_xml(Store *store, GString *out)
                              : "");
     FOR_EACH(const StoreRequirement, mutant, results.survivors)
         if (mutant_at < MOST_SHOWN)
-            g_string_append_printf(out, "  %s (%s)\n", mutant->description, mutant->file);
+            append_item(out, mutant->description, mutant->file, &arena);
     append_rest(out, results.survivors);
     g_string_append(out, results.findings->len ? "Other findings:\n" : "");
     FOR_EACH(const StoreFinding, finding, results.findings) {
         if (finding_at >= MOST_SHOWN)
             break;
-        g_string_append_printf(out, finding->file ? "  %s (%s)\n" : "  %s%s\n", finding->message,
-                               finding->file ? finding->file : "");
-        g_auto(GStrv) lines = g_strsplit(finding->detail ? finding->detail : "", "\n", -1);
-        for (char **line = lines; *line && **line; line++)
-            g_string_append_printf(out, "      %s\n", *line);
+        append_item(out, finding->message, finding->file, &arena);
+        report_append_lines(out, "      ", finding->detail, true);
     }
     append_rest(out, results.findings);
     g_string_append_printf(out, "XML mutants: %zu of %zu killed (%d%%), %u survived; %u other finding%s\n",
