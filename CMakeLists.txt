@@ -29,8 +29,7 @@ if(DBASSAY_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# Every test program would repeat the optimisation of the whole library.
-if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT DBASSAY_TESTS)
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
   include(CheckIPOSupported)
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
@@ -38,17 +37,44 @@ endif()
 set(WARNINGS -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
              -Wwrite-strings -Wundef -Wno-overlength-strings $<$<BOOL:${DBASSAY_STRICT}>:-Werror>)
 
+# Each file loads only the libraries that it calls.
+add_link_options(LINKER:--as-needed)
+
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "src/cli/main\\.c$")
-add_library(core STATIC ${SOURCES})
+
+# Makes a library of the remaining SOURCES that match.
+function(dbassay_library target file pattern)
+  set(own ${SOURCES})
+  list(FILTER own INCLUDE REGEX "/src/(${pattern})[^/]*$")
+  list(REMOVE_ITEM SOURCES ${own})
+  set(SOURCES ${SOURCES} PARENT_SCOPE)
+  add_library(${target} SHARED ${own})
+  target_compile_options(${target} PRIVATE ${WARNINGS} -fno-semantic-interposition)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} DEFINE_SYMBOL "" INSTALL_RPATH $ORIGIN
+                                             LIBRARY_OUTPUT_DIRECTORY lib/dbassay)
+  install(TARGETS ${target} DESTINATION lib/dbassay)
+endfunction()
+
+# The modules hold what needs a library that is slow to load. The core calls them through base/runtime.h.
+dbassay_library(proxy dbassay-proxy "tap/proxy/" core)
+dbassay_library(postgres dbassay-postgres "db/postgres/|tap/postgres/" proxy)
+dbassay_library(mysql dbassay-mysql "db/mysql/|tap/mysql/" proxy)
+dbassay_library(solver dbassay-solver "cover/|explore/|mutate/witness" core)
+dbassay_library(xml dbassay-xml "xml/|cli/xml_run" core)
+set(MODULES postgres mysql solver xml)
+
+dbassay_library(core dbassay ".*" PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8 DBASSAY_VERSION="${PROJECT_VERSION}")
-target_compile_options(core PRIVATE ${WARNINGS})
-target_link_libraries(core PUBLIC PkgConfig::DEPS Threads::Threads m)
 
 add_executable(dbassay src/cli/main.c)
 target_compile_options(dbassay PRIVATE ${WARNINGS})
 target_link_libraries(dbassay PRIVATE core)
+set_target_properties(dbassay PROPERTIES BUILD_RPATH $ORIGIN/lib/dbassay INSTALL_RPATH $ORIGIN/../lib/dbassay)
+add_dependencies(dbassay ${MODULES})
 install(TARGETS dbassay)
 
 add_subdirectory(runtime)

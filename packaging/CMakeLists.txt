@@ -30,8 +30,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The stand-in for SQLite needs this library, which is only a name for the real one.
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_BINARY_DIR}/runtime)
+# Our own libraries, and the one that is only the stand-in's name for the real SQLite.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_BINARY_DIR}/lib/dbassay ${CMAKE_BINARY_DIR}/runtime)
 
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME dbassay)
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "Generates database states and inputs, and measures SQL coverage and mutants.")

@@ -1,3 +1,4 @@
+#include "base/runtime.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "explore/explore.h"
@@ -190,7 +191,8 @@ static ExitStatus run(const Settings *settings, GError **error)
         return EXIT_USAGE;
     }
     g_autoptr(GTimer) timer = g_timer_new();
-    g_autoptr(Exploration) found = explore(settings, settings->show_queries ? show_query : NULL, error);
+    g_autoptr(Exploration) found =
+        FROM_MODULE("solver", explore)(settings, settings->show_queries ? show_query : NULL, error);
     if (!found)
         return EXIT_TROUBLE;
     bool has_problem = false;

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/runtime.h"
 #include "cli/command.h"
 #include "cli/generate_summary.h"
 #include "cli/invalid_summary.h"
@@ -37,7 +38,8 @@ static ExitStatus run_invalid(const Settings *settings, GError **error)
 static ExitStatus run_cover(const Settings *settings, GError **error)
 {
     g_autoptr(GTimer) timer = g_timer_new();
-    g_autoptr(CoverReport) report = cover_state(settings, &(GenerateHooks){.confirm = confirm}, error);
+    g_autoptr(CoverReport) report =
+        FROM_MODULE("solver", cover_state)(settings, &(GenerateHooks){.confirm = confirm}, error);
     if (!report)
         return EXIT_TROUBLE;
     if (settings->json)

@@ -269,10 +269,3 @@ CoverReport *cover_state(const Settings *settings, const GenerateHooks *hooks, G
                ? g_steal_pointer(&report)
                : NULL;
 }
-
-void cover_report_free(CoverReport *report)
-{
-    generate_report_free(report->state);
-    arena_clear(&report->arena);
-    g_free(report);
-}

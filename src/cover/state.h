@@ -23,5 +23,11 @@ typedef struct {
 /* As `generate`: after any error nothing has been written. */
 CoverReport *cover_state(const Settings *settings, const GenerateHooks *hooks, GError **error);
 
-void cover_report_free(CoverReport *report);
+/* Inline, as its callers are outside this module. */
+static inline void cover_report_free(CoverReport *report)
+{
+    generate_report_free(report->state);
+    arena_clear(&report->arena);
+    g_free(report);
+}
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CoverReport, cover_report_free)

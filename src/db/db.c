@@ -1,3 +1,4 @@
+#include "base/runtime.h"
 #include "db/engine.h"
 #include "sql/format.h"
 
@@ -31,8 +32,8 @@ const char *db_dialect_name(SqlDialect dialect)
 const DbEngine *db_engine_for(SqlDialect dialect)
 {
     return dialect == SQL_SQLITE     ? &db_sqlite_engine
-           : dialect == SQL_POSTGRES ? &db_postgres_engine
-                                     : &db_mysql_engine;
+           : dialect == SQL_POSTGRES ? FROM_MODULE("postgres", db_postgres_engine)
+                                     : FROM_MODULE("mysql", db_mysql_engine);
 }
 
 Db *db_open(const DbUrl *url, DbAccess access, GError **error)

@@ -1,5 +1,6 @@
 #include "db/expect.h"
 
+#include "base/runtime.h"
 #include "db/mysql/connection.h"
 #include "db/postgres/postgres.h"
 #include "sql/format.h"
@@ -21,7 +22,7 @@ void db_expect_head(GString *out, SqlDialect dialect)
                         ".bail on\nPRAGMA foreign_keys = OFF; -- foreign_key_check tests them\nBEGIN;\n");
     } else if (dialect == SQL_POSTGRES) {
         g_string_append(out, "\\set ON_ERROR_STOP on\n\\set QUIET on\nBEGIN;\n");
-        pg_append_settings(out, true, NULL);
+        FROM_MODULE("postgres", pg_append_settings)(out, true, NULL);
     } else {
         g_string_append(out, "SET NAMES utf8mb4;\nSET time_zone = '+00:00';\nSET sql_mode = " MYDB_SQL_MODE
                              ";\nSET autocommit = 0;\n");

@@ -2,6 +2,7 @@
  * unique values change is deleted and inserted. Two rows can then swap such values. */
 #include "db/patch.h"
 
+#include "base/runtime.h"
 #include "db/diff.h"
 #include "db/mysql/connection.h"
 #include "db/postgres/framing.h"
@@ -45,7 +46,7 @@ static void append_start(DbPatch *patch, const DbTable *table)
     SqlDialect dialect = patch->schema->dialect;
     bool first = !patch->insert.table;
     if (first && dialect == SQL_POSTGRES)
-        pg_append_settings(g_string_append(patch->sql, "BEGIN;\n"), true, NULL);
+        FROM_MODULE("postgres", pg_append_settings)(g_string_append(patch->sql, "BEGIN;\n"), true, NULL);
     else if (first)
         g_string_append(patch->sql,
                         dialect == SQL_SQLITE
@@ -76,7 +77,7 @@ static void finish_table(DbPatch *patch)
         patch->failure = EIO;
     (void)fclose(g_steal_pointer(&patch->inserts));
     if (patch->schema->dialect == SQL_POSTGRES)
-        pg_append_sequence_moves(patch->sql, patch->insert.table);
+        FROM_MODULE("postgres", pg_append_sequence_moves)(patch->sql, patch->insert.table);
 }
 
 static bool is_pinned(const DbTable *table, const DbColumn *column)

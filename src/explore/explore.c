@@ -106,10 +106,3 @@ Exploration *explore(const Settings *settings, void (*show)(const char *sql, voi
     session_free(search.session);
     return done ? g_steal_pointer(&result) : NULL;
 }
-
-void exploration_free(Exploration *exploration)
-{
-    if (exploration)
-        arena_clear(&exploration->arena);
-    g_free(exploration);
-}

@@ -27,5 +27,12 @@ typedef struct {
 
 /* `show`, unless NULL, is called before each auxiliary query. */
 Exploration *explore(const Settings *settings, void (*show)(const char *sql, void *data), GError **error);
-void exploration_free(Exploration *exploration);
+
+/* Inline, as its callers are outside this module. */
+static inline void exploration_free(Exploration *exploration)
+{
+    if (exploration)
+        arena_clear(&exploration->arena);
+    g_free(exploration);
+}
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)

@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "base/progress.h"
 #include "base/random.h"
+#include "base/runtime.h"
 #include "mutate/analysis.h"
 
 enum { SAVE_MILLISECONDS = 500 };
@@ -122,7 +123,8 @@ static bool explain_next(Worker *worker, size_t index, void *data, GError **erro
     Run *run = data;
     Mutant *mutant = run->queue->pdata[index];
     mutant->record.rows = ""; /* so that a search in vain is not made again */
-    return witness_find(&run->analysis, worker, mutant, error) && remember(run, mutant, error);
+    return FROM_MODULE("solver", witness_find)(&run->analysis, worker, mutant, error) &&
+           remember(run, mutant, error);
 }
 
 static bool work_off(Run *run, SessionTask task, bool is_alone, GError **error)

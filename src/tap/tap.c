@@ -32,8 +32,8 @@ struct Tap {
 static const TapEngine *engine_for(SqlDialect dialect)
 {
     return dialect == SQL_SQLITE     ? &tap_sqlite_engine
-           : dialect == SQL_POSTGRES ? &tap_postgres_engine
-                                     : &tap_mysql_engine;
+           : dialect == SQL_POSTGRES ? FROM_MODULE("postgres", tap_postgres_engine)
+                                     : FROM_MODULE("mysql", tap_mysql_engine);
 }
 
 static char *marks_path(const Tap *tap)
