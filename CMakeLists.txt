@@ -53,8 +53,8 @@ function(dbassay_library target file pattern)
   target_compile_options(${target} PRIVATE ${WARNINGS} -fno-semantic-interposition)
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PUBLIC ${ARGN})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} DEFINE_SYMBOL "" INSTALL_RPATH $ORIGIN
-                                             LIBRARY_OUTPUT_DIRECTORY lib/dbassay)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} DEFINE_SYMBOL "" LIBRARY_OUTPUT_DIRECTORY lib/dbassay
+                                             BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
   install(TARGETS ${target} DESTINATION lib/dbassay)
 endfunction()
 
@@ -70,10 +70,13 @@ dbassay_library(core dbassay ".*" PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8 DBASSAY_VERSION="${PROJECT_VERSION}")
 
+# One search path serves the build tree and the installation. With two, CMake pads the first with empty entries, and
+# those stand for the current folder.
+set(PROGRAM_RPATH $ORIGIN/lib/dbassay $ORIGIN/../lib/dbassay)
 add_executable(dbassay src/cli/main.c)
 target_compile_options(dbassay PRIVATE ${WARNINGS})
 target_link_libraries(dbassay PRIVATE core)
-set_target_properties(dbassay PROPERTIES BUILD_RPATH $ORIGIN/lib/dbassay INSTALL_RPATH $ORIGIN/../lib/dbassay)
+set_target_properties(dbassay PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${PROGRAM_RPATH}")
 add_dependencies(dbassay ${MODULES})
 install(TARGETS dbassay)
 

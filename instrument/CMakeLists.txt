@@ -28,8 +28,8 @@ target_compile_definitions(dbassay-cc PRIVATE CLANG="${llvm_bindir}/clang")
 target_compile_options(dbassay-cc PRIVATE ${WARNINGS})
 target_link_directories(dbassay-cc PRIVATE ${llvm_libdir})
 target_link_libraries(dbassay-cc PRIVATE core ${llvm_libs})
-set_target_properties(dbassay-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} BUILD_RPATH $ORIGIN/lib/dbassay
-                                            INSTALL_RPATH "$ORIGIN/../lib/dbassay;${llvm_libdir}")
+set_target_properties(dbassay-cc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} BUILD_WITH_INSTALL_RPATH ON
+                                            INSTALL_RPATH "${PROGRAM_RPATH};${llvm_libdir}")
 add_dependencies(dbassay-cc dbassay-c)
 
 string(REGEX MATCH "^[0-9]+" major ${llvm_version})
