@@ -67,6 +67,7 @@ dbassay_library(xml dbassay-xml "xml/|cli/xml_run" core)
 set(MODULES postgres mysql solver xml)
 
 dbassay_library(core dbassay ".*" PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
+set_target_properties(core PROPERTIES INSTALL_RPATH "")
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC _GNU_SOURCE PCRE2_CODE_UNIT_WIDTH=8 DBASSAY_VERSION="${PROJECT_VERSION}")
 

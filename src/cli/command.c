@@ -44,6 +44,8 @@ static const Command *find_command(const char *typed, GError **error)
             return commands[i];
         names[i] = commands[i]->name;
     }
+    if (!error)
+        return NULL;
     /* What follows may hold a password. */
     g_autofree char *name = g_strndup(typed, strcspn(typed, "=:"));
     g_autofree char *suggestion = g_str_equal(name, "xml")

@@ -29,13 +29,19 @@ const uint64_t sql_powers_of_ten[20] = {1U,
 enum { EIGHT_DIGITS = 100000000, DAYS_FROM_YEAR_0 = 719468, DAYS_IN_400_YEARS = 146097 };
 
 /* The four digits of each number below 10,000, one a byte from the lowest. */
-static uint32_t four_digits[10000];
-
-__attribute__((constructor)) static void fill_four_digits(void)
-{
-    for (uint32_t i = 0; i < G_N_ELEMENTS(four_digits); i++)
-        four_digits[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
-}
+#define DIGITS_4(a, b, c, d) 0x0##d##0##c##0##b##0##a
+#define DIGITS_3(a, b, c)                                                                                    \
+    DIGITS_4(a, b, c, 0), DIGITS_4(a, b, c, 1), DIGITS_4(a, b, c, 2), DIGITS_4(a, b, c, 3),                  \
+        DIGITS_4(a, b, c, 4), DIGITS_4(a, b, c, 5), DIGITS_4(a, b, c, 6), DIGITS_4(a, b, c, 7),              \
+        DIGITS_4(a, b, c, 8), DIGITS_4(a, b, c, 9)
+#define DIGITS_2(a, b)                                                                                       \
+    DIGITS_3(a, b, 0), DIGITS_3(a, b, 1), DIGITS_3(a, b, 2), DIGITS_3(a, b, 3), DIGITS_3(a, b, 4),           \
+        DIGITS_3(a, b, 5), DIGITS_3(a, b, 6), DIGITS_3(a, b, 7), DIGITS_3(a, b, 8), DIGITS_3(a, b, 9)
+#define DIGITS_1(a)                                                                                          \
+    DIGITS_2(a, 0), DIGITS_2(a, 1), DIGITS_2(a, 2), DIGITS_2(a, 3), DIGITS_2(a, 4), DIGITS_2(a, 5),          \
+        DIGITS_2(a, 6), DIGITS_2(a, 7), DIGITS_2(a, 8), DIGITS_2(a, 9)
+static const uint32_t four_digits[10000] = {DIGITS_1(0), DIGITS_1(1), DIGITS_1(2), DIGITS_1(3), DIGITS_1(4),
+                                            DIGITS_1(5), DIGITS_1(6), DIGITS_1(7), DIGITS_1(8), DIGITS_1(9)};
 
 static inline uint64_t spread_digits(uint32_t number)
 {
