@@ -1,5 +1,7 @@
 #include "store/c_code.h"
 
+#include "store/schema.h"
+
 #include <glib/gstdio.h>
 
 #define ADD_NODE "INSERT OR IGNORE INTO c_node VALUES (?, ?, ?)"
@@ -95,42 +97,37 @@ void store_copy_c_code(Store *from, Store *to)
 }
 
 typedef struct {
-    Arena *arena;
-    GPtrArray *mutants;
+    Listing mutants;
     GHashTable *tests; /* for the id of each node that has mutants */
 } Reading;
-
-static const char *text_of(Reading *reading, const SqlValue *value)
-{
-    return sql_has_bytes(value) ? arena_strdup(reading->arena, value->bytes) : "";
-}
 
 static void read_mutant(const SqlValue *row, void *data)
 {
     Reading *reading = data;
+    Listing *listing = &reading->mutants;
     void *node = GUINT_TO_POINTER(row[10].integer);
     if (!g_hash_table_contains(reading->tests, node))
-        g_hash_table_insert(reading->tests, node, arena_list(reading->arena));
-    StoreCMutant mutant = {text_of(reading, &row[0]),
-                           text_of(reading, &row[1]),
-                           text_of(reading, &row[2]),
-                           text_of(reading, &row[3]),
+        g_hash_table_insert(reading->tests, node, arena_list(listing->arena));
+    StoreCMutant mutant = {listing_text(listing, &row[0]),
+                           listing_text(listing, &row[1]),
+                           listing_text(listing, &row[2]),
+                           listing_text(listing, &row[3]),
                            (int)row[4].integer,
                            (int)row[5].integer,
-                           text_of(reading, &row[6]),
-                           text_of(reading, &row[7]),
-                           text_of(reading, &row[8]),
-                           text_of(reading, &row[9]),
+                           listing_text(listing, &row[6]),
+                           listing_text(listing, &row[7]),
+                           listing_text(listing, &row[8]),
+                           listing_text(listing, &row[9]),
                            g_hash_table_lookup(reading->tests, node)};
-    g_ptr_array_add(reading->mutants, arena_copy(reading->arena, &mutant, sizeof mutant));
+    listing_add(listing, &mutant, sizeof mutant);
 }
 
 GPtrArray *store_c_mutants(Store *store, Arena *arena)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(NULL, NULL);
-    Reading reading = {arena, arena_list(arena), by_node};
+    Reading reading = {{arena, arena_list(arena)}, by_node};
     if (!store_has_table(store, "c_mutant"))
-        return reading.mutants;
+        return reading.mutants.list;
     store_read(store,
                "SELECT m.*, r.id FROM c_mutant m JOIN requirement r ON r.key = m.node"
                " ORDER BY m.file, m.line, m.column, m.id",
@@ -144,5 +141,5 @@ GPtrArray *store_c_mutants(Store *store, Arena *arena)
                 g_ptr_array_add(list, GUINT_TO_POINTER(test->id));
         }
     }
-    return reading.mutants;
+    return reading.mutants.list;
 }

@@ -1,5 +1,7 @@
 #include "store/mutants.h"
 
+#include "store/schema.h"
+
 #define NAME_SEPARATOR "\x1f"
 
 static const char *const verdict_names[] = {"killed",      "timed out", "survived",
@@ -12,11 +14,12 @@ const char *mutant_verdict_name(MutantVerdict verdict)
 
 static void create_tables(Store *store)
 {
-    store_execute(store,
-                  "CREATE TABLE IF NOT EXISTS mutant (id TEXT PRIMARY KEY, kind TEXT, op TEXT, file TEXT,"
-                  "  line INTEGER, column INTEGER, subject TEXT, before TEXT, after TEXT, verdict TEXT,"
-                  "  note TEXT, rows TEXT, tests TEXT, killers TEXT, version INTEGER);"
-                  "CREATE TABLE IF NOT EXISTS mutation_note (text TEXT PRIMARY KEY)");
+    if (!store_was_mutated(store))
+        store_execute(store,
+                      "CREATE TABLE IF NOT EXISTS mutant (id TEXT PRIMARY KEY, kind TEXT, op TEXT, file TEXT,"
+                      "  line INTEGER, column INTEGER, subject TEXT, before TEXT, after TEXT, verdict TEXT,"
+                      "  note TEXT, rows TEXT, tests TEXT, killers TEXT, version INTEGER);"
+                      "CREATE TABLE IF NOT EXISTS mutation_note (text TEXT PRIMARY KEY)");
 }
 
 static char *join_names(const GPtrArray *names)
@@ -40,60 +43,42 @@ void store_add_mutant(Store *store, const StoreMutant *mutant)
                              sql_int((int64_t)mutant->version)));
 }
 
-typedef struct {
-    Arena *arena;
-    GPtrArray *list;
-} Reading;
-
-static const char *text_or(Reading *reading, const SqlValue *value, const char *otherwise)
+static GPtrArray *split_names(Listing *listing, const SqlValue *value)
 {
-    return sql_has_bytes(value) ? arena_strdup(reading->arena, value->bytes) : otherwise;
-}
-
-static GPtrArray *split_names(Reading *reading, const SqlValue *value)
-{
-    GPtrArray *names = arena_list(reading->arena);
-    g_auto(GStrv) parts = g_strsplit(sql_has_bytes(value) ? value->bytes : "", NAME_SEPARATOR, -1);
+    GPtrArray *names = arena_list(listing->arena);
+    g_auto(GStrv) parts = g_strsplit(cell_text(value), NAME_SEPARATOR, -1);
     for (char **part = parts; *part; part++)
-        g_ptr_array_add(names, arena_strdup(reading->arena, *part));
+        g_ptr_array_add(names, arena_strdup(listing->arena, *part));
     return names;
 }
 
 static void read_mutant(const SqlValue *row, void *data)
 {
-    Reading *reading = data;
+    Listing *listing = data;
     MutantVerdict verdict = MUTANT_INVALID;
     for (int i = 0; i < MUTANT_VERDICTS; i++)
-        verdict = g_str_equal(text_or(reading, &row[9], ""), verdict_names[i]) ? (MutantVerdict)i : verdict;
-    StoreMutant mutant = {text_or(reading, &row[0], ""),
-                          text_or(reading, &row[1], ""),
-                          text_or(reading, &row[2], ""),
-                          text_or(reading, &row[3], NULL),
+        verdict = g_str_equal(cell_text(&row[9]), verdict_names[i]) ? (MutantVerdict)i : verdict;
+    StoreMutant mutant = {listing_text(listing, &row[0]),
+                          listing_text(listing, &row[1]),
+                          listing_text(listing, &row[2]),
+                          listing_text_or_null(listing, &row[3]),
                           (int)row[4].integer,
                           (int)row[5].integer,
-                          text_or(reading, &row[6], ""),
-                          text_or(reading, &row[7], ""),
-                          text_or(reading, &row[8], ""),
+                          listing_text(listing, &row[6]),
+                          listing_text(listing, &row[7]),
+                          listing_text(listing, &row[8]),
                           verdict,
-                          text_or(reading, &row[10], NULL),
-                          text_or(reading, &row[11], NULL),
-                          split_names(reading, &row[12]),
-                          split_names(reading, &row[13]),
+                          listing_text_or_null(listing, &row[10]),
+                          listing_text_or_null(listing, &row[11]),
+                          split_names(listing, &row[12]),
+                          split_names(listing, &row[13]),
                           (uint64_t)row[14].integer};
-    g_ptr_array_add(reading->list, arena_copy(reading->arena, &mutant, sizeof mutant));
-}
-
-static void read_note(const SqlValue *row, void *data)
-{
-    g_ptr_array_add(((Reading *)data)->list, (void *)text_or(data, row, ""));
+    listing_add(listing, &mutant, sizeof mutant);
 }
 
 static GPtrArray *list_all(Store *store, const char *sql, StoreRowCallback callback, Arena *arena)
 {
-    Reading reading = {arena, arena_list(arena)};
-    if (store_was_mutated(store))
-        store_read(store, sql, NULL, 0, callback, &reading);
-    return reading.list;
+    return store_was_mutated(store) ? store_list(store, sql, callback, arena) : arena_list(arena);
 }
 
 GPtrArray *store_mutants(Store *store, Arena *arena)
@@ -104,7 +89,7 @@ GPtrArray *store_mutants(Store *store, Arena *arena)
 
 GPtrArray *store_mutation_notes(Store *store, Arena *arena)
 {
-    return list_all(store, "SELECT text FROM mutation_note ORDER BY 1", read_note, arena);
+    return list_all(store, "SELECT text FROM mutation_note ORDER BY 1", listing_add_text, arena);
 }
 
 /* Ids have no gaps, so this counts on ours being the last. */

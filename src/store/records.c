@@ -1,33 +1,11 @@
 /* The run, its tests, requirements and findings. */
-#include "store/store.h"
+#include "store/schema.h"
 
 static const char *const outcome_names[] = {"passed", "failed", "timed out", "broken", "skipped"};
 
 const char *outcome_name(Outcome outcome)
 {
     return outcome_names[outcome];
-}
-
-typedef struct {
-    Arena *arena;
-    GPtrArray *list;
-} Listing;
-
-static const char *text_at(Listing *listing, const SqlValue *value)
-{
-    return sql_has_bytes(value) ? arena_strdup(listing->arena, value->bytes) : NULL;
-}
-
-static void keep(Listing *listing, const void *record, size_t size)
-{
-    g_ptr_array_add(listing->list, arena_copy(listing->arena, record, size));
-}
-
-static GPtrArray *list_all(Store *store, const char *sql, StoreRowCallback callback, Arena *arena)
-{
-    Listing listing = {arena, arena_list(arena)};
-    store_read(store, sql, NULL, 0, callback, &listing);
-    return listing.list;
 }
 
 char *store_without_passwords(const char *argument)
@@ -52,24 +30,20 @@ void store_set_run(Store *store, const StoreRun *run)
 
 static void read_run(const SqlValue *row, void *data)
 {
-    StoreRun run = {.folder = text_at(data, &row[0]),
-                    .engine = text_at(data, &row[1]),
+    StoreRun run = {.folder = listing_text_or_null(data, &row[0]),
+                    .engine = listing_text_or_null(data, &row[1]),
                     .shard = (int)row[2].integer,
                     .shard_count = (int)row[3].integer,
                     .seconds = row[4].real};
-    keep(data, &run, sizeof run);
-}
-
-static void read_argument(const SqlValue *row, void *data)
-{
-    g_ptr_array_add(((Listing *)data)->list, (void *)text_at(data, row));
+    listing_add(data, &run, sizeof run);
 }
 
 StoreRun store_run(Store *store, Arena *arena)
 {
-    const GPtrArray *runs = list_all(store, "SELECT * FROM run", read_run, arena);
+    const GPtrArray *runs = store_list(store, "SELECT * FROM run", read_run, arena);
     StoreRun run = runs->len ? *(StoreRun *)runs->pdata[0] : (StoreRun){.shard = 1, .shard_count = 1};
-    GPtrArray *arguments = list_all(store, "SELECT text FROM argument ORDER BY id", read_argument, arena);
+    GPtrArray *arguments =
+        store_list(store, "SELECT text FROM argument ORDER BY id", listing_add_text, arena);
     g_ptr_array_add(arguments, NULL);
     run.arguments = (const char *const *)arguments->pdata;
     return run;
@@ -97,46 +71,46 @@ static Outcome outcome_named(const char *name)
 static void read_test(const SqlValue *row, void *data)
 {
     StoreTest test = {.id = (uint32_t)row[0].integer,
-                      .name = text_at(data, &row[1]),
-                      .file = text_at(data, &row[2]),
+                      .name = listing_text(data, &row[1]),
+                      .file = listing_text_or_null(data, &row[2]),
                       .line = (int)row[3].integer,
-                      .outcome = outcome_named(text_at(data, &row[4])),
+                      .outcome = outcome_named(cell_text(&row[4])),
                       .cost = row[5].real,
-                      .message = text_at(data, &row[6]),
-                      .diff = text_at(data, &row[7]),
+                      .message = listing_text_or_null(data, &row[6]),
+                      .diff = listing_text_or_null(data, &row[7]),
                       .is_fixture = row[8].integer};
-    keep(data, &test, sizeof test);
+    listing_add(data, &test, sizeof test);
 }
 
 GPtrArray *store_tests(Store *store, Arena *arena)
 {
-    return list_all(store, "SELECT * FROM test ORDER BY id", read_test, arena);
+    return store_list(store, "SELECT * FROM test ORDER BY id", read_test, arena);
 }
 
 uint32_t store_add_requirement(Store *store, const StoreRequirement *requirement)
 {
-    return (uint32_t)store_write(store,
-                                 "INSERT INTO requirement VALUES (NULL, ?, ?, ?, ?, ?)"
-                                 " ON CONFLICT (key) DO UPDATE SET kind = ?2 RETURNING id",
-                                 STORE_VALUES(sql_text(requirement->key), sql_text(requirement->kind),
-                                              store_text(requirement->description),
-                                              store_text(requirement->file), sql_int(requirement->line)));
+    SqlValue key = sql_text(requirement->key);
+    int64_t id =
+        store_write(store, "INSERT OR IGNORE INTO requirement VALUES (NULL, ?, ?, ?, ?, ?)",
+                    STORE_VALUES(key, sql_text(requirement->kind), store_text(requirement->description),
+                                 store_text(requirement->file), sql_int(requirement->line)));
+    return (uint32_t)(id ? id : store_integer(store, "SELECT id FROM requirement WHERE key = ?", &key, 1));
 }
 
 static void read_requirement(const SqlValue *row, void *data)
 {
     StoreRequirement requirement = {.id = (uint32_t)row[0].integer,
-                                    .key = text_at(data, &row[1]),
-                                    .kind = text_at(data, &row[2]),
-                                    .description = text_at(data, &row[3]),
-                                    .file = text_at(data, &row[4]),
+                                    .key = listing_text(data, &row[1]),
+                                    .kind = listing_text(data, &row[2]),
+                                    .description = listing_text_or_null(data, &row[3]),
+                                    .file = listing_text_or_null(data, &row[4]),
                                     .line = (int)row[5].integer};
-    keep(data, &requirement, sizeof requirement);
+    listing_add(data, &requirement, sizeof requirement);
 }
 
 GPtrArray *store_requirements(Store *store, Arena *arena)
 {
-    return list_all(store, "SELECT * FROM requirement ORDER BY id", read_requirement, arena);
+    return store_list(store, "SELECT * FROM requirement ORDER BY id", read_requirement, arena);
 }
 
 uint32_t store_add_finding(Store *store, const StoreFinding *finding)
@@ -153,17 +127,17 @@ uint32_t store_add_finding(Store *store, const StoreFinding *finding)
 static void read_finding(const SqlValue *row, void *data)
 {
     StoreFinding finding = {.id = (uint32_t)row[0].integer,
-                            .key = text_at(data, &row[1]),
-                            .kind = text_at(data, &row[2]),
-                            .message = text_at(data, &row[3]),
-                            .detail = text_at(data, &row[4]),
-                            .file = text_at(data, &row[5]),
+                            .key = listing_text(data, &row[1]),
+                            .kind = listing_text(data, &row[2]),
+                            .message = listing_text(data, &row[3]),
+                            .detail = listing_text_or_null(data, &row[4]),
+                            .file = listing_text_or_null(data, &row[5]),
                             .line = (int)row[6].integer,
                             .test = (uint32_t)row[7].integer};
-    keep(data, &finding, sizeof finding);
+    listing_add(data, &finding, sizeof finding);
 }
 
 GPtrArray *store_findings(Store *store, Arena *arena)
 {
-    return list_all(store, "SELECT * FROM finding ORDER BY id", read_finding, arena);
+    return store_list(store, "SELECT * FROM finding ORDER BY id", read_finding, arena);
 }

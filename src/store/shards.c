@@ -48,16 +48,10 @@ void store_add_shard_fact(Store *store, const char *what, uint64_t digest)
                 STORE_VALUES(sql_text(what), sql_int((int64_t)digest)));
 }
 
-static GHashTable *new_table(Merge *merge)
-{
-    return arena_own(&merge->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                     (GDestroyNotify)g_hash_table_unref);
-}
-
 static void compare_fact(const SqlValue *row, void *data)
 {
     Merge *merge = data;
-    const char *what = sql_has_bytes(row) ? row->bytes : "";
+    const char *what = cell_text(row);
     const Fact *known = g_hash_table_lookup(merge->facts, what), fact = {row[1].integer, merge->reading};
     if (!known)
         g_hash_table_insert(merge->facts, arena_strdup(&merge->arena, what),
@@ -160,7 +154,7 @@ static bool check_complete(const GPtrArray *shards, GError **error)
 /* Tests were dealt out in turn, and so are gathered in turn. Every shard repeats the fixture. */
 static bool add_tests(Merge *merge, GError **error)
 {
-    GHashTable *owners = new_table(merge);
+    GHashTable *owners = arena_name_map(&merge->arena);
     GPtrArray *fixtures = arena_list(&merge->arena);
     guint rounds = 0;
     FOR_EACH(const Shard, shard, merge->shards)
@@ -349,8 +343,8 @@ bool store_merge(Store *whole, const GPtrArray *paths, GError **error)
     merge.shards = arena_list(&merge.arena);
     merge.mutants = arena_list(&merge.arena);
     merge.notes = arena_list(&merge.arena);
-    merge.facts = new_table(&merge);
-    merge.requirements = new_table(&merge);
+    merge.facts = arena_name_map(&merge.arena);
+    merge.requirements = arena_name_map(&merge.arena);
     bool joined = join(&merge, paths, error);
     arena_clear(&merge.arena);
     return joined;

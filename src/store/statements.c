@@ -1,5 +1,7 @@
 #include "store/statements.h"
 
+#include "store/schema.h"
+
 static const char tables[] =
     "CREATE TABLE IF NOT EXISTS statement (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE,"
     "  kind TEXT NOT NULL, normal TEXT NOT NULL, text TEXT NOT NULL, file TEXT, line INTEGER,"
@@ -24,9 +26,7 @@ uint32_t store_add_statement(Store *store, const StoreStatement *statement)
     if (!store_has_table(store, "statement"))
         store_execute(store, tables);
     SqlValue id = sql_int(store_write(
-        store,
-        "INSERT INTO statement VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (key) DO NOTHING RETURNING id",
+        store, "INSERT OR IGNORE INTO statement VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         STORE_VALUES(sql_text(statement->key), sql_text(statement->kind), sql_text(statement->normal),
                      sql_text(statement->text), store_text(statement->file), sql_int(statement->line),
                      sql_int(statement->scored), store_text(statement->unparsed),
@@ -54,34 +54,24 @@ uint32_t store_add_statement(Store *store, const StoreStatement *statement)
     return (uint32_t)id.integer;
 }
 
-typedef struct {
-    Arena *arena;
-    GPtrArray *statements;
-} Reading;
-
-static const char *text_at(Reading *reading, const SqlValue *value)
-{
-    return sql_has_bytes(value) ? arena_strdup(reading->arena, value->bytes) : NULL;
-}
-
 static void read_statement(const SqlValue *row, void *data)
 {
-    Reading *reading = data;
+    Listing *listing = data;
     StoreStatement statement = {.id = (uint32_t)row[0].integer,
-                                .key = text_at(reading, &row[1]),
-                                .kind = text_at(reading, &row[2]),
-                                .normal = text_at(reading, &row[3]),
-                                .text = text_at(reading, &row[4]),
-                                .file = text_at(reading, &row[5]),
+                                .key = listing_text(listing, &row[1]),
+                                .kind = listing_text(listing, &row[2]),
+                                .normal = listing_text(listing, &row[3]),
+                                .text = listing_text(listing, &row[4]),
+                                .file = listing_text_or_null(listing, &row[5]),
                                 .line = (int)row[6].integer,
                                 .scored = row[7].integer,
-                                .unparsed = text_at(reading, &row[8]),
+                                .unparsed = listing_text_or_null(listing, &row[8]),
                                 .unmeasured = (int)row[9].integer,
-                                .parameters = arena_list(reading->arena),
-                                .tests = arena_list(reading->arena),
-                                .columns = arena_list(reading->arena),
-                                .rules = arena_list(reading->arena)};
-    g_ptr_array_add(reading->statements, arena_copy(reading->arena, &statement, sizeof statement));
+                                .parameters = arena_list(listing->arena),
+                                .tests = arena_list(listing->arena),
+                                .columns = arena_list(listing->arena),
+                                .rules = arena_list(listing->arena)};
+    listing_add(listing, &statement, sizeof statement);
 }
 
 enum { PARAMETER, TEST, COLUMN, RULE };
@@ -89,21 +79,22 @@ enum { PARAMETER, TEST, COLUMN, RULE };
 /* The statement's id, which of the four it is, and three values. */
 static void read_part(const SqlValue *row, void *data)
 {
-    Reading *reading = data;
-    if (row[0].integer < 1 || row[0].integer > reading->statements->len)
+    Listing *listing = data;
+    if (row[0].integer < 1 || row[0].integer > listing->list->len)
         return;
-    StoreStatement *statement = reading->statements->pdata[row[0].integer - 1];
+    StoreStatement *statement = listing->list->pdata[row[0].integer - 1];
     if (row[1].integer == PARAMETER) {
-        SqlValue value = sql_value_copy(&row[3], reading->arena);
-        g_ptr_array_add(statement->parameters, arena_copy(reading->arena, &value, sizeof value));
+        SqlValue value = sql_value_copy(&row[3], listing->arena);
+        g_ptr_array_add(statement->parameters, arena_copy(listing->arena, &value, sizeof value));
     } else if (row[1].integer == TEST) {
         g_ptr_array_add(statement->tests, GUINT_TO_POINTER(row[2].integer));
     } else if (row[1].integer == COLUMN) {
-        StoreColumnUse use = {text_at(reading, &row[2]), text_at(reading, &row[3]), row[4].integer};
-        g_ptr_array_add(statement->columns, arena_copy(reading->arena, &use, sizeof use));
+        StoreColumnUse use = {listing_text(listing, &row[2]), listing_text_or_null(listing, &row[3]),
+                              row[4].integer};
+        g_ptr_array_add(statement->columns, arena_copy(listing->arena, &use, sizeof use));
     } else {
-        StoreRule rule = {(uint32_t)row[2].integer, text_at(reading, &row[3]), (int)row[4].integer};
-        g_ptr_array_add(statement->rules, arena_copy(reading->arena, &rule, sizeof rule));
+        StoreRule rule = {(uint32_t)row[2].integer, listing_text(listing, &row[3]), (int)row[4].integer};
+        g_ptr_array_add(statement->rules, arena_copy(listing->arena, &rule, sizeof rule));
     }
 }
 
@@ -114,14 +105,14 @@ GPtrArray *store_statements(Store *store, Arena *arena)
         "SELECT statement, 1, test, 0, 0 FROM statement_test ORDER BY statement, test",
         "SELECT statement, 2, table_name, nullif(column_name, ''), writes FROM statement_column",
         "SELECT statement, 3, requirement, kind, weight FROM statement_rule ORDER BY requirement"};
-    Reading reading = {arena, arena_list(arena)};
+    Listing listing = {arena, arena_list(arena)};
     if (!store_has_table(store, "statement"))
-        return reading.statements;
+        return listing.list;
     store_read(store,
                "SELECT id, key, kind, normal, text, file, line, scored, unparsed, unmeasured FROM statement"
                " ORDER BY id",
-               NULL, 0, read_statement, &reading);
+               NULL, 0, read_statement, &listing);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        store_read(store, parts[i], NULL, 0, read_part, &reading);
-    return reading.statements;
+        store_read(store, parts[i], NULL, 0, read_part, &listing);
+    return listing.list;
 }

@@ -35,5 +35,5 @@ typedef struct {
 /* For a key that is there already, it adds the tests, columns and rules. Returns the id. */
 uint32_t store_add_statement(Store *store, const StoreStatement *statement);
 
-GPtrArray *store_statements(Store *store,
-                            Arena *arena); /* StoreStatement, by id; empty if none were recorded */
+/* StoreStatement, by id; empty if none were recorded. */
+GPtrArray *store_statements(Store *store, Arena *arena);

@@ -143,7 +143,21 @@ int64_t store_write(Store *store, const char *sql, const SqlValue *values, size_
 {
     g_autoptr(GRecMutexLocker) locker = store_lock(store);
     begin_writing(store);
-    return store_integer(store, sql, values, count);
+    sqlite3_set_last_insert_rowid(store->handle, 0);
+    int64_t returned = store_integer(store, sql, values, count);
+    return returned ? returned : sqlite3_last_insert_rowid(store->handle);
+}
+
+GPtrArray *store_list(Store *store, const char *sql, StoreRowCallback callback, Arena *arena)
+{
+    Listing listing = {arena, arena_list(arena)};
+    store_read(store, sql, NULL, 0, callback, &listing);
+    return listing.list;
+}
+
+void listing_add_text(const SqlValue *row, void *listing)
+{
+    g_ptr_array_add(((Listing *)listing)->list, (void *)listing_text(listing, row));
 }
 
 bool store_has_table(Store *store, const char *name)
@@ -203,9 +217,9 @@ Store *store_create(const char *path, GError **error)
         return NULL;
     g_autofree char *draft = draft_path(store);
     connect_to(store, draft, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-    g_autofree char *marks = g_strdup_printf(
-        "PRAGMA journal_mode = MEMORY; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-        STORE_APPLICATION_ID, STORE_VERSION);
+    g_autofree char *marks = g_strdup_printf("PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -32000; "
+                                             "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             STORE_APPLICATION_ID, STORE_VERSION);
     run_script(store, marks);
     run_script(store, store_schema);
     return store_check(store, error) ? g_steal_pointer(&store) : NULL;

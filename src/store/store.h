@@ -35,7 +35,8 @@ static inline SqlValue store_text(const char *text)
 
 void store_execute(Store *store, const char *sql);
 
-/* Each gives the first value of its one row, as from RETURNING id; 0 if there is none. */
+/* Each gives the first value of its one row; 0 if there is none. A write without RETURNING, which is slow,
+ * gives the id of the row that it inserted. */
 int64_t store_integer(Store *store, const char *sql, const SqlValue *values, size_t count);
 int64_t store_write(Store *store, const char *sql, const SqlValue *values, size_t count);
 

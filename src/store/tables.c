@@ -1,5 +1,7 @@
 #include "store/tables.h"
 
+#include "store/schema.h"
+
 void store_add_column(Store *store, const char *table, int position, const char *name, bool is_key)
 {
     if (!position && !store_has_table(store, "schema_column"))
@@ -17,19 +19,14 @@ void store_add_reference(Store *store, const char *table, const char *column, co
                 STORE_VALUES(sql_text(table), sql_text(column), sql_text(parent)));
 }
 
-static const char *text_of(const SqlValue *value)
-{
-    return sql_has_bytes(value) ? value->bytes : "";
-}
-
 static void copy_column(const SqlValue *row, void *to)
 {
-    store_add_column(to, text_of(&row[0]), (int)row[1].integer, text_of(&row[2]), row[3].integer);
+    store_add_column(to, cell_text(&row[0]), (int)row[1].integer, cell_text(&row[2]), row[3].integer);
 }
 
 static void copy_reference(const SqlValue *row, void *to)
 {
-    store_add_reference(to, text_of(&row[0]), text_of(&row[1]), text_of(&row[2]));
+    store_add_reference(to, cell_text(&row[0]), cell_text(&row[1]), cell_text(&row[2]));
 }
 
 void store_copy_tables(Store *from, Store *to)
