@@ -1,7 +1,9 @@
 """What watching adds to Django's own suite. DJANGO names its sources: `apt-get source python-django`."""
+import itertools
 import json
 import os
 import pathlib
+import random
 import subprocess
 
 import common
@@ -9,7 +11,31 @@ import common
 APPS = "queries aggregation expressions lookup update delete".split()
 
 
-def main() -> None:
+def write_project(home: pathlib.Path, shapes: int, tables: int) -> None:
+    """Each test runs ten statements of its own, and one that all share."""
+    columns = [f"c{i}" for i in range(8)]
+    with open(home / "schema.sql", "w") as schema:
+        for i in range(tables):
+            print(f"CREATE TABLE t{i} (id INT PRIMARY KEY, parent INT, {' INT, '.join(columns)} INT,"
+                  f" FOREIGN KEY (parent) REFERENCES t{i // 2} (id));", file=schema)
+            print(f"INSERT INTO t{i} VALUES (1, 1, 1, 2, 3, 4, 5, 6, 7, 8), (2, 1, 8, 7, 6, 5, 4, 3, 2, 1);",
+                  file=schema)
+    forms = ["SELECT {a} FROM t{t} WHERE {b} {op} 4 AND {c} < 7;",
+             "SELECT x.{a} FROM t{t} x JOIN t{p} y ON y.id = x.parent WHERE x.{b} {op} 3 OR y.{c} = 2;",
+             "SELECT {a}, count(*) FROM t{t} WHERE {b} {op} 2 GROUP BY {a} HAVING max({c}) > 1;",
+             "UPDATE t{t} SET {a} = {a} + 0 WHERE {b} {op} 5 AND {c} > 3;"]
+    kinds = list(itertools.product(forms, columns, columns, columns, ["=", "<", ">", "<=", ">="]))
+    texts = []
+    for number in random.Random(1).sample(range(len(kinds) * tables), shapes):
+        (form, a, b, c, op), table = kinds[number // tables], number % tables
+        texts.append(form.format(a=a, b=b, c=c, op=op, t=table, p=table // 2))
+    tests = ["\n".join(["SELECT id FROM t0 WHERE id = 1;", *texts[i:i + 10]]) for i in range(0, shapes, 10)]
+    (home / "sql").mkdir()
+    for i in range(0, len(tests), 100):
+        (home / "sql" / f"{i:05}.sql").write_text("\n\n".join(tests[i:i + 100]))
+
+
+def django() -> None:
     if "DJANGO" not in os.environ:
         common.note("skipped: DJANGO is not set", "apt-get source python-django")
         return

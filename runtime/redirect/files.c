@@ -67,12 +67,10 @@ static bool learn_route(const char *path)
     return is_known || route;
 }
 
-/* SQLite, since 3.31, opens its files by absolute paths and with these flags. Few other programs do. */
 static bool is_like_sqlite(const char *path, int flags)
 {
-    int own = O_NOFOLLOW | O_CLOEXEC;
-    int foreign = O_WRONLY | O_TRUNC | O_EXCL | O_NONBLOCK | O_DIRECTORY | O_PATH;
-    return (flags & (own | foreign)) == own && *folder && path && *path == '/';
+    return (flags & (WIRE_SQLITE_FLAGS | WIRE_FOREIGN_FLAGS)) == WIRE_SQLITE_FLAGS && *folder && path &&
+           *path == '/';
 }
 
 static int open_routed(const char *path, int flags, va_list rest)
@@ -81,7 +79,9 @@ static int open_routed(const char *path, int flags, va_list rest)
     if (!is_like_sqlite(path, flags))
         return openat(AT_FDCWD, path, flags, mode);
     char other[PATH_MAX];
-    return *suffix_of(path) || learn_route(path) ? openat(AT_FDCWD, routed(path, other), flags, mode) : -1;
+    return *suffix_of(path) || learn_route(path)
+               ? openat(AT_FDCWD, routed(path, other), flags | WIRE_ROUTED_FLAG, mode)
+               : -1;
 }
 
 /* A database that the suite has deleted is gone, though its copy is not. */

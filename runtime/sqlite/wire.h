@@ -20,6 +20,13 @@
 /* The real library, which the stand-in depends on by this name. It is a link too. */
 #define WIRE_REAL_LIBRARY "libdbassay-real-sqlite.so"
 
+/* SQLite, since 3.31, opens its files by absolute paths, with the first flags and none of the second. Few
+ * other programs do. The third means nothing for a file, and tells dbassay's guard that the path is already
+ * checked. */
+#define WIRE_SQLITE_FLAGS (O_NOFOLLOW | O_CLOEXEC)
+#define WIRE_FOREIGN_FLAGS (O_WRONLY | O_TRUNC | O_EXCL | O_NONBLOCK | O_DIRECTORY | O_PATH)
+#define WIRE_ROUTED_FLAG O_NOCTTY
+
 typedef enum {
     /* From the application. */
     WIRE_OPEN,        /* a path. DONE gives the one to open instead, or nothing to refuse it */

@@ -32,6 +32,7 @@ struct Process {
     pid_t parent;
     Identity identity;
     int stop_signal;
+    ProcessHook before_exec;
     Cleanup *cleanup;
 };
 
@@ -70,6 +71,8 @@ static void prepare_child(void *data)
     if (identity.user &&
         (setgroups(0, NULL) != 0 || setgid(identity.group) != 0 || setuid(identity.user) != 0))
         _exit(CANNOT_START);
+    if (process->before_exec.run)
+        process->before_exec.run(process->before_exec.data);
     /* A change of user clears this setting, so it comes last. */
     if (prctl(PR_SET_PDEATHSIG, process->stop_signal) != 0 || getppid() != process->parent)
         _exit(CANNOT_START);
@@ -139,6 +142,7 @@ static Process *spawn(const ProcessSpec *spec, Descriptor out, Descriptor err, G
     }
     g_autofree Process *process = g_new0(Process, 1);
     process->parent = getpid();
+    process->before_exec = spec->before_exec;
     process->stop_signal = spec->stop_signal ? spec->stop_signal : SIGKILL;
     if (spec->unprivileged && !unprivileged_identity(&process->identity, error))
         return NULL;

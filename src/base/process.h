@@ -5,6 +5,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Runs in the child, between fork and exec. */
+typedef struct {
+    void (*run)(void *data); /* or NULL */
+    void *data;
+} ProcessHook;
+
 typedef struct {
     const char *const *argv;
     const char *const *environment; /* "NAME=value" to add and "NAME" to remove; may be NULL */
@@ -17,6 +23,7 @@ typedef struct {
     bool shows_output;   /* process_run: both streams are our standard error, and nothing is kept */
     bool (*should_stop)(void *data); /* process_run: asked every few milliseconds; true kills it */
     void *data;
+    ProcessHook before_exec;
 } ProcessSpec;
 
 typedef struct {

@@ -119,7 +119,7 @@ static bool break_if_astray(const Case *test, const TapResult *seen, CaseResult 
         return false;
     result->outcome = OUTCOME_BROKEN;
     result->message = arena_printf(
-        &result->arena, "it seems to have run on your own database, so no more cases are started\n"
+        &result->arena, "it seems to have gone to your own database, so no more cases are started\n"
                         "have it read DATABASE_URL, or stop the other program that uses that database\n");
     return true;
 }

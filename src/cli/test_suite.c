@@ -44,8 +44,7 @@ bool test_save(const Settings *settings, Session *session, SuiteTaps *taps, CCov
 void test_warn_of_bypass(const char *bypass)
 {
     if (bypass)
-        terminal_print(stderr, STYLE_WARNING, "warning: %s. Your own database may have been changed\n",
-                       bypass);
+        terminal_print(stderr, STYLE_WARNING, "warning: %s\n", bypass);
 }
 
 static bool check_usage(const Settings *settings, GError **error)

@@ -99,7 +99,8 @@ static bool run_command(Trial *trial, double seconds, GError **error)
                         folder,
                         test->input,
                         .time_limit = seconds,
-                        .output_limit = OUTPUT_LIMIT};
+                        .output_limit = OUTPUT_LIMIT,
+                        .before_exec = trial->hooks->before_exec};
     int64_t start = g_get_monotonic_time();
     if (!process_run(&spec, &trial->result->process, error)) {
         if (folder && !g_str_equal(folder, "."))

@@ -102,7 +102,8 @@ static bool start(const ProcessSpec *spec, ProcessResult *result, void *data, GE
     g_ptr_array_add(environment, arena_printf(&arena, "PYTEST_PLUGINS=dbassay_fork%s%s", plugins ? "," : "",
                                               plugins ? plugins : ""));
     g_ptr_array_add(environment, NULL);
-    ProcessSpec server = {spec->argv, (const char *const *)environment->pdata, spec->folder, .input = NULL};
+    ProcessSpec server = {spec->argv, (const char *const *)environment->pdata, spec->folder,
+                          .before_exec = spec->before_exec};
     runner->setting = setting_of(spec);
     tap_mark(runner->tap, "begin 0 " FORKED_START_UP);
     if (!(runner->process = process_start(&server, "/dev/null", error)))

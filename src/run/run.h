@@ -50,6 +50,7 @@ typedef struct {
      * statement to bind and run instead, which is then freed, or NULL for the case's own. */
     char *(*rewrite)(const Case *test, Db *db, void *data);
     void *data;
+    ProcessHook before_exec; /* of a command */
 } CaseHooks;
 
 /* Start with a zeroed one. */

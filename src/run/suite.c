@@ -124,7 +124,8 @@ static bool run_step(Suite *suite, const SuiteStep *step, GError **error)
         .output_limit = OUTPUT_LIMIT,
         .shows_output = spec->shows_output && !step->name,
         .should_stop = should_stop,
-        .data = suite};
+        .data = suite,
+        .before_exec = tap_guard(suite->tap)};
     g_auto(ProcessResult) process = {0};
     int64_t start = g_get_monotonic_time();
     if (!(spec->launch ? spec->launch(&command, &process, spec->data, error)
@@ -259,6 +260,7 @@ bool suite_run_case(Worker *worker, Tap *tap, const Case *test, const char *muta
     tapped.address = test->sql ? NULL : tap_address(tap);
     tapped.rewrite = observe_case;
     tapped.data = &own;
+    tapped.before_exec = tap_guard(tap);
     bool ran = worker_run_case(worker, test, &tapped, result, error);
     const TapResult *ended = tap_end(tap);
     if (seen)

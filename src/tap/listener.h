@@ -24,6 +24,8 @@ typedef struct {
 /* tap/tap.c picks one by dialect. */
 extern const TapEngine tap_sqlite_engine, tap_postgres_engine, tap_mysql_engine;
 
+ProcessHook tap_sqlite_guard(TapListener *listener);
+
 SqlDialect tap_dialect(const Tap *tap);
 
 /* Adds what makes programs load one of our libraries to `environment`. */
@@ -47,8 +49,8 @@ struct TapLink {
     } (*probe)(TapLink *link, const DerivedSql *sql, uint8_t *row, size_t width);
 
     /* The schema that the connection sees, as tap_schema gives it; or NULL. It is asked for once for each new
-     * shape. `generation` is 0 in the pristine state, and gets a value that it never had when any link runs
-     * DDL or ends the transaction that did. */
+     * shape, and again if the log has had to drop it. `generation` is 0 in the pristine state, and gets a
+     * value that it never had when any link runs DDL or ends the transaction that did. */
     const DbSchema *(*schema)(TapLink *link, uint64_t generation);
 
     /* The client's process, or 0. With a proxy it takes a search, so it is asked for only while several tests
@@ -60,7 +62,7 @@ struct TapLink {
 
 enum { TAP_PROBE_SECONDS = 1 };
 
-/* The schema that the log keeps under `key`, such as the text of the definitions, or the database's name with
+/* The schema that the log keeps under `key`, such as a digest of the definitions, or the database's name with
  * the generation. `read` is called if there is none yet, and may return NULL. */
 const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *data), void *data);
 

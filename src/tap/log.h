@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/rules.h"
+#include "store/mentions.h"
 #include "store/statements.h"
 #include "tap/listener.h"
 #include "tap/marks.h"
@@ -29,7 +30,8 @@ typedef struct {
     StoreStatement record;
     Shape shape;
     SqlDialect dialect;
-    const DbSchema *schema;
+    const DbSchema *schema; /* one of the log's, or NULL */
+    bool has_lost_schema;   /* the log dropped it to make room */
     GPtrArray *goals;
     GHashTable *goals_by_key;
     GHashTable *visits; /* by the log's copy of a test's name */
@@ -41,7 +43,9 @@ typedef struct {
 typedef struct {
     char *text;
     Shape shape;
-    Statement *statement; /* NULL until it is needed */
+    Statement *statement;   /* NULL until it is needed */
+    const DbSchema *schema; /* its statement's at that time */
+    GHashTable *schemas;    /* the log's at that time, which keeps that one alive */
     RuleSet *rules;
     MutantSet *mutants;
     GPtrArray *goals;   /* as its set has them; NULL for a mutant that is not wanted */
@@ -53,30 +57,31 @@ struct TapLog {
     GMutex lock;
     TapLogSpec spec;
     Arena arena;
-    GStringChunk *test_names;
+    GStringChunk *names; /* of tests, tables and the like, each once */
     GHashTable *texts, *schemas;
-    GHashTable *triggers; /* from the text of each that was noted to its table */
+    GHashTable *mentions; /* a set of StoreMention, from all schemas so far */
     GHashTable *statements_by_key;
     GPtrArray *statements;
-    size_t schema_tables; /* in all that are kept */
+    size_t schema_tables; /* in all of `schemas` */
     uint64_t generations;
     char *whole_schema;
     DbSchema *(*read_whole_schema)(void *text);
 };
 
+static inline char *log_intern(TapLog *log, const char *name)
+{
+    return g_string_chunk_insert_const(log->names, name);
+}
+
 Text *log_text(TapLog *log, SqlDialect dialect, const char *text);
 void text_unref(Text *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Text, text_unref)
 
-/* Sets text->statement, if the shape is known. */
-bool log_find_statement(TapLog *log, Text *text);
-void log_add_statement(TapLog *log, Text *text, SqlDialect dialect, const DbSchema *schema,
-                       const SqlValue *parameters, size_t count);
+Statement *log_add_statement(TapLog *log, const Text *text, SqlDialect dialect, const DbSchema *schema,
+                             const SqlValue *parameters, size_t count);
 
 MutantSet *text_mutants(Text *text); /* NULL if it cannot be parsed */
 void log_add_goals(TapLog *log, Text *text);
-
-void log_save_outline(const TapLog *log, Store *store);
 
 Visit *log_visit(TapLog *log, Statement *statement, const char *test);
 
@@ -88,6 +93,12 @@ static inline bool visit_has(const Visit *visit, const Goal *goal)
 void visit_reach(Visit *visit, Goal *goal);
 
 void log_rename_test(TapLog *log, const char *from, const char *to); /* takes the lock itself */
+
+/* From schemas.c. */
+void log_start_schemas(TapLog *log);
+
+/* Gives a text its statement and its schema. Others may have the lock meanwhile. */
+void log_find_statement(TapLink *link, Text *text, const SqlValue *parameters, size_t count);
 
 /* From tap.c, without the log's lock. */
 TapLog *tap_log(Tap *tap);

@@ -10,6 +10,8 @@ typedef struct {
     int process;
     int64_t start, end; /* positions */
     int64_t start_time;
+    guint oldest_open; /* when it began: an index of `spans`, at most its own */
+    guint index;
 } Span;
 
 void marks_clear(Marks *marks)
@@ -25,8 +27,7 @@ void marks_reset(Marks *marks)
     marks->tests = arena_list(arena);
     marks->spans = arena_list(arena);
     marks->open = arena_list(arena);
-    marks->by_name =
-        arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    marks->by_name = arena_name_map(arena);
     marks->callers = arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     marks->processes = arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
 }
@@ -51,9 +52,11 @@ static void begin_test(Marks *marks, int process, const char *name)
         g_ptr_array_add(marks->tests, test);
     }
     Span *span = arena_new(&marks->arena, Span, 1);
-    *span = (Span){test, process, marks->position, INT64_MAX, g_get_monotonic_time()};
+    *span =
+        (Span){test, process, marks->position, INT64_MAX, g_get_monotonic_time(), .index = marks->spans->len};
     g_ptr_array_add(marks->spans, span);
     g_ptr_array_add(marks->open, span);
+    span->oldest_open = ((Span *)marks->open->pdata[0])->index;
     g_hash_table_insert(marks->processes, GINT_TO_POINTER(process), span);
 }
 
@@ -163,14 +166,32 @@ static bool descends_from(int process, int ancestor)
     return process == ancestor;
 }
 
+/* The spans that were open at `position`. */
+static GPtrArray *running_at(const Marks *marks, int64_t position)
+{
+    if (position >= marks->position)
+        return g_ptr_array_copy(marks->open, NULL, NULL);
+    Span **spans = (Span **)marks->spans->pdata;
+    guint begun = 0;
+    for (guint high = marks->spans->len; begun < high;) {
+        guint middle = (begun + high) / 2;
+        if (spans[middle]->start <= position)
+            begun = middle + 1;
+        else
+            high = middle;
+    }
+    GPtrArray *running = g_ptr_array_new();
+    for (guint i = begun ? spans[begun - 1]->oldest_open : 0; i < begun; i++)
+        if (position < spans[i]->end)
+            g_ptr_array_add(running, spans[i]);
+    return running;
+}
+
 /* A process is in its own test, or that of its nearest ancestor. A server that the suite started beforehand
  * is in the only test that is running, unless it belongs to another worker. */
 const char *marks_test_at(const Marks *marks, int process, int64_t position)
 {
-    g_autoptr(GPtrArray) running = g_ptr_array_new();
-    FOR_EACH(Span, span, position >= marks->position ? marks->open : marks->spans)
-        if (span->start <= position && (position < span->end || span->end == INT64_MAX))
-            g_ptr_array_add(running, span);
+    g_autoptr(GPtrArray) running = running_at(marks, position);
     bool matters = running->len && g_hash_table_size(marks->processes) > 1;
     for (int depth = 0; matters && process > 1 && depth < MOST_ANCESTORS;
          depth++, process = parent_of(process)) {

@@ -17,20 +17,6 @@ typedef struct {
 } Execution;
 
 /* With the log's lock, which others may have meanwhile. */
-static void find_statement(TapLink *link, Text *text, const SqlValue *parameters, size_t count)
-{
-    TapLog *log = tap_log(link->tap);
-    if (log_find_statement(log, text))
-        return;
-    g_mutex_unlock(&log->lock);
-    const DbSchema *schema =
-        shape_is_scored(&text->shape) ? link->schema(link, tap_generation(link->tap, false)) : NULL;
-    g_mutex_lock(&log->lock);
-    if (!log_find_statement(log, text))
-        log_add_statement(log, text, tap_dialect(link->tap), schema, parameters, count);
-}
-
-/* Likewise. */
 static enum TapProbeResult ask(Execution *run, const DerivedSql *sql, uint8_t *row, size_t width)
 {
     g_mutex_unlock(&run->log->lock);
@@ -171,7 +157,7 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
     int quiet = defines || mutant ? 0 : NEVER_AGAIN;
     if (log->spec.mode == TAP_NOTHING || !is_kept(known, dialect))
         return quiet;
-    find_statement(link, known, parameters, count);
+    log_find_statement(link, known, parameters, count);
     StoreStatement *record = &known->statement->record;
     known->statement->has_caller |= caller.is_given;
     if (!record->file && caller.file) {
@@ -194,7 +180,7 @@ char *tap_link_rewrite(TapLink *link, const char *text)
     g_autofree char *id = tap_active_mutant(link->tap, known->shape.key);
     if (!id)
         return NULL;
-    find_statement(link, known, NULL, 0);
+    log_find_statement(link, known, NULL, 0);
     const SqlMutant *mutant = text_mutants(known) ? mutants_find(known->mutants, id) : NULL;
     if (!mutant)
         return NULL;

@@ -154,6 +154,11 @@ const char *const *tap_environment(Tap *tap)
     return (const char *const *)tap->environment->pdata;
 }
 
+ProcessHook tap_guard(Tap *tap)
+{
+    return tap_sqlite_guard(tap->files ? tap->files : tap->listener);
+}
+
 void tap_mark(Tap *tap, const char *format, ...)
 {
     va_list arguments;

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/process.h"
 #include "db/db.h"
 #include "rules/mutants.h"
 #include "store/store.h"
@@ -39,7 +40,7 @@ typedef struct {
     SqlMutant mutant;
     const char *shape;      /* its statement's key */
     const char *text;       /* a text that has this mutant */
-    const DbSchema *schema; /* as that text saw it; or NULL */
+    const DbSchema *schema; /* as its statement saw it; or NULL */
     /* Names of the tests, and perhaps TAP_FIXTURE, in which its result differed from the original's or could
      * not be compared, as for any write. With none it survives, and need not be run. */
     GPtrArray *tests;
@@ -77,6 +78,10 @@ bool tap_begin(Tap *tap, const TapRun *run, GError **error);
 /* For the run: the address to give the application, and what else its environment needs ("NAME=value"). */
 const DbUrl *tap_address(Tap *tap);
 const char *const *tap_environment(Tap *tap);
+
+/* Start the application with this. It can then not write to a user's SQLite file that it reaches past the
+ * tap. */
+ProcessHook tap_guard(Tap *tap);
 
 /* Changes the mutant while the application runs, between two of its tests. */
 void tap_set_mutant(Tap *tap, const char *id);

@@ -7,6 +7,7 @@
 #include <sqlite3.h>
 
 #define APP BUILD_DIR "/tests/sqlite_app"
+#define STATIC_APP BUILD_DIR "/tests/static_app"
 #define PYTHON "/usr/bin/python3"
 
 static const char python_suite[] = "import sqlite3, unittest\n"
@@ -128,8 +129,49 @@ static void a_sqlite_that_is_not_seen_gets_the_copies(void **state)
 
     cli_write(cli, "run.sh",
               "sqlite3 other.db 'SELECT n FROM notes'; env -i sqlite3 other.db 'DELETE FROM notes'");
+    cli_set_variable(cli, "DBASSAY_GUARD=off");
     assert_contains(cli_run(cli, 0, "test -- sh run.sh")->err->str,
                     "other.db was opened for writing past the tap");
+}
+
+static void a_static_program_cannot_write_to_the_users_files(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    g_autofree char *app = checksum(cli, "app.db"), *other = checksum(cli, "other.db");
+    cli_write(cli, "run.sh",
+              "run() { '" STATIC_APP "' \"$@\"; }\n"
+              "run app.db 'DELETE FROM orders'; run other.db 'DELETE FROM notes'\n"
+              "run new.db 'CREATE TABLE t (a)'; run new.db 'INSERT INTO t VALUES (7)'\n"
+              "run \"$DATABASE_URL\" 'DELETE FROM orders WHERE id = 1'\n"
+              "sqlite3 new.db 'SELECT a FROM t'; sqlite3 app.db 'SELECT id FROM orders'");
+    assert_matches(cli_run(cli, 0, "test --db app.db -- sh run.sh")->err->str,
+                   "\\A(attempt to write a readonly database\n){2}(not an error\n){3}7\n2\n"
+                   "warning: .*app.db was reached past the tap, and writing to it was refused");
+    cli_run(cli, 3, "test -- '" STATIC_APP "' app.db 'DELETE FROM orders'");
+    cli_write(cli, "cases.yaml",
+              "cases:\n- {name: a, command: ['" STATIC_APP "', app.db, DELETE FROM orders]}\n");
+    assert_contains(cli_run(cli, 1, "test cases.yaml --db app.db")->err->str, "writing to it was refused");
+    assert_unchanged(cli, "app.db", app);
+    assert_unchanged(cli, "other.db", other);
+}
+
+/* Each migration changes a group of 100 tables, and moves data by a statement of a new shape. */
+static void tables_are_seen_after_many_migrations(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    g_autoptr(GString) script = g_string_new(NULL);
+    for (int i = 0; i < 100; i++)
+        g_string_append_printf(script, "CREATE TABLE t%d (a REFERENCES t0);", i);
+    for (int i = 0; i < 110; i++)
+        g_string_append_printf(script,
+                               "CREATE VIEW v%d AS SELECT a FROM t0; SELECT a FROM v%d; DROP VIEW v%d;"
+                               " SELECT a FROM t1 WHERE a > %d;\n",
+                               i, i, i, i);
+    cli_write(cli, "run.sql", g_string_append(script, "CREATE TABLE last (b); SELECT b FROM last;")->str);
+    cli_run(cli, 0, "test -- sqlite3 :memory: '.read run.sql'");
+    const char *used = cli_run(cli, 0, "report --tables-used -")->out->str;
+    assert_contains(used, "reads\tt1\ta\n");
+    assert_contains(used, "reads\tlast\tb\n");
 }
 
 static void functions_with_effects_are_not_called(void **state)
@@ -377,6 +419,8 @@ int main(void)
         cmocka_unit_test(an_application_cannot_tell_and_its_files_stay),
         cmocka_unit_test(files_that_the_suite_makes_are_its_own),
         cmocka_unit_test(a_sqlite_that_is_not_seen_gets_the_copies),
+        cmocka_unit_test(a_static_program_cannot_write_to_the_users_files),
+        cmocka_unit_test(tables_are_seen_after_many_migrations),
         cmocka_unit_test(functions_with_effects_are_not_called),
         cmocka_unit_test(minitest_is_told_test_by_test),
         cmocka_unit_test(parallel_workers_keep_their_statements),

@@ -172,7 +172,8 @@ void proxy_end(TapListener *listener, TapResult *result, Arena *arena)
         result->bypass = arena_printf(
             arena,
             "%s was used past the tap: by something other than the suite, or by a part of it with a "
-            "hard-coded address that is linked statically, is written in Go or drops LD_PRELOAD",
+            "hard-coded address that is linked statically, is written in Go or drops LD_PRELOAD. It may have "
+            "been changed",
             proxy->original_url->display);
     if (proxy->refusal)
         result->silence = arena_printf(arena, "the application could not log in: %s", proxy->refusal);

@@ -105,7 +105,6 @@ static void read_counts(Proxy *proxy, int64_t *logins, int64_t *work)
     *work = original->work;
 }
 
-/* `value` goes before what the variable holds. */
 bool proxy_original_guard(Proxy *proxy, GPtrArray *environment, GError **error)
 {
     if (!tap_preload(proxy->base.tap, "redirect.so", environment, error))

@@ -1,8 +1,11 @@
 #include "tap/sqlite/definitions.h"
 
+#include "base/random.h"
 #include "sql/lexer.h"
 
 #define SEPARATOR "\x1e"
+
+enum { MOST_IN_PART = 200 };
 
 /* Views, triggers, tables, then indexes; each behind the name of its table. */
 const char definitions_query[] =
@@ -16,13 +19,19 @@ struct Definition {
     const char *sql;
     const char *trigger_of; /* a trigger only ties tables together, and is in no part */
     Definition *leader;     /* of its group, or a step towards that; NULL in the leader */
-    bool is_needed;
+    /* A leader's, for its group: */
+    uint64_t digest;
+    guint size;
+    guint needed_by; /* a choice */
 };
 
 struct Definitions {
     Arena arena;
     GPtrArray *all;
     GHashTable *by_name;
+    const char *listing;
+    guint choice; /* counts the calls of definitions_schema_for */
+    uint64_t digest;
 };
 
 static Definition *leader_of(Definition *definition)
@@ -62,8 +71,8 @@ Definitions *definitions_new(const char *listing)
     Definitions *definitions = g_new0(Definitions, 1);
     Arena *arena = &definitions->arena;
     definitions->all = arena_list(arena);
-    definitions->by_name =
-        arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    definitions->by_name = arena_name_map(arena);
+    definitions->listing = arena_strdup(arena, listing);
     char *rest = arena_strdup(arena, listing);
     for (char *name; (name = strsep(&rest, SEPARATOR)) && rest;) {
         Definition *definition = arena_new(arena, Definition, 1);
@@ -75,6 +84,12 @@ Definitions *definitions_new(const char *listing)
     }
     FOR_EACH(Definition, definition, definitions->all)
         tie_to_named(definitions, definition);
+    FOR_EACH(Definition, definition, definitions->all) {
+        uint64_t digest = random_stream(0, definition->sql);
+        leader_of(definition)->size++;
+        leader_of(definition)->digest += digest;
+        definitions->digest += digest;
+    }
     return definitions;
 }
 
@@ -82,6 +97,11 @@ void definitions_free(Definitions *definitions)
 {
     arena_clear(&definitions->arena);
     g_free(definitions);
+}
+
+bool definitions_are(const Definitions *definitions, const char *listing)
+{
+    return g_str_equal(definitions->listing, listing);
 }
 
 void definitions_tell_triggers(const Definitions *definitions, Tap *tap)
@@ -95,23 +115,42 @@ static char *join(const Definitions *definitions, bool takes_all)
 {
     GString *part = g_string_new(NULL);
     FOR_EACH(Definition, definition, definitions->all)
-        if ((takes_all || leader_of(definition)->is_needed) && !definition->trigger_of)
+        if ((takes_all || leader_of(definition)->needed_by == definitions->choice) && !definition->trigger_of)
             g_string_append(g_string_append(part, definition->sql), SEPARATOR);
     return g_string_free(part, FALSE);
 }
 
-char *definitions_for(Definitions *definitions, const char *statement)
+typedef struct {
+    const Definitions *definitions;
+    bool takes_all;
+} Part;
+
+static DbSchema *read_part(void *data)
+{
+    const Part *part = data;
+    g_autofree char *text = join(part->definitions, part->takes_all);
+    return definitions_read(text);
+}
+
+const DbSchema *definitions_schema_for(Definitions *definitions, const char *statement, Tap *tap)
 {
     g_auto(Arena) arena = {0};
-    FOR_EACH(Definition, definition, definitions->all)
-        definition->is_needed = false;
+    uint64_t digest = 0;
+    guint size = 0, choice = ++definitions->choice;
     SqlLexer lexer = sql_lexer(SQL_SQLITE, statement, strlen(statement));
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
-        Definition *named = named_by(definitions, token, &arena);
-        if (named)
-            leader_of(named)->is_needed = true;
+        Definition *named = named_by(definitions, token, &arena), *leader = named ? leader_of(named) : NULL;
+        if (!leader || leader->needed_by == choice)
+            continue;
+        leader->needed_by = choice;
+        digest += leader->digest;
+        size += leader->size;
     }
-    return join(definitions, false);
+    /* A large group would otherwise be read again with each small one that is joined to it. */
+    Part part = {definitions, size > MOST_IN_PART && size > definitions->all->len / 2};
+    const char *key =
+        arena_printf(&arena, "%" G_GINT64_MODIFIER "x", part.takes_all ? definitions->digest : digest);
+    return tap_schema(tap, key, read_part, &part);
 }
 
 char *definitions_all(const Definitions *definitions)
@@ -119,8 +158,8 @@ char *definitions_all(const Definitions *definitions)
     return join(definitions, true);
 }
 
-DbSchema *definitions_read(void *part)
+DbSchema *definitions_read(void *text)
 {
-    g_auto(GStrv) statements = g_strsplit(part, SEPARATOR, -1);
+    g_auto(GStrv) statements = g_strsplit(text, SEPARATOR, -1);
     return db_schema_of_definitions(SQL_SQLITE, (const char *const *)statements);
 }

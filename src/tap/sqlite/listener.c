@@ -4,6 +4,7 @@
 #include "../runtime/sqlite/wire.h"
 #include "base/runtime.h"
 #include "tap/sqlite/definitions.h"
+#include "tap/sqlite/guard.h"
 #include "tap/sqlite/redirect.h"
 
 #include <dlfcn.h>
@@ -18,11 +19,13 @@ typedef struct {
     char *libraries;
     int socket, watch;
     GThread *acceptor;
+    Guard *guard;
 
     GMutex lock;
     GCond is_idle;
     GPtrArray *clients;
     Redirects redirects;
+    char *refused; /* the first file that the guard kept the run from */
     bool is_running, was_called, told_of_unseen, told_of_rewrite;
 } Listener;
 
@@ -68,23 +71,29 @@ static enum TapProbeResult probe(TapLink *link, const DerivedSql *sql, uint8_t *
                                                               : TAP_PROBE_FAILED;
 }
 
+static void define(Client *client, const char *listing)
+{
+    if (client->definitions && definitions_are(client->definitions, listing))
+        return;
+    g_clear_pointer(&client->definitions, definitions_free);
+    client->definitions = definitions_new(listing);
+    definitions_tell_triggers(client->definitions, client->link.tap);
+    tap_keep_whole_schema(client->link.tap, definitions_read, definitions_all(client->definitions));
+}
+
 static const DbSchema *schema(TapLink *link, uint64_t generation)
 {
     Client *client = (Client *)link;
     if (!client->definitions || client->defined_for != client->connection ||
         client->generation != generation) {
-        g_clear_pointer(&client->definitions, definitions_free);
         if (query(client, &(DerivedSql){.text = definitions_query}) != SQLITE_ROW)
             return NULL;
         const char *listing = wire_take_text(&client->in);
-        client->definitions = definitions_new(listing ? listing : "");
-        definitions_tell_triggers(client->definitions, link->tap);
+        define(client, listing ? listing : "");
         client->defined_for = client->connection;
         client->generation = generation;
-        tap_keep_whole_schema(link->tap, definitions_read, definitions_all(client->definitions));
     }
-    g_autofree char *part = definitions_for(client->definitions, client->text);
-    return tap_schema(link->tap, part, definitions_read, part);
+    return definitions_schema_for(client->definitions, client->text, link->tap);
 }
 
 static int process(TapLink *link)
@@ -202,6 +211,23 @@ static void *accept_clients(void *data)
     return NULL;
 }
 
+static bool allows_writing(const char *path, void *data)
+{
+    Listener *listener = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    if (wire_is_tool_file(path) || redirects_may_write(&listener->redirects, path))
+        return true;
+    if (!listener->refused)
+        listener->refused = g_utf8_make_valid(path, -1);
+    return false;
+}
+
+ProcessHook tap_sqlite_guard(TapListener *listener)
+{
+    bool is_off = g_strcmp0(g_getenv("DBASSAY_GUARD"), "off") == 0;
+    return (ProcessHook){is_off ? NULL : guard_enter, ((Listener *)listener)->guard};
+}
+
 static bool link_library(const Listener *listener, const char *name, const char *target)
 {
     g_autofree char *path = g_build_filename(listener->libraries, name, NULL);
@@ -220,6 +246,8 @@ static void close_listener(TapListener *base)
         close(listener->socket);
     if (listener->watch >= 0)
         close(listener->watch);
+    g_clear_pointer(&listener->guard, guard_free);
+    g_free(listener->refused);
     redirects_clear(&listener->redirects);
     g_ptr_array_unref(listener->clients);
     g_cond_clear(&listener->is_idle);
@@ -249,6 +277,10 @@ static TapListener *open_listener(Tap *tap, const DbUrl *original, GError **erro
         !link_library(listener, SONAME, stand_in) || !link_library(listener, "libsqlite3.so", stand_in)) {
         error_set(error, ERROR_FAILURE, "cannot set up the SQLite tap in %s: %s", tap_folder(tap),
                   g_strerror(errno));
+    } else {
+        listener->guard = guard_new(allows_writing, listener, error);
+    }
+    if (!listener->guard) {
         close_listener(&listener->base);
         return NULL;
     }
@@ -300,9 +332,16 @@ static void end(TapListener *base, TapResult *result, Arena *arena)
         original_was_opened(listener) ? listener->original->path : redirects_changed(&listener->redirects);
     if (changed)
         result->bypass = arena_printf(arena,
-                                      "%s was opened for writing past the tap: as a plain file, or by a "
-                                      "program that is linked statically or drops LD_PRELOAD",
+                                      "%s was opened for writing past the tap: as a plain file, or by "
+                                      "another program. It may have been changed",
                                       changed);
+    else if (listener->refused)
+        result->bypass = arena_printf(
+            arena,
+            "%s was reached past the tap, and writing to it was refused: a program that is linked "
+            "statically, is written in Go or drops LD_PRELOAD must take its path from DATABASE_URL or --env",
+            listener->refused);
+    g_clear_pointer(&listener->refused, g_free);
     /* Suites do that with fixtures, so it stops nothing. */
     if (!changed && listener->redirects.rewritten && !listener->told_of_rewrite) {
         listener->told_of_rewrite = true;
@@ -313,10 +352,9 @@ static void end(TapListener *base, TapResult *result, Arena *arena)
         listener->was_called
             ? "the application opened a SQLite database, and ran no statement"
             : "no process ran any through " SONAME
-              ". Perhaps SQLite is linked statically, as in better-sqlite3, "
-              "node:sqlite, go-sqlite3 (build it with -tags libsqlite3) and rusqlite's \"bundled\", or is "
-              "found by an "
-              "RPATH, or LD_LIBRARY_PATH was replaced. For PostgreSQL or MySQL, name the database in --db";
+              ". Perhaps SQLite is linked statically, as in better-sqlite3, node:sqlite, go-sqlite3 (build "
+              "it with -tags libsqlite3) and rusqlite's \"bundled\", or is found by an RPATH, or "
+              "LD_LIBRARY_PATH was replaced. For PostgreSQL or MySQL, name the database in --db";
 }
 
 const TapEngine tap_sqlite_engine = {open_listener, begin, end, close_listener};

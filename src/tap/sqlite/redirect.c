@@ -40,10 +40,15 @@ void redirects_begin(Redirects *redirects, const char *folder, const char *origi
                              .start_tick = now_by(CLOCK_REALTIME_COARSE)};
 }
 
+static bool look_at(const char *path, struct statx *file)
+{
+    return statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, file) == 0;
+}
+
 static bool is_at(const struct statx *file, const char *path)
 {
     struct statx other;
-    return path && statx(AT_FDCWD, path, 0, STATX_INO, &other) == 0 && other.stx_ino == file->stx_ino &&
+    return path && look_at(path, &other) && other.stx_ino == file->stx_ino &&
            other.stx_dev_major == file->stx_dev_major && other.stx_dev_minor == file->stx_dev_minor;
 }
 
@@ -117,8 +122,7 @@ const char *redirects_changed(const Redirects *redirects)
     g_hash_table_iter_init(&files, redirects->stamps);
     for (void *path, *stamp; g_hash_table_iter_next(&files, &path, &stamp);) {
         struct statx file;
-        if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &file) != 0 ||
-            was_made_by_run(redirects, &file, path))
+        if (!look_at(path, &file) || was_made_by_run(redirects, &file, path))
             continue;
         g_autofree char *now = stamp_of(&file);
         if (!g_str_equal(now, stamp))
@@ -127,10 +131,29 @@ const char *redirects_changed(const Redirects *redirects)
     return NULL;
 }
 
+/* Of a file that exists, and is not that of --db. */
+static bool needs_copy(const Redirects *redirects, const struct statx *file, const char *path,
+                       bool is_database)
+{
+    return S_ISREG(file->stx_mode) && !is_at(file, redirects->copy) &&
+           !was_made_by_run(redirects, file, path) &&
+           !(redirects->copies && g_str_has_prefix(path, temp_folder_path(redirects->copies))) &&
+           (is_database || starts_as_database(path));
+}
+
+bool redirects_may_write(Redirects *redirects, const char *path)
+{
+    struct statx file;
+    if (look_at(path, &file))
+        return !is_at(&file, redirects->original) && !needs_copy(redirects, &file, path, false);
+    g_hash_table_add(redirects->made, g_strdup(path));
+    return true;
+}
+
 char *redirects_find(Redirects *redirects, const char *path, bool is_database, GError **error)
 {
     struct statx file;
-    if (statx(AT_FDCWD, path, 0, STATX_BASIC_STATS | STATX_BTIME, &file) != 0) {
+    if (!look_at(path, &file)) {
         if (is_database && errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
             error_set(error, ERROR_FAILURE, "cannot look at %s: %s", path, g_strerror(errno));
             return NULL;
@@ -140,9 +163,7 @@ char *redirects_find(Redirects *redirects, const char *path, bool is_database, G
     }
     if (is_at(&file, redirects->original))
         return g_strdup(redirects->copy);
-    if (!S_ISREG(file.stx_mode) || is_at(&file, redirects->copy) || was_made_by_run(redirects, &file, path) ||
-        (redirects->copies && g_str_has_prefix(path, temp_folder_path(redirects->copies))) ||
-        (!is_database && !starts_as_database(path)))
+    if (!needs_copy(redirects, &file, path, is_database))
         return g_strdup(path);
     /* A suite that writes a fixture over the file gets a fresh copy. */
     g_autofree char *key = stamp_of(&file);

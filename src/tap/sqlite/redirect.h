@@ -24,5 +24,8 @@ void redirects_clear(Redirects *redirects);
  * the file's first bytes decide whether it is one. */
 char *redirects_find(Redirects *redirects, const char *path, bool is_database, GError **error);
 
+/* For a program that cannot be led to a copy. */
+bool redirects_may_write(Redirects *redirects, const char *path);
+
 /* A file that was written to after it was last copied, or NULL. */
 const char *redirects_changed(const Redirects *redirects);
