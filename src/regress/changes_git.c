@@ -205,11 +205,8 @@ static void flag_runners(Changes *changes, Store *store, const GPtrArray *tests,
 {
     FOR_EACH(const StoreTest, test, tests) {
         g_autoptr(GArray) ids = store_coverage(store, test->id);
-        for (guint i = 0; i < ids->len; i++) {
-            if (g_hash_table_contains(changes->nodes, GUINT_TO_POINTER(list_at(ids, i)))) {
-                touched[test_at + 1] = true;
-            }
-        }
+        for (guint i = 0; i < ids->len; i++)
+            touched[test_at + 1] |= g_hash_table_contains(changes->nodes, GUINT_TO_POINTER(list_at(ids, i)));
     }
 }
 

@@ -1,8 +1,8 @@
 /* An order is made of rounds, each of which covers what the remaining tests can. */
 #include "regress/search.h"
 
-#define STEPS_PER_SECOND                                                                                     \
-    1e8 /* well under what a machine does, so that steps end a search and not the clock */
+/* Well under what a machine does, so that steps end a search and not the clock. */
+#define STEPS_PER_SECOND 1e8
 #define MOST_SEARCHED_ITEMS 4e6
 #define MOST_ITEMS_IN_WHOLE_ROUNDS 6e7
 
