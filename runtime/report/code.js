@@ -62,7 +62,7 @@ function showStatement(statement, isOpen) {
 
 /** @param {string} id of the one to show, or empty */
 function sqlView(id) {
-  if (id) return [section("Statement", statementsWithId(+id).map(statement => showStatement(statement, true)))];
+  if (id) return statementsWithId(+id).map(statement => section("Statement", showStatement(statement, true)));
   const worstFirst = run.statements
     .map(statement => ({statement, gaps: gapsOf(rulesOf(statement)).length + missedIn(statement).length}))
     .sort((a, b) => b.gaps - a.gaps).map(({statement}) => statement);
@@ -111,7 +111,7 @@ function showSource(file, target) {
     el("p", badge("good", "run"), badge("warn", "a branch or a mutant is left"), badge("bad", "never run"),
       el("span.faint", "3× means three tests.")),
     !source && el("p", "The run does not hold this file's text."),
-    el("table.source", rows),
+    el("div.scroll", el("table.source", rows)),
   ];
 }
 
@@ -119,6 +119,7 @@ function showSource(file, target) {
 function cView(at) {
   const [, wanted, line] = /^(.*):(\d+)$/s.exec(at) ?? [];
   const files = distinct(cRequirements.map(requirement => requirement.file ?? "")).sort();
+  if (at && !files.includes(wanted)) return [];
   /** @type {(file: string, isOpen: boolean) => Node} */
   const show = (file, isOpen) => {
     const kinds = index(requirementsOfFile(file), requirement => requirement.kind);

@@ -1,6 +1,6 @@
 // Coverage over time, in the recorded order and in that of `dbassay prioritize`.
 
-const PLOT = {left: 44, top: 8, width: 500, height: 170};
+const PLOT = {left: 60, top: 12, width: 480, height: 170};
 
 function curveChart() {
   const [recorded, ordered] = run.curves;
@@ -17,10 +17,10 @@ function curveChart() {
   const grid = [0, 0.25, 0.5, 0.75, 1].flatMap(at => [
     tag("line", {x1: x(0), x2: x(1), y1: y(at), y2: y(at)}),
     tag("text.faint", {x: x(0) - 6, y: y(at) + 4, "text-anchor": "end"}, `${at * 100}%`),
-    tag("text.faint", {x: x(at), y: y(0) + 18, "text-anchor": "middle"}, duration(at * recorded.seconds)),
+    tag("text.faint", {x: x(at), y: y(0) + 22, "text-anchor": "middle"}, duration(at * recorded.seconds)),
   ]);
   return [
-    tag("svg.curve", {viewBox: `0 0 ${x(1) + 36} ${y(0) + 24}`, role: "img",
+    tag("svg.curve", {viewBox: `0 0 ${x(1) + 40} ${y(0) + 28}`, role: "img",
       "aria-label": `The share of the ${count(all, "covered requirement")} that is reached over time`},
     grid, line(recorded, "recorded"), line(ordered, "ordered")),
     legend(recorded, "warn", "╌ as run"),

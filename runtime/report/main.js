@@ -31,7 +31,8 @@ function overview() {
         failed.length > 0 &&
           section(count(failed.length, "failure"), paged(failed, (test, at) => showTest(test, at === 0), 20)),
         run.findings.length > 0 &&
-          section(count(run.findings.length, "finding"), paged(run.findings, one => showFinding(one, false), 20))),
+          section(count(run.findings.length, "finding"),
+            paged(run.findings, (one, at) => showFinding(one, !at), 20))),
       el("div",
         run.curves.length > 0 && section("Coverage over time", curveChart()),
         hasSmallSchema && section("Schema", wholeDiagram()))),
@@ -67,15 +68,28 @@ function decoded(key) {
   }
 }
 
+/**
+ * An address is left as it was, with its search, its open entries and its place, for when one comes back.
+ * @type {Map<string, {content: Element, top: number, focus: Element?}>}
+ */
+const visited = new Map();
+let shown = "";
+
 function route() {
+  const content = main.querySelector(":scope > div");
+  if (content) visited.set(shown, {content, top: scrollY, focus: main.querySelector(":focus")});
   const [name, key = ""] = location.hash.slice(1).split("/");
   const view = views.find(each => each.name === name) ?? views[0];
   tabs.forEach((tab, at) =>
     views[at] === view ? tab.setAttribute("aria-current", "page") : tab.removeAttribute("aria-current"));
   document.title = `${view.title} · ${run.project} · dbassay`;
-  main.replaceChildren(el("div", view.show(decoded(key))));
-  scrollTo(0, 0);
-  main.querySelector(".target")?.scrollIntoView({block: "center"});
+  shown = `${view.name}/${key}`;
+  const before = visited.get(shown);
+  const parts = before ? [] : view.show(decoded(key));
+  main.replaceChildren(before?.content ?? el("div", parts.length ? parts : section(`This run has no ${decoded(key)}`)));
+  if (content) (/** @type {HTMLElement?} */ (before?.focus) ?? main).focus({preventScroll: true});
+  scrollTo(0, before?.top ?? 0);
+  if (!before) main.querySelector(".target")?.scrollIntoView({block: "center"});
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -89,10 +103,8 @@ function setTheme(isDark) {
 
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 themeButton.addEventListener("click", () => setTheme(!document.documentElement.classList.contains("dark")));
-addEventListener("hashchange", () => {
-  route();
-  main.focus({preventScroll: true});
-});
+history.scrollRestoration = "manual";
+addEventListener("hashchange", route);
 addEventListener("keydown", event => {
   const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
   if (isTyping && event.key === "Escape") main.focus({preventScroll: true});

@@ -1,7 +1,7 @@
 // The tables, their foreign keys, and what the tests read and write.
 
 const MOST_DRAWN = 60;
-const BOX = {width: 176, gapX: 44, gapY: 14, line: 16, columns: 8, letters: 20};
+const BOX = {width: 176, gap: 44, line: 16, columns: 8, letters: 20};
 
 const columnsOfTable = index(run.columns, column => column.table);
 const referencesOfTable = index(run.references, reference => reference.table);
@@ -48,36 +48,7 @@ function tableLinks(uses) {
     link("schema", table, table), " ", writes.has(table) ? badge("good", "written") : badge("read", "read"))));
 }
 
-/**
- * Columns of tables, each table to the right of its parents. Those with no link fill the shortest columns.
- * @param {string[]} names
- */
-function layers(names) {
-  const parents = (/** @type {string} */ table) => parentsOf(table).filter(to => to !== table && names.includes(to));
-  /** @type {Map<string, number>} */
-  const depths = new Map();
-  /** @type {(table: string) => number} */
-  const depthOf = table => {
-    if (!depths.has(table)) {
-      depths.set(table, -1); // ends a cycle
-      depths.set(table, Math.max(-1, ...parents(table).map(depthOf)) + 1);
-    }
-    return depths.get(table) ?? 0;
-  };
-  const linked = names.filter(table => parents(table).length || names.some(from => parents(from).includes(table)));
-  /** @type {string[][]} */
-  const columns = [];
-  for (const table of linked) (columns[depthOf(table)] ??= []).push(table);
-  const height = (/** @type {string} */ table) => parents(table)
-    .reduce((sum, to) => sum + columns[depthOf(to)].indexOf(to), 0) / (parents(table).length || 1);
-  for (const column of columns) column.sort((a, b) => height(a) - height(b));
-  while (columns.length < Math.min(5, Math.floor(Math.sqrt(names.length)))) columns.push([]);
-  for (const table of names.filter(name => !linked.includes(name)))
-    columns.reduce((shortest, column) => column.length < shortest.length ? column : shortest).push(table);
-  return columns.filter(column => column.length);
-}
-
-/** @type {(table: string, mostColumns: number) => {table: string, node: Element, height: number}} */
+/** @type {(table: string, mostColumns: number) => {node: Element, height: number}} */
 function tableBox(table, mostColumns) {
   const {name, style} = access(usesOfTable(table));
   const columns = columnsOf(table);
@@ -88,39 +59,51 @@ function tableBox(table, mostColumns) {
     `${{written: "●", read: "○"}[column.access.name] ?? "·"} ${shorten(column.name, BOX.letters)}`])];
   if (shown.length && shown.length < columns.length) lines.push(["faint", `${columns.length - shown.length} more`]);
   const height = lines.length * BOX.line + 12;
-  return {table, height, node: tag(`svg:a.${style}`, {href: address("schema", table), "aria-label": `${table}: ${note}`},
+  return {height, node: tag(`svg:a.${style}`, {href: address("schema", table), "aria-label": `${table}: ${note}`},
     el("title", table), tag("rect", {width: BOX.width, height, rx: 6}),
     lines.map(([classes, text], at) => tag(`text.${classes}`, {x: 8, y: (at + 1) * BOX.line + 2}, text)))};
+}
+
+/** @param {Slot} slot */
+const leftOf = slot => 4 + slot.column * (BOX.width + BOX.gap);
+
+/** @param {Slot[]} route */
+const pathOf = route => `M${leftOf(route[0]) + BOX.width} ${middleOf(route[0])}` + route.slice(1).map((slot, at) => {
+  const x = leftOf(slot), y = middleOf(slot), bend = x - BOX.gap / 2;
+  return `C${bend} ${middleOf(route[at])} ${bend} ${y} ${x} ${y}${slot.height ? "" : `h${BOX.width}`}`;
+}).join("");
+
+/**
+ * It lights up with either of its tables.
+ * @type {(path: string, head: string, ends: (Element | undefined)[]) => Node}
+ */
+function arrow(path, head, ends) {
+  const line = tag("path", {d: path, [`marker-${head}`]: "url(#arrow)"});
+  for (const event of ["pointerenter", "pointerleave", "focusin", "focusout"])
+    for (const node of ends) node?.addEventListener(event, () => line.classList.toggle("lit", /enter|in$/.test(event)));
+  return line;
 }
 
 /** @param {string[]} wanted the first of them are drawn */
 function diagram(wanted) {
   const names = wanted.slice(0, MOST_DRAWN);
-  const boxes = layers(names).flatMap((column, at) => {
-    let bottom = 0;
-    return column.map(table => tableBox(table, names.length > 20 ? 0 : BOX.columns)).map(box => {
-      const x = 4 + at * (BOX.width + BOX.gapX), y = bottom + BOX.gapY;
-      box.node.setAttribute("transform", `translate(${x} ${y})`);
-      bottom = y + box.height;
-      return {...box, x, y, middle: y + box.height / 2};
-    });
-  });
-  const arrows = boxes.flatMap(from => boxes.filter(to => parentsOf(from.table).includes(to.table)).map(to => {
-    const end = to.x + BOX.width, start = to.x < from.x ? from.x : from.x + BOX.width;
-    const [y1, y2] = from === to ? [from.y + 8, from.y + 28] : [from.middle, to.middle];
-    const arrow = tag("path", {"marker-end": "url(#arrow)",
-      d: `M${start} ${y1}C${start + (to.x < from.x ? -30 : 30)} ${y1} ${end + 30} ${y2} ${end} ${y2}`});
-    for (const event of ["pointerenter", "pointerleave", "focusin", "focusout"])
-      for (const {node} of [from, to])
-        node.addEventListener(event, () => arrow.classList.toggle("lit", /enter|in$/.test(event)));
-    return arrow;
-  }));
-  const width = Math.max(...boxes.map(box => box.x)) + BOX.width + 26;
-  const height = Math.max(...boxes.map(box => box.y + box.height)) + 4;
+  const drawn = new Map(names.map(table => [table, tableBox(table, names.length > 20 ? 0 : BOX.columns)]));
+  const nodeOf = (/** @type {string} */ table) => drawn.get(table)?.node;
+  const {slots, boxes, links} = layOut(new Map([...drawn].map(([table, box]) => [table, box.height])), parentsOf);
+  const arrows = links.map(({child, parent, route}) =>
+    arrow(pathOf(route), route[0] === boxes.get(parent) ? "start" : "end", [nodeOf(child), nodeOf(parent)]));
+  for (const [table, slot] of boxes) {
+    nodeOf(table)?.setAttribute("transform", `translate(${leftOf(slot)} ${slot.y})`);
+    if (parentsOf(table).includes(table))
+      arrows.push(arrow(`M${leftOf(slot) + BOX.width} ${slot.y + 3}c22 -6 22 9 0 9`, "end", [nodeOf(table)]));
+  }
+  const readingOrder = [...boxes].sort(([, a], [, b]) => a.column - b.column || a.y - b.y);
+  const width = Math.max(...slots.map(leftOf)) + BOX.width + 26;
+  const height = Math.max(...slots.map(slot => slot.y + slot.height)) + 4;
   const picture = tag("svg.diagram", {viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Tables"},
     tag("marker", {id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 8, markerHeight: 8,
-      markerUnits: "userSpaceOnUse", orient: "auto"}, tag("path", {d: "M0 0L8 4L0 8z"})),
-    arrows, boxes.map(box => box.node));
+      markerUnits: "userSpaceOnUse", orient: "auto-start-reverse"}, tag("path", {d: "M0 0L8 4L0 8z"})),
+    arrows, readingOrder.map(([table]) => nodeOf(table)));
   Object.assign(picture.style, {maxWidth: `${width}px`, minWidth: `${width * 0.75}px`});
   return [
     el("div.scroll", picture),
@@ -155,6 +138,7 @@ const describeTable = table => [
 /** @param {string} table the one to show with its neighbours, or empty */
 function schemaView(table) {
   if (table) {
+    if (!tables.includes(table) && !usesOfTable(table).length) return [];
     const near = distinct([table, ...parentsOf(table), ...referencesToTable(table).map(from => from.table)]);
     return [section(table, diagram(near), describeTable(table))];
   }

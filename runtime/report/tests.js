@@ -11,14 +11,14 @@ function showTest(test, isOpen) {
       part("All that it changed", test.diff ? [diff(test.diff)] : []),
       tableLinks(statements.flatMap(statement => usesOfStatement(statement.id))),
       statementLinks("Statements", statements),
-      !test.message && !statements.length && el("p.faint", "No SQL was seen."),
+      !test.message && !statements.length && el("p.faint", "No SQL was recorded."),
     ];
   }, isOpen);
 }
 
 /** @param {string} name of the one to show, or empty */
 function testsView(name) {
-  if (name) return [section("Test", testsNamed(name).map(test => showTest(test, true)))];
+  if (name) return testsNamed(name).map(test => section("Test", showTest(test, true)));
   const sorted = [...tests].sort((a, b) => +hasFailed(b) - +hasFailed(a) || b.cost - a.cost);
   return [section("Tests: failures, then the slowest", searchable(sorted, {
     noun: "test", text: test => `${test.name} ${place(test)} ${test.message ?? ""}`, group: test => test.outcome,
@@ -49,7 +49,7 @@ function showMutant(mutant, isOpen, isInPlace = false) {
     badge(style, mutant.verdict),
     el("code", `${shorten(mutant.before, 70)} → ${shorten(mutant.after, 70) || "nothing"}`),
   ], () => [
-    !isInPlace && el("pre", mutant.subject),
+    !isInPlace && el("pre", marked(mutant.subject, [mutant])),
     !isInPlace && mutant.kind === "c" && link("c", place(mutant), "Show it in the source"),
     describeMutant(mutant),
   ], isOpen);

@@ -46,12 +46,16 @@ const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"
  */
 const percent = (some, all) => `${Math.floor(some * 1000 / all) / 10}%`;
 /** @param {number} seconds */
-const duration = seconds => seconds < 1 ? `${+(seconds * 1000).toPrecision(3)} ms` : `${+seconds.toFixed(2)} s`;
+const duration = seconds =>
+  seconds < 1 ? `${+(seconds * 1000).toPrecision(3)}\xa0ms` : `${+seconds.toFixed(2)}\xa0s`;
 /** @param {Place} at */
 const place = at => at.file ? at.file + (at.line ? `:${at.line}` : "") : "";
-/** @type {(text: string, most: number) => string} */
+/**
+ * It leaves no half of a surrogate pair.
+ * @type {(text: string, most: number) => string}
+ */
 const shorten = (text, most) =>
-  text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text;
+  text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}`.replace(/\p{Cs}/gu, "") : text;
 
 /** @type {(some: number, all: number) => Node} */
 const share = (some, all) => badge(some === all ? "good" : some ? "warn" : "bad", `${number(some)}/${number(all)}`);

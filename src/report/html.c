@@ -9,8 +9,8 @@
 
 enum { MOST_PART_BYTES = 1 << 20, ORDERING_SECONDS = 1, ORDERING_SEED = 1 };
 
-static const char *const scripts[] = {"data.js",  "widgets.js", "tests.js", "code.js",
-                                      "curve.js", "schema.js",  "main.js"};
+static const char *const scripts[] = {"data.js",  "widgets.js", "tests.js",  "code.js",
+                                      "curve.js", "layout.js",  "schema.js", "main.js"};
 
 /* Each is empty unless the store has its table. */
 static const struct {

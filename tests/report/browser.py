@@ -13,7 +13,7 @@ from pathlib import Path
 from chromium import SETTLE, Chromium
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-MARKUP = "</script><!--<img src=x> &amp; 100% #a/b"
+MARKUP = "</script><!--<img src=x> &amp; 100% #a/b " + "w" * 90
 FAILING_CASE = """
   - name: the first month is free
     given:
@@ -25,11 +25,11 @@ FAILING_CASE = """
 LARGE_SUITE = f"""
 import sqlite3, unittest
 db = sqlite3.connect(":memory:")
-for t in range(500):
+for t in range(2000):
     db.execute(f"CREATE TABLE t{{t}} (id INTEGER PRIMARY KEY, up REFERENCES t{{t // 3}}, n INTEGER)")
-db.execute('CREATE TABLE "{MARKUP}" ("<b>" TEXT)')
+db.execute('CREATE TABLE "{MARKUP}" ("<b>" TEXT, a REFERENCES t0, b REFERENCES t1, c REFERENCES t3)')
 db.execute("CREATE TABLE apart (n INTEGER)")
-for t in range(500):
+for t in range(2000):
     db.execute(f"INSERT INTO t{{t}} VALUES (1, 1, 5), (2, 1, NULL)")
 class Large(unittest.TestCase):
     def test_markup(self):
@@ -37,14 +37,18 @@ class Large(unittest.TestCase):
         self.fail("{MARKUP}")
 for i in range(9999):
     def test(self, i=i):
-        db.execute(f"SELECT id FROM t{{i // 25}} WHERE n > ?", (i % 25,)).fetchall()
+        db.execute(f"SELECT id FROM t{{i // 6}} WHERE n > ?", (i % 25,)).fetchall()
         self.assertTrue(i % 50)
     setattr(Large, f"test_{{i:04}}", test)
 """
+ARROWS_BEHIND_BOXES = """[...document.querySelectorAll('.diagram > path')].filter(path =>
+    [...Array(49).keys()].map(at => path.getPointAtLength(path.getTotalLength() * (at + 1) / 50)).some(point =>
+        [...document.querySelectorAll('.diagram rect')].some(box => box.isPointInFill(
+            point.matrixTransform(box.parentNode.transform.baseVal[0].matrix.inverse()))))).length"""
 RUNS = {
     "phone": "dbassay-cc -o phone phone.c -lsqlite3; dbassay generate;"
              "dbassay test cases.yaml; dbassay mutate",
-    "sign-on": "sqlite3 users.db <schema.sql;"
+    "sign-on": "sqlite3 users.db <schema.sql; sed -i s/ACCEPTED/OK/ service.py;"
                "dbassay xml mutate sign-on.yaml request.xml --db users.db -- ./service.py",
     "large": "dbassay test -- /usr/bin/python3 -m unittest",
 }
@@ -98,6 +102,8 @@ def tour(browser: Chromium, page: Path, views: str) -> None:
         assert not text_of(browser, "main img, main b, main script"), view
         browser.emulate("light", width=400)
         assert browser.run("document.documentElement.scrollWidth <= innerWidth"), view
+        assert browser.run("document.querySelector('header').offsetHeight") < 130, view
+        assert browser.run(ARROWS_BEHIND_BOXES) == 0, view
     browser.emulate("light")
     assert browser.requests == [page.as_uri()], browser.requests
 
@@ -120,11 +126,12 @@ def check_sign_on(browser: Chromium, page: Path) -> None:
     tour(browser, page, "Overview|Tests|XML|Order")
     browser.go("xml")
     assert text_of(browser, "p > .badge.bad") == "survived|survived"
+    assert "STATUS breaks memberOf" in text_of(browser, "details pre")
 
 
 def check_large(browser: Chromium, page: Path) -> None:
     tour(browser, page, "Overview|Tests|SQL|Order|Schema")
-    assert "60 of 502 tables" in text_of(browser) and text_of(browser, ".diagram a.read")
+    assert "60 of 2,002 tables" in text_of(browser) and text_of(browser, ".diagram a.read")
     browser.press("2")
     assert text_of(browser, "[role=status]") == "10,000 tests"
     browser.run("document.querySelector('main button').focus()")
@@ -135,7 +142,13 @@ def check_large(browser: Chromium, page: Path) -> None:
     print(f"  a key of a search: {(browser.cpu_seconds() - before) / 6:.2f}")
     assert text_of(browser, "[role=status]") == "1 test"
     browser.press("Tab", "Tab", "Tab", "Enter")
-    assert text_of(browser, "h2") == MARKUP
+    assert text_of(browser, "h2") == MARKUP and browser.run(ARROWS_BEHIND_BOXES) == 0
+    browser.run("new Promise(done => { onhashchange = () => done(); history.back(); })")
+    assert text_of(browser, "[role=status]") == "1 test" and text_of(browser, ":focus") == MARKUP
+    browser.emulate("light", width=400)
+    assert browser.run("document.documentElement.scrollWidth <= innerWidth")
+    browser.go("tests/gone")
+    assert text_of(browser) == "This run has no gone"
 
 
 def main() -> None:
