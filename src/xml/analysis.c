@@ -38,8 +38,9 @@ static const char **list_mutants(Run *run, const GPtrArray *mutants, XmlTrial *t
     FOR_EACH(const XmlMutant, mutant, mutants) {
         const XmlVerdict *verdict =
             trial->verdicts && mutant_at < trial->verdicts->len ? trial->verdicts->pdata[mutant_at] : NULL;
-        if (run->folder)
-            files[mutant_at] = arena_strdup(&trial->arena, xml_folder_add(run->folder, mutant->text));
+        g_autofree char *text = run->folder ? xml_patch_text(&mutant->patch) : NULL;
+        if (text)
+            files[mutant_at] = arena_strdup(&trial->arena, xml_folder_add(run->folder, text));
         g_string_append_printf(analysis->listing, "%s%s%s\t%s%s\n", run->folder ? files[mutant_at] : "",
                                run->folder ? "\t" : "", mutant->constraint, mutant->change,
                                !verdict          ? ""
@@ -78,7 +79,7 @@ static bool examine(Run *run, xmlDoc *doc, const char *name, GError **error)
         return true;
     }
     const GPtrArray *mutants = xml_mutants(run->mutator, doc, !is_given, &trial.arena);
-    if (trial.target && !xml_trial_judge(&trial, mutants, error))
+    if (trial.target && !xml_trial_judge(&trial, run->mutator, mutants, error))
         return false;
     const char **files = list_mutants(run, mutants, &trial);
     analysis->messages++;

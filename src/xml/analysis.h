@@ -11,8 +11,7 @@ typedef struct {
     Store *store;      /* with a target */
 
     /* Results. */
-    GString
-        *listing; /* a line for each mutant: file, constraint, change and any verdict, with tabs between */
+    GString *listing; /* a line for each mutant: its file, constraint, change and verdict, with tabs */
     size_t messages, mutants, killed;
     size_t added, refused; /* further messages that were used, and that the target did not accept */
     bool cut_short;        /* there were more to add than --count allows */

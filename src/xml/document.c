@@ -263,6 +263,12 @@ xmlDoc *xml_read(const char *path, GError **error)
     return read ? xml_parse(bytes, size, path, error) : NULL;
 }
 
+const char *xml_skip_prolog(const char *text)
+{
+    const char *end = g_str_has_prefix(text, "<?xml ") ? strstr(text, "?>") : NULL;
+    return end ? end + 2 : text;
+}
+
 const char *xml_format(xmlDoc *doc, Arena *arena)
 {
     xmlChar *text = NULL;
@@ -271,6 +277,18 @@ const char *xml_format(xmlDoc *doc, Arena *arena)
     const char *copy = arena_strdup(arena, text ? (const char *)text : "");
     xmlFree(text);
     return copy;
+}
+
+const char *xml_local_name(const char *name)
+{
+    const char *colon = strchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+const xmlNs *xml_resolve(xmlNode *node, const char *name)
+{
+    g_autofree char *prefix = strchr(name, ':') ? g_strndup(name, strcspn(name, ":")) : NULL;
+    return xmlSearchNs(node->doc, node, BAD_CAST prefix);
 }
 
 const char *xml_namespace(const xmlNode *node)

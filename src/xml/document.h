@@ -37,6 +37,9 @@ xmlDoc *xml_read(const char *path, GError **error);
 /* As valid UTF-8, by its byte-order mark or its declaration. The caller frees it. */
 char *xml_decode(const char *bytes, size_t size);
 
+/* What follows its XML declaration, if it has one. */
+const char *xml_skip_prolog(const char *text);
+
 /* As UTF-8. */
 const char *xml_format(xmlDoc *doc, Arena *arena);
 
@@ -44,6 +47,11 @@ static inline bool xml_is(const xmlNode *node, const char *name)
 {
     return g_str_equal(node->name, name);
 }
+
+const char *xml_local_name(const char *name); /* without its prefix */
+
+/* The namespace that the qualified `name` has at `node`, or NULL. */
+const xmlNs *xml_resolve(xmlNode *node, const char *name);
 
 /* NULL if it has no namespace. Like the next three, it takes an element or an attribute. */
 const char *xml_namespace(const xmlNode *node);

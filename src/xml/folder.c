@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BATCH_FILES = 32, MOST_WAITING = 64, LEAST_WIDTH = 4 };
+enum { BATCH_FILES = 32, BATCH_BYTES = 1 << 18, MOST_WAITING = 64, LEAST_WIDTH = 4 };
 
 struct XmlFolder {
     char *path;
@@ -76,7 +76,7 @@ const char *xml_folder_add(XmlFolder *folder, const char *text)
     g_string_printf(folder->last, "%s%s-%0*" G_GINT64_FORMAT ".xml", folder->path, folder->stem,
                     folder->width, ++folder->count);
     add(folder, folder->last->str + strlen(folder->path), text);
-    if (folder->count % BATCH_FILES == 0) {
+    if (folder->count % BATCH_FILES == 0 || folder->batch->len >= BATCH_BYTES) {
         if (folder->pool && g_thread_pool_unprocessed(folder->pool) < MOST_WAITING)
             g_thread_pool_push(folder->pool, folder->batch, NULL);
         else

@@ -76,29 +76,38 @@ static void raise_flags(xmlNode *node)
         raise_flags(child);
 }
 
-static void repair(XmlGenerator *generator, xmlDoc *doc)
+static XmlRepair repair(XmlGenerator *generator, xmlDoc *doc)
 {
     size_t count = generator->goals.position;
     bool *kept = arena_new(&generator->scratch, bool, count + 2);
     kept[0] = kept[count + 1] = true;
     attach_flags(xmlDocGetRootElement(doc), kept + 1);
-    generator->lacked_keys = !xml_repair(generator->spec, doc, generator->values, &generator->draw);
+    XmlRepair done = xml_repair(generator->spec, doc, generator->values, &generator->draw);
+    generator->lacked_keys = done.removed;
     raise_flags(xmlDocGetRootElement(doc));
     goals_retract(&generator->goals, kept);
+    return done;
 }
 
-/* Why the message is invalid even after repair, or NULL. */
+/* Why the message is invalid even after repair, or NULL. One that shows nothing new is trusted, unless the
+ * schema has keys: only libxml2 knows all the ways in which those can clash. */
 static const char *finish(XmlGenerator *generator, GString *out)
 {
+    XmlGrammar *grammar = generator->spec->grammar;
+    bool is_trusted = !generator->goals.journal->len && !generator->distrusted &&
+                      generator->count >= ALWAYS_CHECKED && !grammar->keys->len;
+    if (is_trusted && !generator->has_rules)
+        return NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(xmlDoc) doc = xml_parse(out->str, out->len, "message", &failure);
     if (!doc)
         return arena_strdup(&generator->scratch, failure->message);
-    if (generator->has_rules) {
-        repair(generator, doc);
+    XmlRepair done = generator->has_rules ? repair(generator, doc) : (XmlRepair){0};
+    if (done.changed)
         g_string_assign(out, xml_format(doc, &generator->scratch));
-    }
-    const char *why = xml_check(generator->spec, generator->spec->grammar, doc, &generator->scratch);
+    if (done.obeys && ((is_trusted && !done.removed) || !*xml_validate(grammar, doc)->first))
+        return NULL;
+    const char *why = xml_check(generator->spec, grammar, doc, &generator->scratch);
     generator->distrusted |= why != NULL;
     return why;
 }
@@ -114,20 +123,14 @@ bool xml_generate(XmlGenerator *generator, GString *out, GError **error)
         generator->draw.row_bits = random_next(&generator->draw.state);
         bool written = xml_write(generator->root, style, goals, generator->values, &generator->draw, out);
         g_string_append_c(out, '\n');
+        why = written ? finish(generator, out) : "a value, or an ID to refer to, was not found";
         bool is_new = goals->journal->len > 0;
-        bool checks =
-            is_new || generator->has_rules || generator->distrusted || generator->count < ALWAYS_CHECKED;
-        why = !written ? "a value, or an ID to refer to, was not found"
-              : checks ? finish(generator, out)
-                       : NULL;
-        is_new = goals->journal->len > 0;
         goals_settle(goals, !why);
         if (style.steered)
             generator->budget = why ? generator->budget / 2 + 1 : MIN(generator->budget * 2, generator->size);
         if (!why) {
             generator->stalls = is_new ? 0 : MIN(generator->stalls + 1, MOST_STALLS);
             generator->count++;
-
             return true;
         }
     }

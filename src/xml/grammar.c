@@ -202,29 +202,48 @@ static void collect(XmlGrammar *grammar, GPtrArray *members, const XmlParticle *
     around.incidental |= particle->incidental;
     if (particle->kind == PARTICLE_ELEMENT) {
         around.element = particle->element;
+        around.index = members->len;
         if (around.max && !around.element->names_type && !around.element->is_nil)
             g_ptr_array_add(members, arena_copy(&grammar->arena, &around, sizeof around));
         return;
     }
     around.choice =
         particle->kind == PARTICLE_CHOICE && particle->children->len > 1 ? particle : around.choice;
+    if (particle->kind == PARTICLE_SEQUENCE && !particle->element && particle->max > 1)
+        around.sequence = particle;
     FOR_EACH(const XmlParticle, child, particle->children)
         collect(grammar, members, child, around);
 }
 
+/* A DTD's names hold their prefixes. */
+static GPtrArray *namesakes_of(const XmlType *type, const char *name)
+{
+    return g_hash_table_lookup(type->namesakes, xml_local_name(name));
+}
+
 const GPtrArray *xml_members(XmlGrammar *grammar, XmlType *type)
 {
-    if (!type->members) {
-        type->members = arena_list(&grammar->arena);
-        if (type->content)
-            collect(grammar, type->members, type->content, (XmlMember){.max = 1});
+    if (type->members)
+        return type->members;
+    type->members = arena_list(&grammar->arena);
+    type->namesakes = arena_name_map(&grammar->arena);
+    if (type->content)
+        collect(grammar, type->members, type->content, (XmlMember){.max = 1});
+    FOR_EACH(XmlMember, member, type->members) {
+        const char *name = member->element->name;
+        if (!namesakes_of(type, name))
+            g_hash_table_insert(type->namesakes, (void *)xml_local_name(name), arena_list(&grammar->arena));
+        g_ptr_array_add(namesakes_of(type, name), member);
     }
     return type->members;
 }
 
 const XmlMember *xml_member(XmlGrammar *grammar, XmlType *type, const xmlNode *node)
 {
-    const GPtrArray *members = xml_members(grammar, type);
+    xml_members(grammar, type);
+    const GPtrArray *members = namesakes_of(type, (const char *)node->name);
+    if (!members)
+        return NULL;
     const XmlMember *found = NULL;
     FOR_EACH(const XmlMember, member, members)
         if ((!found || found->incidental) && xml_declares(member->element, node))
@@ -237,11 +256,10 @@ static XmlType *type_of(const XmlGrammar *grammar, xmlNode *node, const XmlEleme
     const xmlAttr *named = xmlHasNsProp(node, BAD_CAST "type", BAD_CAST XSI_NAMESPACE);
     if (!grammar->xsd || !named || named->type != XML_ATTRIBUTE_NODE || !named->children)
         return element->type;
-    const char *text = (const char *)named->children->content, *colon = strchr(text, ':');
-    g_autofree char *prefix = colon ? g_strndup(text, (size_t)(colon - text)) : NULL;
-    const xmlNs *space = xmlSearchNs(node->doc, node, BAD_CAST prefix);
+    const char *text = (const char *)named->children->content;
+    const xmlNs *space = xml_resolve(node, text);
     FOR_EACH(XmlType, type, grammar->types)
-        if (g_str_equal(type->name, colon ? colon + 1 : text) &&
+        if (g_str_equal(type->name, xml_local_name(text)) &&
             g_str_equal(type->space ? type->space->uri : "", space ? (const char *)space->href : ""))
             return type;
     return element->type;

@@ -43,7 +43,8 @@ struct XmlType {
     XmlParticle *content;  /* or NULL */
     XmlSimple *simple;     /* if the content is a value */
     bool mixed, abstract;
-    GPtrArray *members; /* what xml_members has found */
+    GPtrArray *members;    /* what xml_members has found... */
+    GHashTable *namesakes; /* ...and lists of them by local name */
 };
 
 /* An attribute is described in the same way. */
@@ -95,9 +96,11 @@ const XmlComplaints *xml_validate(XmlGrammar *grammar, xmlDoc *doc);
 /* An element that a type's content may hold. */
 typedef struct {
     XmlElement *element;
-    int min, max;              /* `max` counts the repetitions of the groups around it too */
-    const XmlParticle *choice; /* the innermost one around it, or NULL */
+    int min, max;                /* `max` counts the repetitions of the groups around it too */
+    const XmlParticle *choice;   /* the innermost one around it, or NULL */
+    const XmlParticle *sequence; /* the innermost repeated one around it, or NULL */
     bool incidental;
+    guint index; /* among its type's */
 } XmlMember;
 
 const GPtrArray *xml_members(XmlGrammar *grammar, XmlType *type);

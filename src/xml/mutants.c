@@ -45,7 +45,8 @@ void edit_clear(Edit *edit)
     arena_clear(&edit->arena);
 }
 
-const char *edit_valid_text(const XmlMutator *mutator, const Edit *edit, Arena *arena)
+/* The copy as text in `arena`, if it is valid; else NULL. */
+static const char *edit_valid_text(const XmlMutator *mutator, const Edit *edit, Arena *arena)
 {
     g_auto(Arena) scratch = {0};
     const char *text = xml_format(edit->doc, &scratch);
@@ -113,7 +114,7 @@ XmlMutant *mutator_offer(XmlMutator *mutator, const Aim *aim, Edit *edit, const 
     *(int *)g_hash_table_lookup(mutator->attempts, aim->key) = MOST_ATTEMPTS;
     XmlMutant *mutant = arena_new(mutator->arena, XmlMutant, 1);
     *mutant = (XmlMutant){aim->constraint, arena_strdup(mutator->arena, change),
-                          .text = arena_strdup(mutator->arena, text)};
+                          .patch = xml_patch_new(mutator->text, text, mutator->arena)};
     g_ptr_array_add(mutator->mutants, mutant);
     return mutant;
 }
@@ -136,7 +137,7 @@ XmlMutant *mutator_offer_value(XmlMutator *mutator, const Aim *aim, const xmlNod
     if (mutant) {
         mutant->before = xml_text(node, mutator->arena);
         mutant->after = arena_strdup(mutator->arena, value);
-        mutator_add_twin(mutator, mutant, node);
+        mutant->field = node;
     }
     return mutant;
 }
@@ -165,22 +166,25 @@ static bool take_other_member(XmlMutator *mutator, Edit *edit)
     return false;
 }
 
-void mutator_add_twin(XmlMutator *mutator, XmlMutant *mutant, const xmlNode *node)
+XmlTwin xml_twin(XmlMutator *mutator, const XmlMutant *mutant)
 {
-    const char *old = mutant ? xml_text(node, mutator->arena) : NULL;
-    for (int i = 0; mutant && !mutant->twin && i < TWIN_TRIES; i++) {
-        g_auto(Edit) edit = edit_begin(node);
+    const char *old = mutant->field ? xml_text(mutant->field, mutator->arena) : NULL;
+    for (int i = 0; old && i < TWIN_TRIES; i++) {
+        g_auto(Edit) edit = edit_begin(mutant->field);
         bool is_member = take_other_member(mutator, &edit);
         /* A value as long as the old one meets any lenOf. */
         int64_t length = i % 2 ? g_utf8_strlen(old, -1) : -1;
-        const char *value = is_member ? NULL : xml_redraw(node, length, mutator->values, &mutator->draw);
+        const char *value =
+            is_member ? NULL : xml_redraw(mutant->field, length, mutator->values, &mutator->draw);
         if (!is_member && (!value || g_str_equal(value, old)))
             continue;
         if (value)
             xml_set_text(edit.node, value);
-        mutant->twin = edit_valid_text(mutator, &edit, mutator->arena);
-        mutant->twin_value = value;
+        const char *text = edit_valid_text(mutator, &edit, &edit.arena);
+        if (text)
+            return (XmlTwin){xml_patch_new(mutator->text, text, mutator->arena), value};
     }
+    return (XmlTwin){0};
 }
 
 static void renew_ids(XmlMutator *mutator, const xmlNode *model, xmlNode *copy)
@@ -200,13 +204,17 @@ static void renew_ids(XmlMutator *mutator, const xmlNode *model, xmlNode *copy)
             renew_ids(mutator, a, b);
 }
 
-xmlNode *mutator_repeat(XmlMutator *mutator, Edit *edit, int times)
+void mutator_repeat(XmlMutator *mutator, Edit *edit, int length, int times)
 {
-    xmlNode *copy = NULL;
     xml_bind(mutator->spec->grammar, edit->doc, &edit->arena);
-    for (int i = 0; i < times; i++)
-        renew_ids(mutator, edit->node, copy = xmlAddNextSibling(edit->node, xmlCopyNode(edit->node, 1)));
-    return copy;
+    xmlNode *end = edit->node;
+    for (int i = 1; i < length; i++)
+        end = xmlNextElementSibling(end);
+    for (; times > 0; times--) {
+        xmlNode *model = edit->node;
+        for (int i = 0; i < length; i++, model = xmlNextElementSibling(model))
+            renew_ids(mutator, model, end = xmlAddNextSibling(end, xmlCopyNode(model, 1)));
+    }
 }
 
 char *mutator_mark(const xmlNode *parent, const XmlElement *element)
@@ -238,6 +246,7 @@ GPtrArray *xml_mutants(XmlMutator *mutator, xmlDoc *doc, bool only_new, Arena *a
 {
     const GPtrArray *places = xml_bind(mutator->spec->grammar, doc, arena);
     mutator->doc = doc;
+    mutator->text = xml_format(doc, arena);
     mutator->mutants = arena_list(arena);
     mutator->attempts = set_new(arena);
     mutator->texts = set_new(arena);

@@ -3,12 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_OFFERS = 12, DRAWS = 4, LONGEST_MUTANT = 1 << 20 };
-
-static const char *label(const XmlRule *rule, const char *what, Arena *arena)
-{
-    return arena_printf(arena, "%s%s", rule->name, what);
-}
+enum { MOST_OFFERS = 12, DRAWS = 4 };
 
 static void explain(XmlMutator *mutator, XmlMutant *mutant, const char *why)
 {
@@ -91,9 +86,9 @@ static bool offer_member(XmlMutator *mutator, const Aim *aim, const xmlNode *fie
                 for (size_t k = 0; row[k]; k++)
                     xml_set_text(edit_find(&edit, tuple->fields[k]), row[k]);
                 XmlMutant *mutant = mutator_offer(mutator, aim, &edit, mutator_show(row[index], &arena));
-                mutator_add_twin(mutator, mutant, field);
                 if (!mutant)
                     continue;
+                mutant->field = field;
                 explain(mutator, mutant, "a member of the wrong length");
                 return true;
             }
@@ -115,7 +110,7 @@ static void break_length(XmlMutator *mutator, const XmlRule *rule, const XmlTupl
                             : arena_printf(arena, " %d..%d", (int)rule->min, (int)rule->max);
     const char *why = direction < 0 ? "too short" : "too long";
     if (length < 0 || length > LONGEST_MUTANT ||
-        !mutator_aim(mutator, &aim, field, label(rule, range, arena), why))
+        !mutator_aim(mutator, &aim, field, arena_printf(arena, "%s%s", rule->name, range), why))
         return;
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
     g_ptr_array_add(texts, (void *)mutator_resize(tuple->values[index], length, arena));
@@ -150,7 +145,7 @@ static void repeat_key(XmlMutator *mutator, const XmlRule *rule, const XmlTuple 
         if (rule->selection.builtin)
             xmlAddNextSibling(edit.node, xmlCopyNode(edit.node, 1));
         else
-            mutator_repeat(mutator, &edit, 1);
+            mutator_repeat(mutator, &edit, 1, 1);
         if (mutator_offer(mutator, &aim, &edit, change))
             return;
     }

@@ -38,15 +38,26 @@ static void drop(XmlMutator *mutator, const XmlPlace *place, int min)
     }
     edit.node = NULL;
     XmlMutant *mutant = mutator_offer(mutator, &aim, &edit, min > 1 ? "one too few" : "left out");
-    if (place->type->simple)
-        mutator_add_twin(mutator, mutant, place->node);
+    if (mutant && place->type->simple)
+        mutant->field = place->node;
 }
 
-static bool has_room_for(XmlMutator *mutator, const xmlNode *node, int copies)
+static bool has_room_for(XmlMutator *mutator, const xmlNode *node, int length, int copies)
 {
     g_auto(Edit) edit = edit_begin(node);
-    mutator_repeat(mutator, &edit, copies);
+    mutator_repeat(mutator, &edit, length, copies);
     return !xml_validate(mutator->spec->grammar, edit.doc)->places;
+}
+
+static void offer_copies(XmlMutator *mutator, const Aim *aim, const xmlNode *node, int length, int count,
+                         int copies)
+{
+    g_auto(Edit) edit = edit_begin(node);
+    mutator_repeat(mutator, &edit, length, copies);
+    mutator->draw.scratch = &edit.arena;
+    xml_repair(mutator->spec, edit.doc, mutator->values, &mutator->draw);
+    mutator->draw.scratch = mutator->arena;
+    mutator_offer(mutator, aim, &edit, arena_printf(&edit.arena, "%d of them", count + copies));
 }
 
 static void repeat(XmlMutator *mutator, const XmlPlace *place, int max)
@@ -55,19 +66,43 @@ static void repeat(XmlMutator *mutator, const XmlPlace *place, int max)
     g_autofree char *name = g_strdup_printf("maxOccurs %d", max);
     if (max > MOST_COPIES || !mutator_aim(mutator, &aim, place->node, name, ""))
         return;
-    g_auto(Edit) edit = edit_begin(place->node);
     int count = count_namesakes(place->node), copies = MAX(max + 1 - count, 1);
     /* In a repeated sequence, copies in a row break the sequence before they reach `max`. */
-    if (copies > 1 && !has_room_for(mutator, place->node, copies - 1)) {
-        for (copies = 1; has_room_for(mutator, place->node, copies);)
+    if (copies > 1 && !has_room_for(mutator, place->node, 1, copies - 1)) {
+        for (copies = 1; has_room_for(mutator, place->node, 1, copies);)
             copies++;
-        aim.constraint = arena_printf(mutator->arena, "%s: sequence", xml_path(place->node, &edit.arena));
+        aim.constraint = arena_printf(mutator->arena, "%s: sequence", xml_path(place->node, mutator->arena));
     }
-    mutator_repeat(mutator, &edit, copies);
-    mutator->draw.scratch = &edit.arena;
-    xml_repair(mutator->spec, edit.doc, mutator->values, &mutator->draw);
-    mutator->draw.scratch = mutator->arena;
-    mutator_offer(mutator, &aim, &edit, arena_printf(&edit.arena, "%d of them", count + copies));
+    offer_copies(mutator, &aim, place->node, 1, count, copies);
+}
+
+/* NULL unless the node, which may be NULL, is a member of that sequence. */
+static const XmlMember *member_within(XmlMutator *mutator, const xmlNode *node, const XmlParticle *sequence)
+{
+    const XmlPlace *parent = node ? node->parent->_private : NULL;
+    const XmlMember *member = parent ? xml_member(mutator->spec->grammar, parent->type, node) : NULL;
+    return member && member->sequence == sequence ? member : NULL;
+}
+
+/* Copies the sequence's first occurrence. The next starts where the order of the members starts again. */
+static void repeat_sequence(XmlMutator *mutator, xmlNode *first, const XmlParticle *sequence)
+{
+    if (sequence->max > MOST_COPIES || member_within(mutator, xmlPreviousElementSibling(first), sequence))
+        return;
+    int count = 0, length = 0;
+    const XmlMember *before = NULL, *member;
+    for (xmlNode *node = first; (member = member_within(mutator, node, sequence));
+         node = xmlNextElementSibling(node), before = member) {
+        count +=
+            !before || member->index < before->index || (member == before && member->max <= sequence->max);
+        length += count == 1;
+    }
+    Aim aim = {0};
+    g_autofree char *name = g_strdup_printf("sequence's maxOccurs %d", sequence->max);
+    int copies = sequence->max + 1 - count;
+    if (length > 1 && copies > 0 && mutator_aim(mutator, &aim, first, name, "") &&
+        has_room_for(mutator, first, length, copies - 1))
+        offer_copies(mutator, &aim, first, length, count, copies);
 }
 
 static void reorder(XmlMutator *mutator, const XmlPlace *place)
@@ -87,9 +122,10 @@ static void add_rival(XmlMutator *mutator, const XmlPlace *place, const XmlMembe
 {
     FOR_EACH(const XmlMember, rival, members) {
         Aim aim = {0};
-        if (!own->choice || rival->choice != own->choice || rival->element == own->element ||
-            rival->max > 1 || !mutator_aim(mutator, &aim, place->node, "choice", ""))
+        if (rival->choice != own->choice || rival->element == own->element || rival->max > 1)
             continue;
+        if (!mutator_aim(mutator, &aim, place->node, "choice", ""))
+            return;
         g_auto(Edit) edit = edit_begin(place->node);
         xmlNode *part = xml_generate_part(mutator->generator, rival->element, edit.doc);
         if (part && xmlAddNextSibling(edit.node, part))
@@ -141,8 +177,11 @@ void mutate_structure(XmlMutator *mutator, const XmlPlace *place)
     if (member) {
         drop(mutator, place, member->min);
         repeat(mutator, place, member->max);
+        if (member->sequence)
+            repeat_sequence(mutator, place->node, member->sequence);
         reorder(mutator, place);
-        add_rival(mutator, place, member, xml_members(grammar, parent->type));
+        if (member->choice && member->choice->max == 1)
+            add_rival(mutator, place, member, xml_members(grammar, parent->type));
     }
     if (!parent)
         rename_root(mutator, place);

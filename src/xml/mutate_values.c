@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONGEST_MUTANT = 1 << 20, MOST_DIGITS = 60, MOST_OFFERS = 4, DRAWS = 4 };
+enum { MOST_DIGITS = 60, MOST_OFFERS = 4, DRAWS = 4 };
 
 const char *mutator_resize(const char *text, int64_t length, Arena *arena)
 {
@@ -62,13 +62,20 @@ static void add_wrong(const XmlSimple *type, GPtrArray *texts, Arena *arena)
     g_ptr_array_add(texts, arena_strndup(arena, wrong, strcspn(wrong, "|")));
 }
 
-static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type,
-                             XmlFacet facet, int direction)
+/* A place's type, or the type of an item or a member within that. */
+typedef struct {
+    const XmlSimple *type;
+    const char *name; /* such as "item's member 2's " */
+    const char *text; /* a valid value of it */
+    const char *rest; /* the items that follow it in the place's value */
+} Part;
+
+static GPtrArray *candidates(XmlMutator *mutator, const XmlPlace *place, const Part *part, XmlFacet facet,
+                             int direction)
 {
     Arena *arena = mutator->arena;
-    const char *text = xml_text(place->node, arena), *bound = type->facets[facet];
-    if (type != place->type->simple)
-        text = arena_strndup(arena, text, strcspn(text, " \t\r\n"));
+    const XmlSimple *type = part->type;
+    const char *text = part->text, *bound = type->facets[facet];
     GPtrArray *texts = arena_list(arena);
     int64_t length = xml_simple_count(type, facet, 0) + direction;
     if (facet == FACET_TYPE) {
@@ -113,46 +120,60 @@ static void offer(XmlMutator *mutator, Aim *aim, const XmlPlace *place, const GP
     }
 }
 
-/* A list with its first item replaced by each of the texts that break only that facet of the item. */
-static GPtrArray *as_first_item(const XmlPlace *place, const GPtrArray *items, XmlFacet facet, Arena *arena)
+/* The place's value with the part replaced by each of the texts that break only that facet of it. */
+static GPtrArray *in_place_of(const Part *part, const GPtrArray *texts, XmlFacet facet, Arena *arena)
 {
-    const char *list = g_strstrip((char *)xml_text(place->node, arena));
-    GPtrArray *texts = arena_list(arena);
-    FOR_EACH(const char, item, items)
-        if (item && xml_simple_faults(place->type->simple->item, item) == 1U << facet)
-            g_ptr_array_add(texts, arena_printf(arena, "%s%s", item, list + strcspn(list, " \t\r\n")));
-    return texts;
+    GPtrArray *values = arena_list(arena);
+    FOR_EACH(const char, text, texts)
+        if (text && xml_simple_faults(part->type, text) == 1U << facet)
+            g_ptr_array_add(values, arena_printf(arena, "%s%s", text, part->rest));
+    return values;
 }
 
-/* `type` is the place's, or that of its items. */
-static void break_facet(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type, XmlFacet facet,
+static void break_facet(XmlMutator *mutator, const XmlPlace *place, const Part *part, XmlFacet facet,
                         int direction)
 {
-    bool of_item = type != place->type->simple;
+    const XmlSimple *type = part->type;
     const char *limit = facet != FACET_TYPE ? type->facets[facet]
                         : type->item        ? "list"
                         : type->members     ? "union"
                                             : type->builtin->name;
-    g_autofree char *name =
-        g_strconcat(of_item ? "item's " : "", xml_facet_names[facet], limit ? " " : NULL, limit, NULL);
+    g_autofree char *name = g_strconcat(part->name, xml_facet_names[facet], limit ? " " : NULL, limit, NULL);
     Aim aim = {0};
     if (!mutator_aim(mutator, &aim, place->node, name, direction < 0 ? "under" : "over"))
         return;
-    const GPtrArray *texts = candidates(mutator, place, type, facet, direction);
-    offer(mutator, &aim, place, of_item ? as_first_item(place, texts, facet, mutator->arena) : texts,
-          1U << (of_item ? FACET_TYPE : facet));
+    const GPtrArray *texts = candidates(mutator, place, part, facet, direction);
+    offer(mutator, &aim, place, in_place_of(part, texts, facet, mutator->arena),
+          1U << (type == place->type->simple ? facet : FACET_TYPE));
 }
 
-static void break_facets(XmlMutator *mutator, const XmlPlace *place, const XmlSimple *type)
+static void break_facets(XmlMutator *mutator, const XmlPlace *place, const Part *part)
 {
+    Arena *arena = mutator->arena;
+    const XmlSimple *type = part->type;
     for (XmlFacet facet = FACET_ENUMERATION; facet < FACET_WHITE_SPACE; facet++) {
         bool is_least = facet == FACET_MIN_LENGTH || facet == FACET_MIN_INCLUSIVE;
         if (facet == FACET_ENUMERATION ? !type->enumeration : !type->facets[facet])
             continue;
         if (is_least || facet == FACET_LENGTH)
-            break_facet(mutator, place, type, facet, -1);
+            break_facet(mutator, place, part, facet, -1);
         if (!is_least)
-            break_facet(mutator, place, type, facet, 1);
+            break_facet(mutator, place, part, facet, 1);
+    }
+    if (type->item) {
+        const char *list = g_strstrip(arena_strdup(arena, part->text)),
+                   *end = list + strcspn(list, " \t\r\n");
+        break_facets(mutator, place,
+                     &(Part){type->item, arena_printf(arena, "%sitem's ", part->name),
+                             arena_strndup(arena, list, (size_t)(end - list)), end});
+    }
+    for (guint i = 0; type->members && i < type->members->len; i++) {
+        Part member = {type->members->pdata[i], arena_printf(arena, "%smember %u's ", part->name, i + 1),
+                       part->text, part->rest};
+        if (xml_simple_faults(member.type, member.text))
+            member.text = xml_value(mutator->values, member.type, place->element->name, &mutator->draw);
+        if (member.text)
+            break_facets(mutator, place, &member);
     }
 }
 
@@ -197,11 +218,10 @@ void mutate_value(XmlMutator *mutator, const XmlPlace *place)
         break_fixed(mutator, place);
         return;
     }
+    Part whole = {type, "", xml_text(place->node, mutator->arena), ""};
     if (type->item || type->members || (type->builtin->wrong && !type->enumeration))
-        break_facet(mutator, place, type, FACET_TYPE, 1);
+        break_facet(mutator, place, &whole, FACET_TYPE, 1);
     if (type->builtin->wrong)
         break_range(mutator, place);
-    break_facets(mutator, place, type);
-    if (type->item)
-        break_facets(mutator, place, type->item);
+    break_facets(mutator, place, &whole);
 }

@@ -3,6 +3,8 @@
 
 #include "xml/mutants.h"
 
+enum { LONGEST_MUTANT = 1 << 20 }; /* of a value, in characters */
+
 struct XmlMutator {
     const XmlSpec *spec;
     XmlGenerator *generator;
@@ -13,6 +15,7 @@ struct XmlMutator {
 
     /* Of the message at hand. */
     xmlDoc *doc;
+    const char *text;
     GPtrArray *mutants;
     GHashTable *attempts; /* for each aim, how often it was tried */
     GHashTable *texts;
@@ -34,9 +37,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Edit, edit_clear)
 /* The same node in the copy, which must not have lost or gained any. */
 xmlNode *edit_find(const Edit *edit, const xmlNode *node);
 
-/* The copy as text in `arena`, if it is valid; else NULL. */
-const char *edit_valid_text(const XmlMutator *mutator, const Edit *edit, Arena *arena);
-
 /* One constraint, broken in one way. */
 typedef struct {
     const char *constraint, *key;
@@ -53,10 +53,8 @@ XmlMutant *mutator_offer(XmlMutator *mutator, const Aim *aim, Edit *edit, const 
 /* Offers the message with that value at `node`. */
 XmlMutant *mutator_offer_value(XmlMutator *mutator, const Aim *aim, const xmlNode *node, const char *value);
 
-void mutator_add_twin(XmlMutator *mutator, XmlMutant *mutant, const xmlNode *node);
-
-/* Inserts copies after the edit's element, with IDs of their own, and returns the last. */
-xmlNode *mutator_repeat(XmlMutator *mutator, Edit *edit, int times);
+/* Repeats the `length` elements from the edit's on, `times` more, with IDs of their own. */
+void mutator_repeat(XmlMutator *mutator, Edit *edit, int length, int times);
 
 /* Stands for `element` within the type of `parent`, which may be NULL. The caller frees it. */
 char *mutator_mark(const xmlNode *parent, const XmlElement *element);

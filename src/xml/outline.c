@@ -1,5 +1,7 @@
 #include "xml/outline.h"
 
+#include "xml/document.h"
+
 #include <string.h>
 
 enum { NARROW = 1, WIDE = 2, LONGEST_CODE = 5 };
@@ -16,11 +18,13 @@ const char *outline_of_reply(const XmlExchange *exchange, Arena *arena)
 {
     static GRegex *empty_tags, *clocks;
     g_autoptr(GString) text = g_string_new(*exchange->body ? exchange->body : exchange->log);
-    const char *prolog = g_str_has_prefix(exchange->request, "<?") ? strstr(exchange->request, "?>") : NULL;
-    g_autofree char *request = g_strstrip(g_strdup(prolog ? prolog + 2 : exchange->request));
-    g_autofree char *escaped = g_markup_escape_text(request, -1);
-    g_string_replace(text, request, "(request)", 0);
-    g_string_replace(text, escaped, "(request)", 0);
+    g_autofree char *sent = xml_patch_text(&exchange->request);
+    const char *request = g_strstrip((char *)xml_skip_prolog(sent));
+    if (strlen(request) <= text->len) {
+        g_autofree char *escaped = g_markup_escape_text(request, -1);
+        g_string_replace(text, request, "(request)", 0);
+        g_string_replace(text, escaped, "(request)", 0);
+    }
     g_autofree char *paired = replace(&empty_tags, "<([\\w:.-]++)([^<>]*)/>",
                                       g_strdelimit(text->str, OUTLINE_GAPS, '?'), "<\\1\\2></\\1>");
     return arena_own(arena,

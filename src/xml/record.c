@@ -91,7 +91,9 @@ static Case *case_new(const char *name, const XmlExchange *exchange, GPtrArray *
                       Arena *arena)
 {
     Case *test = arena_new(arena, Case, 1);
-    *test = (Case){.name = name, .command = command, .input = arena_strdup(arena, exchange->request)};
+    *test = (Case){.name = name,
+                   .command = command,
+                   .input = arena_own(arena, xml_patch_text(&exchange->request), g_free)};
     test->expect.exit = is_http ? 0 : exchange->status;
     test->expect.out.contains = arena_list(arena);
     if (is_http)

@@ -192,14 +192,15 @@ bool xml_add_attribute(xmlNode *node, const XmlElement *attribute, XmlValues *va
     return xmlSetNsProp(node, bound, BAD_CAST attribute->name, BAD_CAST text);
 }
 
-bool xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw)
+XmlRepair xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw)
 {
-    bool whole = true;
+    XmlRepair repair = {0};
     for (int round = 0; round < ROUNDS; round++) {
         const GPtrArray *breaches =
             xml_breaches(spec, doc, xml_bind(spec->grammar, doc, draw->scratch), draw->scratch);
-        if (!breaches->len)
+        if ((repair.obeys = !breaches->len))
             break;
+        repair.changed = true;
         g_autoptr(GHashTable) hopeless = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)xmlFreeNode, NULL);
         g_autoptr(GPtrArray) dropped = g_ptr_array_new();
         FOR_EACH(const XmlBreach, breach, breaches) {
@@ -214,9 +215,9 @@ bool xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *dr
             if (round > 0 && node->parent && node != xmlDocGetRootElement(doc)) {
                 xmlUnlinkNode(node);
                 g_hash_table_add(hopeless, node);
-                whole = false;
+                repair.removed = true;
             }
         }
     }
-    return whole;
+    return repair;
 }

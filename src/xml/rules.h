@@ -16,8 +16,13 @@ GPtrArray *xml_breaches(const XmlSpec *spec, xmlDoc *doc, const GPtrArray *place
 /* The first reason why the message breaks `grammar` or a rule, or NULL. */
 const char *xml_check(const XmlSpec *spec, XmlGrammar *grammar, xmlDoc *doc, Arena *arena);
 
-/* As far as it can; xml_check tells whether that was enough. False if it had to remove something. */
-bool xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw);
+typedef struct {
+    bool changed, removed;
+    bool obeys; /* the rules; the grammar is not asked */
+} XmlRepair;
+
+/* As far as it can. */
+XmlRepair xml_repair(const XmlSpec *spec, xmlDoc *doc, XmlValues *values, XmlDraw *draw);
 
 /* Whether the schema allows each value in its field. */
 bool xml_tuple_admits(const XmlTuple *tuple, const char *const *values);

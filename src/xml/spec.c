@@ -106,10 +106,8 @@ static bool read_listed(XmlSpec *spec, XmlRule *rule, const YamlNode *list, GErr
 static bool read_members(XmlSpec *spec, XmlRule *rule, const YamlNode *node, GError **error)
 {
     rule->rows = arena_list(&spec->arena);
-    rule->by_value = arena_own(&spec->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                               (GDestroyNotify)g_hash_table_unref);
-    rule->members = arena_own(&spec->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                              (GDestroyNotify)g_hash_table_unref);
+    rule->by_value = arena_name_map(&spec->arena);
+    rule->members = arena_name_map(&spec->arena);
     if (node->kind == YAML_LIST)
         return read_listed(spec, rule, node, error);
     if (node->kind != YAML_MAP || !yaml_get(node, "sql") == !yaml_get(node, "document"))
@@ -257,6 +255,7 @@ XmlSpec *xml_spec_read(const char *path, GError **error)
     g_autoptr(XmlSpec) spec = g_new0(XmlSpec, 1);
     spec->rules = arena_list(&spec->arena);
     spec->context = arena_own(&spec->arena, xmlXPathNewContext(NULL), (GDestroyNotify)xmlXPathFreeContext);
+    xmlXPathContextSetCache(spec->context, 1, -1, 0);
     spec->refused = compile_loosely(spec, USUAL_REFUSALS);
     g_autofree char *name = g_ascii_strdown(path, -1);
     bool is_yaml = g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml");

@@ -173,9 +173,10 @@ static bool run_command(Worker *worker, size_t index, void *data, GError **error
                                          "Sanitizer: "};
     const Batch *batch = data;
     XmlExchange *exchange = &batch->exchanges[index];
-    if (!exchange->request)
+    if (!exchange->request.head)
         return true;
-    Case test = {"message", .command = batch->target->command, .input = exchange->request,
+    g_autofree char *request = xml_patch_text(&exchange->request);
+    Case test = {"message", .command = batch->target->command, .input = request,
                  .timeout = time_limit(batch->target)};
     g_auto(CaseResult) result = {0};
     /* Expecting no change brings out the changed rows, whatever the command does. */
@@ -202,7 +203,8 @@ static bool run_command(Worker *worker, size_t index, void *data, GError **error
 static bool post(XmlTarget *target, XmlExchange *exchange, GError **error)
 {
     g_autoptr(GString) body = g_string_new(NULL), changes = g_string_new(NULL);
-    curl_easy_setopt(target->curl, CURLOPT_POSTFIELDS, exchange->request);
+    g_autofree char *request = xml_patch_text(&exchange->request);
+    curl_easy_setopt(target->curl, CURLOPT_POSTFIELDS, request);
     curl_easy_setopt(target->curl, CURLOPT_WRITEDATA, body);
     CURLcode code = curl_easy_perform(target->curl);
     target->down = target->answered && code == CURLE_COULDNT_CONNECT;
@@ -236,7 +238,7 @@ bool xml_target_send(XmlTarget *target, XmlExchange *exchanges, size_t count, GE
         return session_each(target->session, count, run_command, &(Batch){target, exchanges}, error);
     XmlExchange *last = NULL;
     for (size_t i = 0; i < count && !target->down; i++) {
-        if (exchanges[i].request && !post(target, &exchanges[i], error))
+        if (exchanges[i].request.head && !post(target, &exchanges[i], error))
             return false;
         last = exchanges[i].body ? &exchanges[i] : last;
     }

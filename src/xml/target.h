@@ -2,12 +2,13 @@
 #pragma once
 
 #include "run/run.h"
+#include "xml/patch.h"
 
 typedef enum { TROUBLE_NONE, TROUBLE_CRASH, TROUBLE_SERVER_ERROR, TROUBLE_TIME_OUT } XmlTrouble;
 
 /* Start with a zeroed one, and set `request`. */
 typedef struct {
-    const char *request; /* NULL: nothing is sent */
+    XmlPatch request; /* if it is empty, nothing is sent */
     Arena arena;
     const char *body; /* UTF-8; NULL if it was not sent. A command's standard output */
     const char *log;  /* a command's standard error, or why HTTP failed */

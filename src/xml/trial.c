@@ -36,8 +36,7 @@ const char *xml_exchange_show(const XmlExchange *exchange, Arena *arena)
 /* The body is UTF-8 by now, whatever it declares. */
 static xmlDoc *parse_reply(const XmlExchange *exchange, GError **error)
 {
-    const char *body = exchange->body, *prolog = g_str_has_prefix(body, "<?xml ") ? strstr(body, "?>") : NULL;
-    body = prolog ? prolog + 2 : body;
+    const char *body = xml_skip_prolog(exchange->body);
     return xml_parse(body, strlen(body), "response", error);
 }
 
@@ -86,7 +85,7 @@ static bool accepts_again(const XmlTrial *trial, const XmlExchange *exchange)
 static XmlExchange *send_original(XmlTrial *trial, GError **error)
 {
     XmlExchange *exchange = exchanges_new(trial, 1);
-    exchange->request = trial->text;
+    exchange->request = xml_patch_new(trial->text, trial->text, &trial->arena);
     return xml_target_send(trial->target, exchange, 1, error) ? exchange : NULL;
 }
 
@@ -131,27 +130,32 @@ static bool fits(const char *outline, const XmlMutant *mutant, const XmlExchange
 }
 
 /* What differs for a twin is masked if the service accepts it, and shows its value or knows it. */
-static const char *outline_with_twin(XmlTrial *trial, const XmlMutant *mutant, const XmlExchange *twin)
+static const char *outline_with_twin(XmlTrial *trial, const char *value, const XmlExchange *twin)
 {
     Arena *arena = &trial->arena;
-    if (!twin->request || !seems_accepted(trial, twin))
+    if (!seems_accepted(trial, twin))
         return trial->outline;
-    const char *value = mutant->twin_value, *own = outline_of_reply(twin, arena);
+    const char *own = outline_of_reply(twin, arena);
     g_autofree char *escaped = value ? g_markup_escape_text(value, -1) : NULL;
     bool echoes = !value || strcasestr(twin->body, value) || strcasestr(twin->body, escaped);
     return echoes ? outline_merge(trial->outline, own, arena) : trial->outline;
 }
 
-bool xml_trial_judge(XmlTrial *trial, const GPtrArray *mutants, GError **error)
+bool xml_trial_judge(XmlTrial *trial, XmlMutator *mutator, const GPtrArray *mutants, GError **error)
 {
+    const char **twin_values = arena_new(&trial->arena, const char *, mutants->len);
     XmlExchange *sent = exchanges_new(trial, mutants->len), *twins = exchanges_new(trial, mutants->len);
     FOR_EACH(const XmlMutant, mutant, mutants)
-        sent[mutant_at].request = mutant->text;
+        sent[mutant_at].request = mutant->patch;
     if (!xml_target_send(trial->target, sent, mutants->len, error))
         return false;
-    FOR_EACH(const XmlMutant, mutant, mutants)
-        if (seems_accepted(trial, &sent[mutant_at]) && !fits(trial->outline, mutant, &sent[mutant_at]))
-            twins[mutant_at].request = mutant->twin;
+    FOR_EACH(const XmlMutant, mutant, mutants) {
+        if (!seems_accepted(trial, &sent[mutant_at]) || fits(trial->outline, mutant, &sent[mutant_at]))
+            continue;
+        XmlTwin twin = xml_twin(mutator, mutant);
+        twins[mutant_at].request = twin.patch;
+        twin_values[mutant_at] = twin.value;
+    }
     /* With the original sent first and last, what changed with time in between is masked. */
     const XmlExchange *last =
         xml_target_send(trial->target, twins, mutants->len, error) ? send_original(trial, error) : NULL;
@@ -165,8 +169,9 @@ bool xml_trial_judge(XmlTrial *trial, const GPtrArray *mutants, GError **error)
         XmlExchange *exchange = &sent[mutant_at];
         if (!exchange->body)
             continue;
-        bool survives = seems_accepted(trial, exchange) &&
-                        fits(outline_with_twin(trial, mutant, &twins[mutant_at]), mutant, exchange);
+        bool survives =
+            seems_accepted(trial, exchange) &&
+            fits(outline_with_twin(trial, twin_values[mutant_at], &twins[mutant_at]), mutant, exchange);
         XmlVerdict verdict = {mutant, exchange, !survives, find_flaw(trial, exchange)};
         g_ptr_array_add(trial->verdicts, arena_copy(&trial->arena, &verdict, sizeof verdict));
     }

@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(XmlTrial, xml_trial_clear)
 /* Sends the original twice, and sets `refusal` unless it is accepted both times. */
 bool xml_trial_begin(XmlTrial *trial, GError **error);
 
-bool xml_trial_judge(XmlTrial *trial, const GPtrArray *mutants, GError **error);
+bool xml_trial_judge(XmlTrial *trial, XmlMutator *mutator, const GPtrArray *mutants, GError **error);
 
 /* Its status, and the start of its text, in one line. */
 const char *xml_exchange_show(const XmlExchange *exchange, Arena *arena);

@@ -40,19 +40,15 @@ static gboolean source_equal(const void *a, const void *b)
     return x->type == y->type && g_str_equal(x->name, y->name);
 }
 
-static GHashTable *table_new(GHashFunc hash, GEqualFunc equal, Arena *arena)
-{
-    return arena_own(arena, g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
-}
-
 XmlValues *xml_values_new(uint64_t seed, int64_t now, Arena *arena)
 {
-    XmlValues values = {seed,
-                        now,
-                        arena,
-                        table_new(source_hash, source_equal, arena),
-                        table_new(g_str_hash, g_str_equal, arena),
-                        table_new(g_str_hash, g_str_equal, arena)};
+    XmlValues values = {
+        seed,
+        now,
+        arena,
+        arena_own(arena, g_hash_table_new(source_hash, source_equal), (GDestroyNotify)g_hash_table_unref),
+        arena_name_map(arena),
+        arena_name_map(arena)};
     return arena_copy(arena, &values, sizeof values);
 }
 

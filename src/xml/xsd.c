@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;
     GHashTable *unfilled;           /* from a complex type to its node */
     GHashTable *nodes;              /* the same, for all of them */
+    GHashTable *derived;            /* from a type to the global ones that derive from it */
     GPtrArray *complex, *wildcards; /* nodes */
     GPtrArray *declarations;        /* the nodes of all elements */
     GPtrArray *uses;                /* the particles that stand for them */
@@ -31,7 +32,7 @@ static XmlType *named_type(Reader *reader, xmlNode *user, const char *name)
     xmlNode *node = xsd_find(&reader->files, "Type", user, name);
     if (node)
         return read_type(reader, node);
-    g_autofree char *builtin = g_strstrip(g_strdup(xsd_local_name(name)));
+    g_autofree char *builtin = g_strstrip(g_strdup(xml_local_name(name)));
     XmlSimple *simple = xml_simple_new(builtin, reader->arena);
     return simple ? xml_type_new(reader->grammar, simple) : reader->any_type;
 }
@@ -56,13 +57,12 @@ static const char *literal(Reader *reader, const XmlSimple *type, xmlNode *node,
 {
     if (!text || !xml_simple_is(type, "QName"))
         return text;
-    const char *local = xsd_local_name(text);
-    g_autofree char *prefix = local > text ? g_strndup(text, (size_t)(local - text - 1)) : NULL;
-    const xmlNs *declared = xmlSearchNs(node->doc, node, BAD_CAST prefix);
+    const xmlNs *declared = xml_resolve(node, text);
     const XmlSpace *space =
-        xml_space(reader->grammar, declared ? (const char *)declared->href : NULL, prefix);
+        declared ? xml_space(reader->grammar, (const char *)declared->href, (const char *)declared->prefix)
+                 : NULL;
     reader->grammar->has_unqualified |= !space;
-    return space ? arena_printf(reader->arena, "%s:%s", space->prefix, local) : text;
+    return space ? arena_printf(reader->arena, "%s:%s", space->prefix, xml_local_name(text)) : text;
 }
 
 static XmlSimple *restricted(Reader *reader, const XmlSimple *base, xmlNode *restriction)
@@ -398,18 +398,31 @@ static void find_forms(Reader *reader, xmlNode *node)
         add_option(reader, forms_of(reader, element), arena_copy(reader->arena, &form, sizeof form));
     form.is_nil = false;
     form.names_type = true;
-    for (guint i = 0; element->type->name && i < reader->grammar->types->len; i++) {
-        form.type = reader->grammar->types->pdata[i];
-        if (!element->type->abstract && element->type->simple && !element->type->base)
-            break;
+    bool is_plain_value = !element->type->abstract && element->type->simple && !element->type->base;
+    const GPtrArray *derived =
+        element->type->name && !is_plain_value ? g_hash_table_lookup(reader->derived, element->type) : NULL;
+    for (guint i = 0; derived && i < derived->len; i++) {
+        form.type = derived->pdata[i];
         if (!form.type->abstract && may_stand_in(reader, form.type, node))
             add_option(reader, forms_of(reader, element), arena_copy(reader->arena, &form, sizeof form));
+    }
+}
+
+static void find_derived(Reader *reader)
+{
+    FOR_EACH(XmlType, type, reader->grammar->types) {
+        for (XmlType *base = type->base; base; base = base->base) {
+            if (!g_hash_table_contains(reader->derived, base))
+                g_hash_table_insert(reader->derived, base, arena_list(reader->arena));
+            g_ptr_array_add(g_hash_table_lookup(reader->derived, base), type);
+        }
     }
 }
 
 /* Makes each use of an element that has several forms a choice among them. */
 static void link_forms(Reader *reader)
 {
+    find_derived(reader);
     FOR_EACH(xmlNode, node, reader->declarations) {
         find_forms(reader, node);
         xmlNode *head = referred(reader, node, "substitutionGroup");
@@ -429,11 +442,11 @@ static void link_forms(Reader *reader)
 
 static void link_keys(const XmlGrammar *grammar)
 {
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(XmlKey, key, grammar->keys)
-        FOR_EACH(const XmlKey, other, grammar->keys)
-            if (g_str_equal(xsd_local_name(xsd_setting(key->node, "refer", NULL)),
-                            xsd_setting(other->node, "name", NULL)))
-                key->refers = other;
+        g_hash_table_insert(by_name, (void *)xsd_setting(key->node, "name", NULL), key);
+    FOR_EACH(XmlKey, key, grammar->keys)
+        key->refers = g_hash_table_lookup(by_name, xml_local_name(xsd_setting(key->node, "refer", NULL)));
 }
 
 static bool compile(XmlGrammar *grammar, const char *path, GError **error)
@@ -454,12 +467,14 @@ bool xml_read_xsd(XmlGrammar *grammar, const char *path, GError **error)
     if (!compile(grammar, path, error))
         return false;
     Arena *arena = &grammar->arena;
-    g_autoptr(GHashTable) unfilled = g_hash_table_new(NULL, NULL), nodes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unfilled = g_hash_table_new(NULL, NULL), nodes = g_hash_table_new(NULL, NULL),
+                          derived = g_hash_table_new(NULL, NULL);
     Reader reader = {xsd_files_read(grammar, path),
                      grammar,
                      arena,
                      unfilled,
                      nodes,
+                     derived,
                      arena_list(arena),
                      arena_list(arena),
                      arena_list(arena),

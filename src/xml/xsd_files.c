@@ -24,12 +24,6 @@ xmlNode *xsd_child(xmlNode *node, const char *name)
     return NULL;
 }
 
-const char *xsd_local_name(const char *name)
-{
-    const char *colon = strchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 static char *key_of(const char *kind, const char *uri, const char *name)
 {
     return g_strchomp(g_strjoin(" ", g_str_has_suffix(kind, "Type") ? "Type" : kind, uri, name, NULL));
@@ -38,14 +32,12 @@ static char *key_of(const char *kind, const char *uri, const char *name)
 xmlNode *xsd_find(const XsdFiles *files, const char *kind, xmlNode *user, const char *name)
 {
     name += strspn(name, " ");
-    const char *local = xsd_local_name(name);
-    g_autofree char *prefix = local > name ? g_strndup(name, (size_t)(local - name - 1)) : NULL;
-    const xmlNs *space = xmlSearchNs(user->doc, user, BAD_CAST prefix);
+    const xmlNs *space = xml_resolve(user, name);
     const char *uri = space ? (const char *)space->href : "";
     /* A schema without a namespace takes on that of the one that includes it. */
     if (!*uri && xsd_target(user) && !xml_attribute(xmlDocGetRootElement(user->doc), "targetNamespace"))
         uri = xsd_target(user)->uri;
-    g_autofree char *key = key_of(kind, uri, local);
+    g_autofree char *key = key_of(kind, uri, xml_local_name(name));
     xmlNode *found = g_hash_table_lookup(files->by_name, key), *top = user;
     while (top->parent->parent && !xml_is(top->parent, "redefine") && top->parent->parent->parent)
         top = top->parent;

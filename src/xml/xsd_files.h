@@ -23,4 +23,3 @@ const char *xsd_setting(const xmlNode *node, const char *name, const char *defau
 xmlNode *xsd_find(const XsdFiles *files, const char *kind, xmlNode *user, const char *name);
 
 xmlNode *xsd_child(xmlNode *node, const char *name); /* or NULL */
-const char *xsd_local_name(const char *name);

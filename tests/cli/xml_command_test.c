@@ -89,13 +89,27 @@ static void messages_are_valid_repeatable_and_cover_the_schema(G_GNUC_UNUSED voi
 static void each_mutant_fails_xmllint(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cli) cli = with_order_schema();
-    assert_contains_all(
-        cli_run(cli, 0, "xml mutate order.xsd -o m")->out->str,
-        (const char *[]){"/order/product: key \"codes\"", "/order/line/code: keyref", "/order/@best: IDREF",
-                         "product: minOccurs 2", "product: maxOccurs 5", "@version: fixed", "@role: required",
-                         "cash: choice", "price: order", "price: totalDigits 5", "price: fractionDigits 2",
-                         "pin: minInclusive 5000\t\"4999\"", "key: length 5", "sizes: maxLength 3",
-                         "count: type unsignedByte\t\"256\"", "@role: enumeration", "mark: pattern", NULL});
+    assert_contains_all(cli_run(cli, 0, "xml mutate order.xsd -o m")->out->str,
+                        (const char *[]){"/order/product: key \"codes\"",
+                                         "/order/line/code: keyref",
+                                         "/order/@best: IDREF",
+                                         "product: minOccurs 2",
+                                         "product: maxOccurs 5",
+                                         "@version: fixed",
+                                         "@role: required",
+                                         "cash: choice",
+                                         "price: order",
+                                         "price: totalDigits 5",
+                                         "price: fractionDigits 2",
+                                         "pin: minInclusive 5000\t\"4999\"",
+                                         "key: length 5",
+                                         "sizes: maxLength 3",
+                                         "count: type unsignedByte\t\"256\"",
+                                         "@role: enumeration",
+                                         "mark: pattern",
+                                         "size: member 2's enumeration",
+                                         "sizes: item's member 2's enumeration",
+                                         NULL});
     /* libxml2 misses a dangling IDREF. */
     assert_prints(cli,
                   "xmllint --nonet --noout --schema local.xsd m/*.xml 2>&1 | sed -n 's/ validates$//p' | "
@@ -156,9 +170,9 @@ static void odd_bounds_items_and_repeated_groups_are_handled(G_GNUC_UNUSED void 
         "schema>");
     cli_write(cli, "r.xml", "<r><a>P200Y</a><b>1.0015</b><c>1 2</c></r>");
     cli_run(cli, 0, "xml generate r.xsd");
-    assert_contains_all(
-        cli_run(cli, 0, "xml mutate r.xsd r.xml --count 0")->out->str,
-        (const char *[]){"/r/a: sequence\t2 of them", "item's maxInclusive 5\t\"6 2\"", NULL});
+    assert_contains_all(cli_run(cli, 0, "xml mutate r.xsd r.xml --count 0")->out->str,
+                        (const char *[]){"/r/a: sequence\t2 of them", "item's maxInclusive 5\t\"6 2\"",
+                                         "/r/a: sequence's maxOccurs 3\t4 of them", NULL});
 }
 
 static void typed_fields_compare_by_value(G_GNUC_UNUSED void **state)
