@@ -130,10 +130,11 @@ static void add_probes(Graph *graph)
             probes_set(graph->probes, node->flag, NULL);
     }
     FOR_EACH(Edge, edge, graph->edges) {
-        if (edge->flag) {
-            graph_enter_edge(graph, edge);
+        if (!edge->flag || (edge->place && !graph->target))
+            continue;
+        graph_enter_edge(graph, edge);
+        if (graph->target || !range_test_probe(graph, edge))
             probes_set(graph->probes, edge->flag, NULL);
-        }
     }
 }
 

@@ -74,6 +74,10 @@ void graph_enter_edge(Graph *graph, Edge *edge);
 void probes_set(Probes *probes, unsigned first, LLVMValueRef offset);
 unsigned probes_reserve(Probes *probes, unsigned count);
 
+/* If the edge just entered is one of the two by which a test like `c >= '0' && c <= '9'` fails, probes both
+ * there and gives true. It changes the function itself. */
+bool range_test_probe(Graph *graph, const Edge *edge);
+
 /* The passes over a graph. Each adds to the map, and changes only a variant. */
 void flow_add_paths(Graph *graph);
 void flow_add_pairs(Graph *graph);

@@ -34,20 +34,6 @@ typedef struct {
     LLVMValueRef frame, base;
 } Tracer;
 
-static bool same_place(LLVMValueRef a, LLVMValueRef b)
-{
-    if (a == b || !LLVMIsAInstruction(a) || !LLVMIsAInstruction(b))
-        return a == b;
-    if (LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b) ||
-        LLVMGetNumOperands(a) != LLVMGetNumOperands(b) ||
-        !(LLVMIsALoadInst(a) || LLVMIsAGetElementPtrInst(a) || LLVMIsACastInst(a)))
-        return false;
-    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(a); i++)
-        if (!same_place(LLVMGetOperand(a, i), LLVMGetOperand(b, i)))
-            return false;
-    return true;
-}
-
 static LLVMValueRef accumulation_in(LLVMValueRef store)
 {
     LLVMValueRef sum = LLVMIsAStoreInst(store) ? LLVMGetOperand(store, 0) : NULL;
@@ -55,8 +41,9 @@ static LLVMValueRef accumulation_in(LLVMValueRef store)
     if (op != LLVMAdd && op != LLVMFAdd && op != LLVMSub && op != LLVMFSub)
         return NULL;
     LLVMValueRef before = LLVMGetOperand(sum, 0);
-    return LLVMIsALoadInst(before) && same_place(LLVMGetOperand(before, 0), LLVMGetOperand(store, 1)) ? sum
-                                                                                                      : NULL;
+    return LLVMIsALoadInst(before) && unit_reads_same(LLVMGetOperand(before, 0), LLVMGetOperand(store, 1))
+               ? sum
+               : NULL;
 }
 
 /* Only debug information knows what a pointer points to. Operand 3 is the type of a variable, and what a

@@ -95,6 +95,27 @@ const char *unit_callee_name(LLVMValueRef instruction)
     return LLVMIsAFunction(callee) ? LLVMGetValueName2(callee, &length) : NULL;
 }
 
+static bool is_plain_read(LLVMValueRef value)
+{
+    return LLVMIsALoadInst(value)
+               ? !LLVMGetVolatile(value) && LLVMGetOrdering(value) == LLVMAtomicOrderingNotAtomic
+               : LLVMIsAGetElementPtrInst(value) || LLVMIsACastInst(value);
+}
+
+bool unit_reads_same(LLVMValueRef a, LLVMValueRef b)
+{
+    if (a == b || !is_plain_read(a) || !is_plain_read(b))
+        return a == b;
+    if (LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b) || LLVMTypeOf(a) != LLVMTypeOf(b) ||
+        LLVMGetNumOperands(a) != LLVMGetNumOperands(b) ||
+        (LLVMIsAGetElementPtrInst(a) && LLVMGetGEPSourceElementType(a) != LLVMGetGEPSourceElementType(b)))
+        return false;
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(a); i++)
+        if (!unit_reads_same(LLVMGetOperand(a, i), LLVMGetOperand(b, i)))
+            return false;
+    return true;
+}
+
 bool block_fetches_argument(LLVMBasicBlockRef block)
 {
     const char *name = LLVMGetBasicBlockName(block);

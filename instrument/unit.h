@@ -39,6 +39,9 @@ Place unit_place(Unit *unit, LLVMValueRef value); /* of an instruction or a func
 /* The name of the function that an instruction calls directly; else NULL. */
 const char *unit_callee_name(LLVMValueRef instruction);
 
+/* Whether they are one value, or the same plain loads, casts and addresses from the same values. */
+bool unit_reads_same(LLVMValueRef a, LLVMValueRef b);
+
 /* Whether it is one of the ways in which va_arg finds its value, which are no choices of the program. */
 bool block_fetches_argument(LLVMBasicBlockRef block);
 

@@ -82,6 +82,28 @@ static void cases_leave_a_residue(void **state)
                     "DA:1,1\nDA:3,1\nDA:4,1\nDA:5,0\nDA:6,1\nDA:7,0\nDA:8,1\nLF:7\nLH:5\nend_of_record\n");
 }
 
+/* Without paths, two tests of one value are one branch. With them, each keeps its own. */
+static void joined_tests_keep_their_edges(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "kind.c",
+              "#include <stdio.h>\n"
+              "int main(int count, char **words) {\n"
+              "  const char *at = words[1];\n"
+              "  if (*at >= '0' && *at <= '9') puts(\"digit\");\n"
+              "  if (*at < 'a' || !(*at <= 'z')) puts(\"other\");\n"
+              "  if (*at++ >= 'a' && *at == '!') puts(\"cry\");\n"
+              "}\n");
+    expect_output(cli, "$CC -O2 kind.c -o kind; for word in ! 5 a! '~'; do ./kind $word; done",
+                  "other\ndigit\nother\ncry\nother\n");
+    for (const char *first = "!5a~"; *first; first++) {
+        cli_run(cli, 0, "test -- ./kind '%c'", *first);
+        g_autofree char *apart = g_strdup(cli_run(cli, 0, "report --lcov -")->out->str);
+        cli_run(cli, 0, "test --no-paths -- ./kind '%c'", *first);
+        assert_string_equal(cli_run(cli, 0, "report --lcov -")->out->str, apart);
+    }
+}
+
 static void survives_forks_threads_and_crashes(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -192,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cases_leave_a_residue),
+        cmocka_unit_test(joined_tests_keep_their_edges),
         cmocka_unit_test(survives_forks_threads_and_crashes),
         cmocka_unit_test(stands_in_for_cc),
         cmocka_unit_test(mutants_do_what_their_text_says),
