@@ -86,7 +86,8 @@ function route() {
   shown = `${view.name}/${key}`;
   const before = visited.get(shown);
   const parts = before ? [] : view.show(decoded(key));
-  main.replaceChildren(before?.content ?? el("div", parts.length ? parts : section(`This run has no ${decoded(key)}`)));
+  main.replaceChildren(
+    before?.content ?? el("div", parts.length ? parts : section(`This run has no "${decoded(key)}"`)));
   if (content) (/** @type {HTMLElement?} */ (before?.focus) ?? main).focus({preventScroll: true});
   scrollTo(0, before?.top ?? 0);
   if (!before) main.querySelector(".target")?.scrollIntoView({block: "center"});

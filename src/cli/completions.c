@@ -37,6 +37,8 @@ static void each_word(void (*print)(const char *group, const char *word, const c
         print(group, (*command)->name + strlen(group) + (*group != 0), (*command)->summary, arena);
         last = group;
     }
+    for (int i = OPTION_HELP; i <= OPTION_VERSION; i++)
+        print("", arena_printf(arena, "--%s", program_options[i].name), program_options[i].help, arena);
 }
 
 static void print_bash_word(const char *group, const char *word, G_GNUC_UNUSED const char *summary,

@@ -7,6 +7,11 @@
 static ExitStatus check(const Settings *settings, Store *store, void (*check_min)(Store *, double, GString *),
                         GError **error)
 {
+    if (settings->shard_count > 1 && (settings->baseline || settings->min > 0)) {
+        fflush(stdout);
+        fputs("A shard sees only its part, so --min and --baseline are left to \"dbassay merge\".\n", stderr);
+        return store_check(store, error) ? EXIT_CLEAN : EXIT_TROUBLE;
+    }
     g_autoptr(GString) why = g_string_new(NULL);
     if (settings->baseline && !report_check_baseline(store, settings->baseline, why, error))
         return EXIT_USAGE;

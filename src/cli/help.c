@@ -22,8 +22,8 @@ static const char *heading(OptionSet set)
 void help_print_command(FILE *out, const Command *command)
 {
     terminal_print(out, STYLE_HEADING, "Usage:");
-    fprintf(out, " dbassay %s %s [OPTION...]\n\n%s\n", command->name, command->operands,
-            command->description);
+    fprintf(out, " dbassay %s [OPTION...]%s%s\n\n%s\n", command->name, *command->operands ? " " : "",
+            command->operands, command->description);
     g_autoptr(GPtrArray) list = command_options(command);
     const char *shown = "";
     FOR_EACH(const Option, option, list) {

@@ -98,7 +98,7 @@ static void shards_that_make_no_whole_are_refused(void **state)
     g_autoptr(Cli) cli = project();
     const char *second = ".dbassay/run-2-of-2.db";
     assert_contains(cli_run(cli, 2, "test --shard 1/2 --accept")->err->str, "without --shard");
-    cli_run(cli, 0, "test --shard 1/2");
+    assert_contains(cli_run(cli, 0, "test --shard 1/2 --min 100")->err->str, "left to \"dbassay merge\"");
     assert_refused(cli, "", "a shard is missing: 2/2");
     assert_refused(cli, ".dbassay/run-1-of-2.db", "shard 1/2 is given twice");
     assert_refused(cli, "app.db", "not a recorded run");

@@ -148,7 +148,7 @@ def check_large(browser: Chromium, page: Path) -> None:
     browser.emulate("light", width=400)
     assert browser.run("document.documentElement.scrollWidth <= innerWidth")
     browser.go("tests/gone")
-    assert text_of(browser) == "This run has no gone"
+    assert text_of(browser) == 'This run has no "gone"'
 
 
 def main() -> None:
