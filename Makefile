@@ -14,7 +14,7 @@ configure = cmake -S . -B $(1) --log-level=WARNING -DDBASSAY_STRICT=$(STRICT) $(
 compile = MAKEFLAGS=--no-print-directory cmake --build $(1) --parallel $(JOBS) $(2)
 DEBUG = -DCMAKE_BUILD_TYPE=Debug -DDBASSAY_TESTS=ON
 
-.PHONY: all setup install package demo test lint format fuzz bench clean
+.PHONY: all setup install package demo test test-installed lint format fuzz bench clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +43,13 @@ test:
 	@$(call configure,build-test,$(DEBUG) -DDBASSAY_SANITIZE=$(SANITIZE))
 	@$(call compile,build-test)
 	cd build-test && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-installed: all
+	@scripts/install-packages test browser
+	rm -rf build/installed
+	cmake --install build --prefix build/installed >/dev/null
+	tests/installed.sh build/installed
+	tests/report/browser.py build/installed/bin/dbassay
 
 lint:
 	@scripts/install-packages build lint

@@ -2,8 +2,10 @@
 foreach(shell bash zsh fish)
   add_custom_command(OUTPUT dbassay.${shell} COMMAND dbassay --completions ${shell} > dbassay.${shell} DEPENDS dbassay)
 endforeach()
-add_custom_command(OUTPUT man1/dbassay.1 COMMAND dbassay --man-pages man1 DEPENDS dbassay)
-add_custom_target(manuals ALL DEPENDS dbassay.bash dbassay.zsh dbassay.fish man1/dbassay.1)
+add_custom_command(OUTPUT man1/dbassay.1.gz COMMAND dbassay --man-pages man1 COMMAND gzip -9nf man1/*.1 DEPENDS dbassay)
+add_custom_command(OUTPUT dbassay-cc.1.gz COMMAND gzip -9nc ${CMAKE_CURRENT_SOURCE_DIR}/dbassay-cc.1 > dbassay-cc.1.gz
+                   DEPENDS dbassay-cc.1)
+add_custom_target(manuals ALL DEPENDS dbassay.bash dbassay.zsh dbassay.fish man1/dbassay.1.gz dbassay-cc.1.gz)
 
 set(MADE ${CMAKE_CURRENT_BINARY_DIR})
 install(DIRECTORY ${MADE}/man1 TYPE MAN)
@@ -17,7 +19,7 @@ install(DIRECTORY ../docs ../examples DESTINATION share/doc/dbassay USE_SOURCE_P
         REGEX "/(\\.dbassay|__pycache__|[^/]*\\.(db|sqlite3))$" EXCLUDE)
 install(FILES ../LICENSE DESTINATION share/doc/dbassay RENAME copyright)
 if(TARGET dbassay-cc)
-  install(FILES dbassay-cc.1 DESTINATION share/man/man1 COMPONENT cc)
+  install(FILES ${MADE}/dbassay-cc.1.gz DESTINATION share/man/man1 COMPONENT cc)
   install(FILES ../LICENSE DESTINATION share/doc/dbassay-cc RENAME copyright COMPONENT cc)
 endif()
 
