@@ -18,15 +18,15 @@ module Dbassay
   end
 
   module Test
-    def run
-      return super if ENV.key?("DBASSAY_TEST")
+    def dbassay_run
+      return dbassay_plain_run if ENV.key?("DBASSAY_TEST")
 
       begin
         Dbassay.mark("begin", ENV["DBASSAY_TEST"] = Dbassay.name_of(self.class, name))
         file, line = (self.class.instance_method(name).source_location if self.class.method_defined?(name))
         Dbassay.mark("at", "#{line} #{file.delete_prefix("#{Dir.pwd}/")}") if file
         start = CLOCK.call(Process::CLOCK_MONOTONIC)
-        result = super
+        result = dbassay_plain_run
         outcome = result.skipped? ? "skipped" : result.passed? ? "passed" : "failed"
         Dbassay.mark("say", result.failure.message) if outcome == "failed"
         Dbassay.mark("end", "#{outcome} #{CLOCK.call(Process::CLOCK_MONOTONIC) - start}")
@@ -56,7 +56,10 @@ module Dbassay
     TracePoint.new(:end) do |point|
       next unless module_name.bind(point.self).call == "Minitest::Test"
 
-      point.self.prepend(Test)
+      # A prepended "run" would call itself without end once a gem, such as minitest-reporters, aliases it.
+      point.self.include(Test)
+      point.self.alias_method(:dbassay_plain_run, :run)
+      point.self.alias_method(:run, :dbassay_run)
       Minitest.singleton_class.prepend(Choice) if CHOSEN
       point.disable
     end.enable

@@ -20,7 +20,8 @@ bool suite_add_hooks(GPtrArray *environment, Arena *arena, GError **error)
     if (!folder)
         return false;
     prepend(environment, "PYTHONPATH", folder, ":", arena);
-    prepend(environment, "NODE_OPTIONS", arena_printf(arena, "--require \"%s/jest.cjs\"", folder), " ",
+    prepend(environment, "NODE_OPTIONS",
+            arena_printf(arena, "--require \"%s/jest.cjs\" --require \"%s/mocha.cjs\"", folder, folder), " ",
             arena);
     /* RUBYOPT has no quotes. */
     if (strchr(folder, ' '))
