@@ -135,9 +135,11 @@ static void hard_coded_connections_reach_the_copy(Tapped *tapped)
         "run() { mariadb --no-defaults -N -S '%s' -u root \"$@\"; }\n"
         "run %s -e 'DELETE FROM orders WHERE id = 1'\n"
         "run -e 'CREATE DATABASE IF NOT EXISTS own; CREATE TABLE own.own AS SELECT id FROM `%s`.orders'\n"
-        "run -e \"USE own; SELECT CONCAT('left ', own.id) FROM own\"\n",
-        (char *)g_hash_table_lookup(tapped->original->options, "socket"), name, name);
-    assert_suite(tapped, script, "left 2\n", false);
+        "run -e \"USE own; SELECT CONCAT('left ', own.id) FROM own\"\n"
+        "run own -e \"SELECT table_name FROM information_schema.tables WHERE table_schema = 'own'\"\n"
+        "run %s --column-names -e 'SHOW TABLES' | grep -x Tables_in_%s | cut -c 1-9\n",
+        (char *)g_hash_table_lookup(tapped->original->options, "socket"), name, name, name, name);
+    assert_suite(tapped, script, "left 2\nown\nTables_in\n", false);
     assert_mysql(tapped->url, "SELECT count(*) FROM orders; SHOW DATABASES LIKE 'own'", "2");
 }
 

@@ -151,10 +151,8 @@ static uint8_t first_byte(const MySession *session)
     return (uint8_t)*session->packet->str;
 }
 
-bool my_take_packet(MySession *session, MyAnswer *answer)
+static void pass_packet(MySession *session, MyAnswer *answer)
 {
-    if (!my_read_server(session))
-        return false;
     Bytes rest = bytes_of(session->packet);
     bool is_error = bytes_little(&rest, 1) == MY_ERROR;
     if (is_error) {
@@ -165,6 +163,13 @@ bool my_take_packet(MySession *session, MyAnswer *answer)
     }
     if (!answer->is_secret || (is_error && !answer->hides_error))
         my_tell_client(session, bytes_of(session->packet));
+}
+
+bool my_take_packet(MySession *session, MyAnswer *answer)
+{
+    if (!my_read_server(session))
+        return false;
+    pass_packet(session, answer);
     return true;
 }
 
@@ -221,14 +226,36 @@ bool my_take_rows(MySession *session, MyAnswer *answer)
     return take_rows(session, answer, NULL);
 }
 
+/* SHOW TABLES names its column after the database, and suites read it by that name. */
+static void restore_column_name(MySession *session)
+{
+    enum { TEXTS_BEFORE_NAME = 4 };
+    Bytes rest = bytes_of(session->packet);
+    for (int i = 0; i < TEXTS_BEFORE_NAME; i++)
+        bytes_take(&rest, my_take_number(&rest));
+    size_t start = session->packet->len - rest.left;
+    Bytes name = bytes_take(&rest, my_take_number(&rest));
+    if (rest.is_short || !session->link->has_renamed || !g_str_has_prefix(name.at, "Tables_in_"))
+        return;
+    g_autoptr(GString) restored = g_string_new_len(name.at, (gssize)name.left);
+    proxy_restore_database(session->link, restored);
+    g_autoptr(GString) packet = g_string_new_len(session->packet->str, (gssize)start);
+    my_put_counted(packet, bytes_of(restored));
+    put_bytes(packet, rest);
+    put_bytes(g_string_truncate(session->packet, 0), bytes_of(packet));
+}
+
 /* A column's type stands at a fixed distance from the end of its definition. */
 static bool take_columns(MySession *session, MyAnswer *answer, uint64_t count, GString *types)
 {
     enum { TYPE_FROM_END = 6 };
     const GString *packet = session->packet;
     for (uint64_t i = 0; i < count && !answer->error; i++) {
-        if (!my_take_packet(session, answer))
+        if (!my_read_server(session))
             return false;
+        if (i == 0 && first_byte(session) != MY_ERROR)
+            restore_column_name(session);
+        pass_packet(session, answer);
         if (types)
             g_string_append_c(types, packet->str[packet->len - MIN(packet->len, TYPE_FROM_END)]);
     }

@@ -7,15 +7,26 @@ char *proxy_database(ProxyLink *link, const char *name)
 {
     Proxy *proxy = link->proxy;
     const char *copy = proxy->copy->database;
-    if (g_strcmp0(name, proxy_original_database(proxy)) == 0)
+    if (g_strcmp0(name, proxy_original_database(proxy)) == 0) {
+        link->has_renamed = true;
         return g_strdup(copy);
+    }
     if (!sql_is_mysql_family(proxy->copy->dialect) || !*name || strstr(name, copy) ||
         sql_token_in((SqlToken){SQL_TOKEN_WORD, name, strlen(name)},
                      "information_schema performance_schema mysql sys"))
         return g_strdup(name);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&proxy->lock);
     g_hash_table_add(proxy->databases, g_strdup(name));
+    link->has_renamed = true;
     return g_strconcat(copy, "_", name, NULL);
+}
+
+void proxy_restore_database(const ProxyLink *link, GString *text)
+{
+    const char *copy = link->proxy->copy->database, *original = proxy_original_database(link->proxy);
+    g_autofree char *prefix = g_strconcat(copy, "_", NULL);
+    if (!g_string_replace(text, prefix, "", 1) && original)
+        g_string_replace(text, copy, original, 1);
 }
 
 static gboolean is_within(void *name, G_GNUC_UNUSED void *value, void *text)
@@ -64,6 +75,15 @@ static bool names_database(const Scan *scan, SqlToken token)
             !sql_token_in(token, "character charset default collate"));
 }
 
+/* As in a query on MySQL's information_schema. */
+static bool is_compared_with_database(const Scan *scan, SqlToken token)
+{
+    return token.kind == SQL_TOKEN_STRING && sql_is_mysql_family(scan->lexer.dialect) &&
+           sql_token_in(scan->last,
+                        "table_schema schema_name constraint_schema trigger_schema routine_schema "
+                        "referenced_table_schema");
+}
+
 static void advance(Scan *scan, SqlToken token)
 {
     if (sql_token_in(token, "if not exists ="))
@@ -90,11 +110,13 @@ char *proxy_rename(ProxyLink *link, const char *text)
     g_autoptr(GString) changed = g_string_new(NULL);
     const char *rest = text;
     for (SqlToken token; (token = sql_lex(&scan.lexer)).kind != SQL_TOKEN_END; advance(&scan, token)) {
-        if ((token.kind != SQL_TOKEN_WORD && token.kind != SQL_TOKEN_NAME) ||
+        bool is_value = is_compared_with_database(&scan, token);
+        if ((token.kind != SQL_TOKEN_WORD && token.kind != SQL_TOKEN_NAME && !is_value) ||
             sql_token_in(token, "if not exists"))
             continue;
         bool is_plain = names_database(&scan, token);
-        const char *name = is_plain || qualifies(&scan) ? sql_token_text(dialect, token, &arena) : NULL;
+        const char *name =
+            is_plain || is_value || qualifies(&scan) ? sql_token_text(dialect, token, &arena) : NULL;
         if (!name || (!is_plain && !is_renamed(proxy, name)))
             continue;
         g_autoptr(GString) other = g_string_new(arena_own(&arena, proxy_database(link, name), g_free));
@@ -104,9 +126,9 @@ char *proxy_rename(ProxyLink *link, const char *text)
         }
         if (g_str_equal(other->str, name))
             continue;
-        g_string_replace(other, "`", "``", 0);
+        g_string_replace(other, is_value ? "'" : "`", is_value ? "''" : "``", 0);
         g_string_append_len(changed, rest, token.start - rest);
-        g_string_append_printf(changed, is_mysql ? "`%s`" : "\"%s\"", other->str);
+        g_string_append_printf(changed, is_value ? "'%s'" : is_mysql ? "`%s`" : "\"%s\"", other->str);
         rest = token.start + token.length;
     }
     return rest == text ? NULL : g_strconcat(changed->str, rest, NULL);

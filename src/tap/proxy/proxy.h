@@ -13,6 +13,7 @@ typedef struct {
     void *session; /* the protocol's */
     Channel client, server;
     char *database;   /* by its name on the copy's server; or NULL */
+    bool has_renamed; /* the client calls some database by another name than the server does */
     const char *text; /* the statement being observed */
     bool is_early;    /* statements that may write come before it, and have not run yet */
     int process;
@@ -98,6 +99,7 @@ char *proxy_observe_script(ProxyLink *link, const char *script);
 
 /* The name on the copy's server of a database that a client names. The caller frees it. */
 char *proxy_database(ProxyLink *link, const char *name);
+void proxy_restore_database(const ProxyLink *link, GString *text); /* the reverse, within a text */
 
 /* `text` with such names, or NULL if it needs none. A USE also sets the link's database. */
 char *proxy_rename(ProxyLink *link, const char *text);
