@@ -137,19 +137,35 @@ bool report_sql_percent(Store *store, double *percent)
     return coverage.rules;
 }
 
+/* One line may build many statements. Drops the rules that `told` has for this line, and adds the others. */
+static void keep_untold(Gap *gap, Coverage *coverage, GHashTable *told)
+{
+    GPtrArray *untold = arena_list(&coverage->arena);
+    FOR_EACH(StoreRule, rule, gap->uncovered)
+        if (!gap->statement->file || untold->len >= RULES_SHOWN ||
+            g_hash_table_add(told,
+                             arena_printf(&coverage->arena, "%s:%d %s", gap->statement->file,
+                                          gap->statement->line, requirement_of(coverage, rule)->description)))
+            g_ptr_array_add(untold, rule);
+    gap->uncovered = untold;
+}
+
 void report_sql(Store *store, GString *out)
 {
     g_auto(Coverage) coverage = {0};
     coverage_read(&coverage, store);
     if (coverage.statements->len)
         append_total(out, &coverage);
-    bool is_cut = coverage.gaps->len > STATEMENTS_SHOWN;
-    for (guint i = 0; i < MIN(coverage.gaps->len, STATEMENTS_SHOWN); i++) {
-        const Gap *gap = coverage.gaps->pdata[i];
-        append_gap(out, &coverage, gap, false);
-        is_cut |= gap->uncovered->len > RULES_SHOWN;
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    size_t statements = 0, rules = 0;
+    FOR_EACH(Gap, gap, coverage.gaps) {
+        keep_untold(gap, &coverage, told);
+        if (gap->uncovered->len && statements++ < STATEMENTS_SHOWN) {
+            append_gap(out, &coverage, gap, false);
+            rules += MIN(gap->uncovered->len, RULES_SHOWN);
+        }
     }
-    if (is_cut || coverage.unparsed)
+    if (coverage.covered + rules < coverage.rules || coverage.unparsed)
         g_string_append(out, "\n\"dbassay report --uncovered -\" lists them all.\n");
 }
 

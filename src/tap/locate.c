@@ -11,6 +11,7 @@ enum {
     MOST_SKIPPED_WORDS = 4, /* in a source, between two of a statement's: quotes' prefixes, %s, variables */
     WORDS_PER_MISS = 12,
     WORDS_PER_HOLE = 2,
+    TELLING_WORDS = 10, /* so many tell a statement's template, however much its holes are filled with */
 };
 
 typedef struct {
@@ -69,7 +70,7 @@ static bool has_hole(const char *from, const char *to)
     return from < to;
 }
 
-/* 0 if too few words match. Each that does counts far more than one that was skipped. */
+/* 0 if too few words match. One that is missing costs far more than one that was skipped or fills a hole. */
 static size_t score_at(const GArray *words, Word source)
 {
     size_t missing = 0, filled = 0, skipped = 0;
@@ -83,12 +84,13 @@ static size_t score_at(const GArray *words, Word source)
             matched = ahead.start;
             source = word_after(ahead);
             skipped += steps;
-        } else if (has_hole(matched, source.start) ? ++filled > words->len / WORDS_PER_HOLE
-                                                   : ++missing > words->len / WORDS_PER_MISS) {
+        } else if (has_hole(matched, source.start)
+                       ? ++filled > words->len / WORDS_PER_HOLE && i + 1 - filled - missing < TELLING_WORDS
+                       : ++missing > words->len / WORDS_PER_MISS) {
             return 0;
         }
     }
-    return (words->len - missing - filled) * 1000 - MIN(skipped, 999);
+    return (words->len - missing) * 1000 - MIN(skipped + 2 * filled, 999);
 }
 
 static void search_file(Search *search, const char *path, const char *text)

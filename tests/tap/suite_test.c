@@ -189,12 +189,27 @@ static void functions_with_effects_are_not_called(void **state)
     assert_contains(cli_run(cli, 0, "report")->out->str, "boundary of half(total)");
 }
 
+static void a_template_is_located_and_its_gaps_are_told_once(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "list.sh",
+              "for order in 'id, total, id, total, id, total' 'total, id, total, id, total, id'; do\n"
+              "  sqlite3 app.db \"SELECT orders.id, orders.total FROM orders WHERE total > 99 ORDER BY "
+              "$order, $order, $order\"\n"
+              "done\n");
+    cli_run(cli, 0, "test -- sh list.sh");
+    const char *report = cli_run(cli, 0, "report")->out->str, *first = strstr(report, "list.sh:2: SELECT");
+    assert_contains(report, "in 2 statements");
+    assert_non_null(first);
+    assert_null(strstr(first + 1, "list.sh:2: SELECT"));
+}
+
 static void minitest_is_told_test_by_test(void **state)
 {
     g_autoptr(Cli) cli = project();
     cli_write(cli, "order_test.rb",
               "require 'minitest/autorun'\n"
-              "require 'sqlite3'\n"
+              "require 'sqlite3'; Minitest::Test.class_eval { alias_method :inner, :run; def run = inner }\n"
               "class OrderTest < Minitest::Test\n"
               "  parallelize_me!\n"
               "  def rows(sql) = SQLite3::Database.new('app.db').execute(sql)\n"
@@ -210,6 +225,28 @@ static void minitest_is_told_test_by_test(void **state)
     cli_write(cli, "order", "OrderTest#test_later\nOrderTest#test_orders\n");
     assert_contains(cli_run(cli, 0, "test --tests order -- ruby order_test.rb")->out->str,
                     "1 passed, 1 skipped");
+}
+
+static void mocha_is_told_test_by_test(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_set_variable(cli, "NODE_PATH=/usr/share/nodejs"); /* Debian's modules, for any Node.js */
+    cli_write(cli, "test/a.js",
+              "const sql = (text) => require('child_process').execFileSync('sqlite3', ['app.db', text]);\n"
+              "describe('orders', () => {\n"
+              "  it('big', () => sql('SELECT id FROM orders WHERE total > 9'));\n"
+              "  it('wrong', () => { throw new Error('no total'); });\n"
+              "  it('later');\n"
+              "});\n");
+    const char *out = cli_run(cli, 1, "test -- mocha")->out->str;
+    assert_contains(out, "FAILED test/a.js > orders > wrong (test/a.js)\n  no total\n");
+    assert_contains(out, "1 passed, 1 failed, 1 skipped");
+    assert_contains(cli_run(cli, 0, "report --tables-used -")->out->str,
+                    "test/a.js > orders > big\treads\torders\tid,total\n");
+    cli_write(cli, "order", "test/a.js > orders > later\ntest/a.js > orders > big\n");
+    const ProcessResult *chosen = cli_run(cli, 0, "test --tests order -- mocha -R tap");
+    assert_contains(chosen->out->str, "1 passed, 1 skipped");
+    assert_contains(chosen->err->str, "ok 2 orders big");
 }
 
 static void parallel_workers_keep_their_statements(void **state)
@@ -422,7 +459,9 @@ int main(void)
         cmocka_unit_test(a_static_program_cannot_write_to_the_users_files),
         cmocka_unit_test(tables_are_seen_after_many_migrations),
         cmocka_unit_test(functions_with_effects_are_not_called),
+        cmocka_unit_test(a_template_is_located_and_its_gaps_are_told_once),
         cmocka_unit_test(minitest_is_told_test_by_test),
+        cmocka_unit_test(mocha_is_told_test_by_test),
         cmocka_unit_test(parallel_workers_keep_their_statements),
         cmocka_unit_test(a_recorded_run_gives_inputs_and_rows),
         cmocka_unit_test(python_suites_are_told_test_by_test),
