@@ -114,7 +114,8 @@ ExitStatus command_main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(argc, argv, &error);
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+    /* A reader such as head may have had enough. */
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         error_set(&error, ERROR_FAILURE, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
         return status;

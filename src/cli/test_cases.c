@@ -99,7 +99,8 @@ GPtrArray *test_cases_select(const Settings *settings, Arena *arena, GError **er
         return NULL;
     if (cases->len == 0) {
         error_set(error, ERROR_INPUT,
-                  "there are no cases; name their files, or write cases.yaml or a folder \"cases\"");
+                  "there are no cases; name their files, write cases.yaml or a folder \"cases\", or give "
+                  "your suite's command, as in \"dbassay test -- pytest\"");
         return NULL;
     }
     if ((settings->order || settings->tests) && !(cases = in_order(settings, cases, arena, error)))
