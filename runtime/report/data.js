@@ -10,7 +10,7 @@
  *     unmeasured: number, tests: number[]}} Statement
  * @typedef {{statement: number, table: string, column: string, writes: number}} Use
  * @typedef {Place & {id: string, kind: string, column: number, subject: string, before: string, after: string,
- *     verdict: string, note: string?, rows: string?, tests: string, killers: string}} Mutant
+ *     verdict: string, note: string?, rows: string?, tests: number[], killers: number[]}} Mutant
  * @typedef {{test: string, seconds: number, tests: number, covered: number}} Step
  * @typedef {{ce: number, seconds: number, steps: Step[]}} Curve
  *
@@ -30,7 +30,7 @@
  * @property {{table: string, column: string, parent: string}[]} references
  * @property {{requirement: number, lines: string}[]} nodes
  * @property {{file: string, text: string}[]} sources
- * @property {Mutant[]} mutants their lists of names have U+001F between the names
+ * @property {Mutant[]} mutants
  * @property {string[]} notes of the mutation analysis
  * @property {Curve[]} curves as recorded and as ordered; or none
  */

@@ -30,13 +30,12 @@ function testsView(name) {
 function describeMutant(mutant) {
   /** @type {(sign: string, text: string) => string} */
   const signed = (sign, text) => text.replace(/^/gm, `${sign} `);
-  const named = (/** @type {string} */ names) => names.split("\x1f").flatMap(testsNamed);
   return [
     diff(`${signed("-", mutant.before)}\n${signed("+", mutant.after || "(nothing)")}`),
     mutant.note && el("p", mutant.note),
     part("These rows tell it from the original", mutant.rows ? [el("pre", mutant.rows)] : []),
-    testLinks("Noticed by", named(mutant.killers)),
-    testLinks("Run by", named(mutant.tests)),
+    testLinks("Noticed by", mutant.killers.flatMap(testsWithId)),
+    testLinks("Run by", mutant.tests.flatMap(testsWithId)),
     el("p.faint", mutant.id),
   ];
 }

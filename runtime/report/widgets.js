@@ -6,6 +6,13 @@ const PAGE_SIZE = 100;
 const SVG_TAGS = new Set(["svg", "g", "path", "rect", "line", "text", "marker", "title"]);
 
 /**
+ * Spells out what would be unseen, or would turn the text around.
+ * @param {string} text
+ */
+const visible = text => text.replace(/(?![\t\r\n\f])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+  character => `\\u{${character.charCodeAt(0).toString(16)}}`);
+
+/**
  * @param {string} name a tag, and classes behind dots. "svg:a" is SVG's link
  * @param {Record<string, string | number>} attributes
  * @param {(Child | Child[])[]} children
@@ -17,7 +24,7 @@ function tag(name, attributes, ...children) {
     : document.createElement(kind);
   node.classList.add(...classes.filter(Boolean));
   for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, String(value));
-  for (const child of children.flat()) if (child) node.append(child);
+  for (const child of children.flat()) if (child) node.append(typeof child === "string" ? visible(child) : child);
   return node;
 }
 

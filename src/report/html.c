@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "regress/matrix.h"
 #include "regress/regress.h"
+#include "report/mutants.h"
 #include "report/pieces.h"
 
 enum { MOST_PART_BYTES = 1 << 20, ORDERING_SECONDS = 1, ORDERING_SEED = 1 };
@@ -45,10 +46,6 @@ static const struct {
     {"nodes", "c_node",
      "SELECT json_object('requirement', id, 'lines', lines) FROM c_node JOIN requirement USING (key)"},
     {"sources", "c_source", "SELECT json_object('file', file, 'text', text) FROM c_source"},
-    {"mutants", "mutant",
-     "SELECT json_object('id', id, 'kind', kind, 'file', file, 'line', line, 'column', column,"
-     " 'subject', subject, 'before', before, 'after', after, 'verdict', verdict, 'note', note, 'rows', rows,"
-     " 'tests', tests, 'killers', killers) FROM mutant ORDER BY kind, file, line, column, id"},
     {"notes", "mutation_note", "SELECT json_quote(text) FROM mutation_note"},
     {"arguments", "argument", "SELECT json_quote(text) FROM argument ORDER BY id"},
 };
@@ -78,6 +75,31 @@ static void append_hits(Store *store, GString *out, Arena *arena)
     g_string_append(out, ",\"hits\":[");
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(separate(out), "%u", hits[i]);
+    g_string_append_c(out, ']');
+}
+
+static void append_ids(GString *out, const char *key, const GPtrArray *names, GHashTable *ids)
+{
+    g_string_append_printf(out, ",\"%s\":[", key);
+    FOR_EACH(const char, name, names)
+        g_string_append_printf(separate(out), "%u", GPOINTER_TO_UINT(g_hash_table_lookup(ids, name)));
+    g_string_append_c(out, ']');
+}
+
+/* Every test may have run a survivor, so their names would make most of the page. */
+static void append_mutants(Store *store, GString *out, Arena *arena)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    const GPtrArray *tests = store_tests(store, arena), *mutants = store_mutants(store, arena);
+    FOR_EACH(const StoreTest, test, tests)
+        g_hash_table_insert(ids, (void *)test->name, GUINT_TO_POINTER(test->id));
+    g_string_append(out, ",\"mutants\":[");
+    FOR_EACH(const StoreMutant, mutant, mutants) {
+        report_mutant_open_json(separate(out), mutant);
+        append_ids(out, "tests", mutant->tests, ids);
+        append_ids(out, "killers", mutant->killers, ids);
+        g_string_append_c(out, '}');
+    }
     g_string_append_c(out, ']');
 }
 
@@ -140,6 +162,7 @@ static bool append_run(Store *store, GString *out, GError **error)
         g_string_append_c(json, ']');
     }
     append_hits(store, json, &arena);
+    append_mutants(store, json, &arena);
     if (!append_curves(store, json, &arena, error))
         return false;
     /* Without a <, no text can end the element that holds it. */

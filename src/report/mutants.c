@@ -1,7 +1,6 @@
 /* Mutation analysis: the score, and the mutants that the tests missed. */
 #include "report/mutants.h"
 #include "report/pieces.h"
-#include "store/mutants.h"
 
 enum { MUTANTS_SHOWN = 10 };
 
@@ -125,7 +124,7 @@ void report_survivors(Store *store, GString *out)
     report_mutants_up_to(store, SIZE_MAX, out);
 }
 
-static void append_mutant_json(GString *out, const StoreMutant *mutant)
+void report_mutant_open_json(GString *out, const StoreMutant *mutant)
 {
     const char *const members[][2] = {{"id", mutant->id},
                                       {"kind", mutant->kind},
@@ -142,6 +141,11 @@ static void append_mutant_json(GString *out, const StoreMutant *mutant)
         records_append_json_text(out, members[i][1]);
     }
     g_string_append_printf(out, ", \"line\": %d, \"column\": %d", mutant->line, mutant->column);
+}
+
+static void append_mutant_json(GString *out, const StoreMutant *mutant)
+{
+    report_mutant_open_json(out, mutant);
     report_append_json_texts(g_string_append(out, ", \"tests\": "), mutant->tests);
     report_append_json_texts(g_string_append(out, ", \"killers\": "), mutant->killers);
     g_string_append_c(out, '}');

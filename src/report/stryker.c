@@ -2,7 +2,6 @@
  * get a listing, since their text may stand nowhere. */
 #include "report/mutants.h"
 #include "report/pieces.h"
-#include "store/mutants.h"
 
 static const char *const statuses[] = {"Killed",     "Timeout",      "Survived",
                                        "NoCoverage", "CompileError", "Ignored"};

@@ -73,13 +73,16 @@ static void holds_sources_as_tested_and_orders_the_tests(void **state)
     store_keep_c_sources(store);
     store_add_coverage(store, store_add_test(store, &(StoreTest){.name = "slow", .cost = 9}), &node, 1);
     store_add_coverage(store, store_add_test(store, &(StoreTest){.name = "fast", .cost = 1}), &node, 1);
-    store_add_mutant(store,
-                     &(StoreMutant){"m", "c", "constant", cli_path(cli, "a.c"), 1, 1, "int", "int", ""});
+    g_autoptr(GPtrArray) killers = g_ptr_array_new();
+    g_ptr_array_add(killers, "fast");
+    store_add_mutant(store, &(StoreMutant){"m", "c", "constant", cli_path(cli, "a.c"), 1, 1, "int", "int", "",
+                                           .killers = killers});
     assert_true(store_commit(store, NULL));
     cli_write(cli, "a.c", "edited since\n");
     assert_contains(cli_run(cli, 0, "report run.db --stryker -")->out->str, "\"source\":\"int caf");
     json_t *run = run_of(cli_run(cli, 0, "report run.db --html -")->out->str);
     assert_member(run, "sources", "int caf\xef\xbf\xbd;");
+    assert_member(run, "mutants", "\"tests\": [], \"killers\": [2]");
     assert_member(run, "hits", "[0, 2]");
     assert_member(run, "curves",
                   "[{\"test\": \"slow\", \"seconds\": 9.0, \"tests\": 1, \"covered\": 1}]}, {");

@@ -34,7 +34,7 @@ for t in range(2000):
 class Large(unittest.TestCase):
     def test_markup(self):
         db.execute('SELECT * FROM "{MARKUP}" WHERE "<b>" = 1')
-        self.fail("{MARKUP}")
+        self.fail("{MARKUP}\u202e")
 for i in range(9999):
     def test(self, i=i):
         db.execute(f"SELECT id FROM t{{i // 6}} WHERE n > ?", (i % 25,)).fetchall()
@@ -116,6 +116,8 @@ def check_phone(browser: Chromium, page: Path) -> None:
     line = (page.parents[1] / "phone.c").read_text().partition("UPDATE billing")[0].count("\n") + 1
     browser.go(f"c/phone.c:{line}")
     assert "UPDATE billing" in text_of(browser, ".target") and text_of(browser, ".source mark")
+    browser.go("mutants")
+    assert "subscribes and bills" in text_of(browser, "details a")
     browser.go("sql")
     assert "missed" in text_of(browser, "summary .badge")
     browser.press("7", "Tab", "Enter")
@@ -140,7 +142,7 @@ def check_large(browser: Chromium, page: Path) -> None:
     before = browser.cpu_seconds()
     browser.press("/", *"markup")
     print(f"  a key of a search: {(browser.cpu_seconds() - before) / 6:.2f}")
-    assert text_of(browser, "[role=status]") == "1 test"
+    assert text_of(browser, "[role=status]") == "1 test" and "w\\u{202e}" in text_of(browser, "pre")
     browser.press("Tab", "Tab", "Tab", "Enter")
     assert text_of(browser, "h2") == MARKUP and browser.run(ARROWS_BEHIND_BOXES) == 0
     browser.run("new Promise(done => { onhashchange = () => done(); history.back(); })")
