@@ -15,6 +15,7 @@ typedef struct {
     Arena arena;
     Inputs *inputs;
     const char *problem; /* why there are none */
+    bool is_done;
 } Job;
 
 static Db *connect_to_copy(void *data, GError **error)
@@ -48,30 +49,6 @@ static DbSchema *read_schema(Worker *worker, GError **error)
 {
     Db *db = db_copy_connection(worker_copy(worker), error);
     return db ? db_read_schema(db, error) : NULL;
-}
-
-typedef struct {
-    Job *jobs;
-    DbSchema **schemas; /* by worker */
-} Work;
-
-static bool work_on(Worker *worker, size_t index, void *data, GError **error)
-{
-    const Work *work = data;
-    Job *job = &work->jobs[index];
-    DbSchema **schema = &work->schemas[worker_index(worker)];
-    if (!*schema && !(*schema = read_schema(worker, error)))
-        return false;
-    job->worker = worker;
-    InputsBench bench = {*schema, job->settings, connect_to_copy, run_set, job};
-    GError *failure = NULL;
-    job->inputs = inputs_find(&bench, job->statement->sql, &job->arena, &failure);
-    g_clear_pointer(&job->db, db_close);
-    if (error_is(failure, ERROR_INPUT)) {
-        job->problem = arena_strdup(&job->arena, failure->message);
-        g_clear_error(&failure);
-    }
-    return error_pass(error, failure);
 }
 
 static const char *joined(const GPtrArray *texts, Arena *arena)
@@ -117,13 +94,59 @@ static void report_job(Job *job, GPtrArray *cases)
     }
     FOR_EACH(InputSet, set, job->inputs->sets) {
         set->test.name = arena_printf(&job->arena, "%s: %s", name, joined(set->labels, &job->arena));
-        g_ptr_array_add(cases, &set->test);
-        if (!job->settings->cases_output)
+        if (job->settings->cases_output)
+            g_ptr_array_add(cases, &set->test);
+        else
             print_set(job, set);
     }
     if (job->inputs->missing->len && fflush(stdout) == 0)
         terminal_print(stderr, STYLE_FAINT, "%s: found no values for: %s\n", name,
                        joined(job->inputs->missing, &job->arena));
+}
+
+typedef struct {
+    Job *jobs;
+    size_t count;
+    DbSchema **schemas; /* by worker */
+    GMutex lock;        /* of what follows, and the output */
+    size_t reported, problems, sets;
+    GPtrArray *cases;
+} Work;
+
+/* Jobs are reported in order. One whose sets are printed needs its memory no longer. */
+static void finish_job(Work *work, Job *done)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&work->lock);
+    done->is_done = true;
+    for (; work->reported < work->count && work->jobs[work->reported].is_done; work->reported++) {
+        Job *job = &work->jobs[work->reported];
+        report_job(job, work->cases);
+        work->problems += job->problem != NULL;
+        work->sets += job->problem ? 0 : job->inputs->sets->len;
+        if (!job->settings->cases_output)
+            arena_clear(&job->arena);
+    }
+}
+
+static bool work_on(Worker *worker, size_t index, void *data, GError **error)
+{
+    Work *work = data;
+    Job *job = &work->jobs[index];
+    DbSchema **schema = &work->schemas[worker_index(worker)];
+    if (!*schema && !(*schema = read_schema(worker, error)))
+        return false;
+    job->worker = worker;
+    InputsBench bench = {*schema, job->settings, connect_to_copy, run_set, job};
+    GError *failure = NULL;
+    job->inputs = inputs_find(&bench, job->statement->sql, &job->arena, &failure);
+    g_clear_pointer(&job->db, db_close);
+    if (error_is(failure, ERROR_INPUT)) {
+        job->problem = arena_strdup(&job->arena, failure->message);
+        g_clear_error(&failure);
+    }
+    if (!failure)
+        finish_job(work, job);
+    return error_pass(error, failure);
 }
 
 static GPtrArray *read_statements(const Settings *settings, Session *session, Work *work, Arena *arena,
@@ -154,25 +177,21 @@ static ExitStatus find_all(const Settings *settings, Session *session, Work *wor
     const GPtrArray *statements = read_statements(settings, session, work, arena, error);
     if (!statements)
         return EXIT_USAGE;
-    size_t count = 0, problems = 0;
+    GPtrArray *cases = work->cases = arena_list(arena);
     work->jobs = arena_new(arena, Job, statements->len);
     FOR_EACH(const NamedStatement, statement, statements) {
         if ((int)statement_at % settings->shard_count + 1 != settings->shard)
             continue;
-        work->jobs[count] = (Job){.settings = settings, .statement = statement};
-        arena_own(arena, &work->jobs[count++].arena, (GDestroyNotify)arena_clear);
+        work->jobs[work->count] = (Job){.settings = settings, .statement = statement};
+        arena_own(arena, &work->jobs[work->count++].arena, (GDestroyNotify)arena_clear);
     }
-    if (!session_each(session, count, work_on, work, error))
+    if (!session_each(session, work->count, work_on, work, error))
         return EXIT_TROUBLE;
-    GPtrArray *cases = arena_list(arena);
-    for (size_t i = 0; i < count; i++) {
-        report_job(&work->jobs[i], cases);
-        problems += work->jobs[i].problem != NULL;
-    }
-    if (settings->cases_output && cases->len && !cases_save(cases, settings->cases_output, error))
+    size_t count = work->count, problems = work->problems;
+    if (cases->len && !cases_save(cases, settings->cases_output, error))
         return EXIT_TROUBLE;
     if (fflush(stdout) == 0)
-        fprintf(stderr, "Parameter sets: %u, for %zu of %zu statements.\n", cases->len, count - problems,
+        fprintf(stderr, "Parameter sets: %zu, for %zu of %zu statements.\n", work->sets, count - problems,
                 count);
     return problems == 0 ? EXIT_CLEAN : problems < count ? EXIT_FINDINGS : EXIT_USAGE;
 }
@@ -188,7 +207,9 @@ static ExitStatus run(const Settings *settings, GError **error)
         return EXIT_TROUBLE;
     g_auto(Arena) arena = {0};
     Work work = {.schemas = arena_new(&arena, DbSchema *, settings->jobs)};
+    g_mutex_init(&work.lock);
     ExitStatus status = find_all(settings, session, &work, &arena, error);
+    g_mutex_clear(&work.lock);
     for (int i = 0; i < settings->jobs; i++)
         g_clear_pointer(&work.schemas[i], db_schema_free);
     return status;

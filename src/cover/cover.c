@@ -22,8 +22,11 @@ enum {
 Cover *cover_new(Db *db, DbSchema *schema, const Settings *settings)
 {
     Cover *cover = g_new(Cover, 1);
-    *cover =
-        (Cover){.db = db, .schema = schema, .settings = settings, .drawers = g_hash_table_new(NULL, NULL)};
+    *cover = (Cover){.db = db,
+                     .schema = schema,
+                     .settings = settings,
+                     .drawers = g_hash_table_new(NULL, NULL),
+                     .domains = g_hash_table_new(NULL, NULL)};
     cover->kept = arena_list(&cover->arena);
     cover->closed = arena_new(&cover->arena, bool, schema->tables->len);
     cover->missed = arena_new(&cover->arena, bool, schema->tables->len);
@@ -74,22 +77,9 @@ void cover_free(Cover *cover)
     close_solver(cover);
     g_clear_pointer(&cover->run, run_free);
     g_hash_table_unref(cover->drawers);
+    g_hash_table_unref(cover->domains);
     arena_clear(&cover->arena);
     g_free(cover);
-}
-
-typedef struct {
-    GPtrArray *rows;
-    Arena *arena;
-} Answer;
-
-static void keep_row(DbCursor *cursor, void *data)
-{
-    const Answer *answer = data;
-    SqlValue *row = arena_new(answer->arena, SqlValue, cursor->count);
-    for (size_t i = 0; i < cursor->count; i++)
-        row[i] = sql_value_copy(&cursor->row[i], answer->arena);
-    g_ptr_array_add(answer->rows, row);
 }
 
 bool cover_settle(Cover *cover, const char *savepoint, bool keeps, GError *failure, GError **error)
@@ -129,13 +119,13 @@ static bool may_write(const Cover *cover, const char *sql, Arena *arena)
 /* What the user's functions write is undone. */
 static GPtrArray *query_and_undo(Cover *cover, const char *sql, Arena *arena, GError **error)
 {
-    Answer answer = {arena_list(arena), arena};
+    DbKeptRows answer = {arena_list(arena), arena};
     GError *failure = NULL;
     if (!may_write(cover, sql, arena))
-        return db_call(cover->db, sql, QUERY_SECONDS, keep_row, &answer, error) ? answer.rows : NULL;
+        return db_call(cover->db, sql, QUERY_SECONDS, db_keep_row, &answer, error) ? answer.rows : NULL;
     if (!db_execute(cover->db, "SAVEPOINT dbassay_question", error))
         return NULL;
-    db_call(cover->db, sql, QUERY_SECONDS, keep_row, &answer, &failure);
+    db_call(cover->db, sql, QUERY_SECONDS, db_keep_row, &answer, &failure);
     return cover_settle(cover, "dbassay_question", false, failure, error) ? answer.rows : NULL;
 }
 
@@ -423,9 +413,9 @@ static void load_closed_tables(Search *search, const Subject *subject)
 CoverOutcome cover_search(Cover *cover, const char *select, const char *proof, bool is_casual,
                           GString *script, GError **error)
 {
-    Search search = {.cover = cover,
-                     .answers = g_hash_table_new(g_str_hash, g_str_equal),
-                     .drawers = g_hash_table_new(g_str_hash, g_str_equal)};
+    Search search = {.cover = cover};
+    search.answers = arena_name_map(&search.arena);
+    search.drawers = arena_name_map(&search.arena);
     search.stored = arena_new(&search.arena, GPtrArray *, cover->schema->tables->len);
     search.refuted = arena_list(&search.arena);
     search.proposed = arena_list(&search.arena);
@@ -441,8 +431,6 @@ CoverOutcome cover_search(Cover *cover, const char *select, const char *proof, b
         FOR_EACH(const DbTableUse, use, subject.resolved->reads)
             cover->missed[use->table->index] |= !found && cover->closed[use->table->index];
     }
-    g_hash_table_unref(search.answers);
-    g_hash_table_unref(search.drawers);
     arena_clear(&search.arena);
     arena_clear(&subject.arena);
     return !error_pass(error, search.failure) ? COVER_FAILED : found ? COVER_ADDED : COVER_NOT_FOUND;

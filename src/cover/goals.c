@@ -120,26 +120,27 @@ static const char *with_values(SqlDialect dialect, DerivedSql sql, const SqlValu
 
 static bool add_goals(Cover *cover, CoverReport *report, const Request *request, GError **error)
 {
+    g_auto(Arena) passing = {0};
     Arena *arena = &report->arena;
     SqlDialect dialect = cover->schema->dialect;
     g_autoptr(RuleSet) set = rules_new(cover->schema, dialect, request->sql, error);
     const SqlStatement *statement =
-        set && rules_count(set) ? sql_parse_statement(dialect, request->sql, arena, error) : NULL;
+        set && rules_count(set) ? sql_parse_statement(dialect, request->sql, &passing, error) : NULL;
     if (!statement)
         return set != NULL;
-    const DbResolved *resolved = db_resolve(cover->schema, statement, arena);
+    const DbResolved *resolved = db_resolve(cover->schema, statement, &passing);
     size_t count = resolved->parameters->count;
     const SqlValue *values[BINDINGS];
     for (int i = 0; i < BINDINGS; i++)
-        values[i] = draw_parameters(cover, statement, resolved, i ? NULL : request->recorded, arena);
-    const char *first = with_values(dialect, rule_query(set, rules_at(set, 0)), values[0], arena);
+        values[i] = draw_parameters(cover, statement, resolved, i ? NULL : request->recorded, &passing);
+    const char *first = with_values(dialect, rule_query(set, rules_at(set, 0)), values[0], &passing);
     bool covered;
     if (!cover_test(cover, &first, 1, &covered, error))
         return false;
     for (size_t r = 0; r < rules_count(set); r++) {
         const Rule *rule = rules_at(set, r);
-
         Goal *goal = arena_new(arena, Goal, 1);
+        goal->table = resolved->reads->len ? ((DbTableUse *)resolved->reads->pdata[0])->table : NULL;
         DerivedSql query = rule_query(set, rule);
         for (int i = 0; i < (query.parameter_count ? BINDINGS : 1); i++) {
             goal->queries[i] = with_values(dialect, query, values[i], arena);
@@ -202,20 +203,13 @@ static bool find_in_run(Cover *cover, CoverReport *report, GError **error)
     g_autoptr(Store) store = store_open(path, false, error);
     if (!store)
         return false;
-    const GPtrArray *requirements = store_requirements(store, arena), *tests = store_tests(store, arena);
+    const GPtrArray *requirements = store_requirements(store, arena);
     const GPtrArray *statements = store_statements(store, arena);
+    const bool *is_covered = store_covered(store, arena);
     g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(const StoreRequirement, requirement, requirements)
-        g_hash_table_add(wanted, (void *)requirement->key);
-    FOR_EACH(const StoreTest, test, tests) {
-        g_autoptr(GArray) ids = store_coverage(store, test->id);
-        for (guint i = 0; i < ids->len; i++)
-            if (g_array_index(ids, uint32_t, i) - 1 < requirements->len)
-                g_hash_table_remove(
-                    wanted,
-                    ((const StoreRequirement *)requirements->pdata[g_array_index(ids, uint32_t, i) - 1])
-                        ->key);
-    }
+        if (!is_covered[requirement_at + 1])
+            g_hash_table_add(wanted, (void *)requirement->key);
     if (!store_check(store, error))
         return false;
     if (!statements->len)

@@ -9,8 +9,9 @@ enum { BINDINGS = 4 };
 
 typedef struct {
     CoverGoal goal;
-    const char *queries[BINDINGS],
-        *parameters[BINDINGS]; /* without parameters, only the first query is set */
+    const DbTable *table; /* the first that its statement reads, or NULL */
+    /* Without parameters, only the first of each is set. */
+    const char *queries[BINDINGS], *parameters[BINDINGS];
 } Goal;
 
 /* Adds each statement's Goal to the report, and notes those that it skips. */

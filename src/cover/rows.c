@@ -60,12 +60,12 @@ static const SqlDomain *domain_of(Model *model, const DbTable *table, int column
     if (parent == own || parent->kind != own->kind)
         return own;
     Cover *cover = model->search->cover;
-    SqlDomain *both = g_hash_table_lookup(cover->drawers, own);
+    SqlDomain *both = g_hash_table_lookup(cover->domains, own);
     if (!both) {
         both = arena_copy(&cover->arena, own, sizeof *own);
         sql_domain_intersect(both, parent, &cover->arena);
         both->allows_null = own->allows_null;
-        g_hash_table_insert(cover->drawers, (void *)own, both);
+        g_hash_table_insert(cover->domains, (void *)own, both);
     }
     return both;
 }
@@ -257,17 +257,12 @@ static void add_stored_rows(Model *model, Row *row)
         f_wish(model, WISH_FRESH, NULL, f_not(model, keyed));
 }
 
-static bool is_in_key(const Model *model, const DbTable *table, int column)
-{
-    return fill_in_key(fill_of(model, table), column);
-}
-
 /* A whole number for a key that no stored row has, and the highest that one has. False for other cells. */
 static bool fresh_key(Model *model, const Cell *cell, int64_t *highest, SqlValue *fresh)
 {
     int column = cell->column;
     const DbTable *root = root_of(cell->row->table, &column, 0);
-    if (cell->domain->kind != SQL_INT || !is_in_key(model, root, column))
+    if (cell->domain->kind != SQL_INT || !fill_in_key(fill_of(model, root), column))
         return false;
     g_autoptr(GString) name = g_string_new(NULL);
     sql_append_name(name, model->subject->dialect, root->columns[column].name);

@@ -16,11 +16,11 @@ struct Cover {
     Run *run; /* for what it knows of the tables; NULL until it is needed */
     Z3_context z3;
     Z3_solver solver;
-    unsigned effort; /* the limit of one check */
-    int models;      /* made in this context */
-    uint64_t draws;  /* so far */
-    GHashTable
-        *drawers; /* a DbColumn to its Drawer, and a foreign key's SqlDomain to that within its parent's */
+    unsigned effort;     /* the limit of one check */
+    int models;          /* made in this context */
+    uint64_t draws;      /* so far */
+    GHashTable *drawers; /* by DbColumn */
+    GHashTable *domains; /* from a foreign key's SqlDomain to the part that its parent's allows */
 
     bool *closed;           /* by table: it must get no rows */
     bool *missed;           /* by table: it was closed, and a search needed it */

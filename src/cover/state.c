@@ -4,7 +4,7 @@
 #include "generate/site.h"
 #include "sql/lexer.h"
 
-enum { REPAIR_ROUNDS = 3 };
+enum { REPAIR_ROUNDS = 3, MOST_KEPT = 300 };
 
 static bool check_options(const Settings *settings, GError **error)
 {
@@ -64,12 +64,29 @@ static bool is_fragile(SqlDialect dialect, const char *query)
     return false;
 }
 
+static bool needs_keeping(const Cover *cover, const Goal *goal)
+{
+    return goal->goal.covered && is_fragile(cover->schema->dialect, goal->goal.query);
+}
+
 static void keep(Cover *cover, const Goal *goal)
 {
-    const char *query = goal->goal.query;
-    if (goal->goal.covered && is_fragile(cover->schema->dialect, query) &&
-        !g_ptr_array_find_with_equal_func(cover->kept, query, g_str_equal, NULL))
-        g_ptr_array_add(cover->kept, (void *)query);
+    if (!g_ptr_array_find_with_equal_func(cover->kept, goal->goal.query, g_str_equal, NULL))
+        g_ptr_array_add(cover->kept, (void *)goal->goal.query);
+}
+
+/* Each try for `goal` runs all kept queries. So of many, only those are kept that its rows most likely spoil.
+ */
+static void keep_nearest(Cover *cover, const GPtrArray *held, const Goal *goal)
+{
+    enum { SAME_STATEMENT, SAME_TABLE, ANY };
+    g_ptr_array_set_size(cover->kept, 0);
+    for (int reach = held->len > MOST_KEPT ? SAME_STATEMENT : ANY; reach <= ANY; reach++)
+        FOR_EACH(const Goal, other, held)
+            if (cover->kept->len < MOST_KEPT &&
+                (reach == SAME_STATEMENT ? other->goal.statement == goal->goal.statement
+                                         : reach == ANY || other->table == goal->table))
+                keep(cover, other);
 }
 
 /* The engine may refuse one rule alone, as on a division by zero. That one stays uncovered. */
@@ -130,15 +147,14 @@ static bool pursue(Cover *cover, Goal *goal, GError **error)
             goal->goal.parameters = goal->parameters[i];
         }
     }
-    keep(cover, goal);
     return unless_refused(failure, goal, error);
 }
 
-/* Asks the engine about each rule again. Those that later rows spoiled go to `lost`, and the rest are kept.
- */
-static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GError **error)
+/* Asks the engine about each rule again. Those that later rows spoiled go to `lost`, and the others that need
+ * keeping to `held`. */
+static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GPtrArray *held, GError **error)
 {
-    g_ptr_array_set_size(cover->kept, 0);
+    g_ptr_array_set_size(held, 0);
     g_ptr_array_set_size(lost, 0);
     FOR_EACH(Goal, goal, goals) {
         GError *failure = NULL;
@@ -149,7 +165,8 @@ static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GError
             return false;
         if (was_covered && !goal->goal.covered)
             g_ptr_array_add(lost, goal);
-        keep(cover, goal);
+        if (needs_keeping(cover, goal))
+            g_ptr_array_add(held, goal);
     }
     return true;
 }
@@ -158,6 +175,7 @@ static bool review(Cover *cover, const GPtrArray *goals, GPtrArray *lost, GError
 static bool pursue_all(Cover *cover, const GPtrArray *goals, GError **error)
 {
     g_autoptr(GPtrArray) lost = g_ptr_array_new();
+    g_autoptr(GPtrArray) held = g_ptr_array_new();
     g_autoptr(GHashTable) hopeless = g_hash_table_new(g_str_hash, g_str_equal);
     const char *statement = NULL;
     FOR_EACH(Goal, goal, goals) {
@@ -168,13 +186,19 @@ static bool pursue_all(Cover *cover, const GPtrArray *goals, GError **error)
             return false;
         if (!goal->goal.covered)
             g_hash_table_add(hopeless, (void *)goal->goal.query);
+        else if (needs_keeping(cover, goal))
+            keep(cover, goal);
     }
-    for (int round = 0; review(cover, goals, lost, error); round++) {
+    for (int round = 0; review(cover, goals, lost, held, error); round++) {
         if (!lost->len || round == REPAIR_ROUNDS)
             return true;
-        FOR_EACH(Goal, goal, lost)
+        FOR_EACH(Goal, goal, lost) {
+            keep_nearest(cover, held, goal);
             if (!pursue(cover, goal, error))
                 return false;
+            if (needs_keeping(cover, goal))
+                g_ptr_array_add(held, goal);
+        }
     }
     return false;
 }

@@ -117,6 +117,15 @@ bool db_within(Db *db, double seconds, bool (*work)(void *data, GError **error),
     return error_set(error, ERROR_TIMEOUT, "it was stopped at the time limit of %g s", seconds);
 }
 
+void db_keep_row(DbCursor *cursor, void *kept)
+{
+    const DbKeptRows *into = kept;
+    SqlValue *row = arena_new(into->arena, SqlValue, cursor->count);
+    for (size_t i = 0; i < cursor->count; i++)
+        row[i] = sql_value_copy(&cursor->row[i], into->arena);
+    g_ptr_array_add(into->rows, row);
+}
+
 bool db_call(Db *db, const char *sql, double seconds, DbCallVisit visit, void *data, GError **error)
 {
     return db_within(db, seconds, run_statements, &(Call){db, sql, visit, data}, error);

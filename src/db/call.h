@@ -21,6 +21,13 @@ char *db_with_strict_names(SqlDialect dialect, const char *sql);
 /* Called on each row; `cursor` gives its values and their names. */
 typedef void (*DbCallVisit)(DbCursor *cursor, void *data);
 
+/* A DbCallVisit that adds a copy of each row, as an array of SqlValue, to a DbKeptRows. */
+typedef struct {
+    GPtrArray *rows;
+    Arena *arena;
+} DbKeptRows;
+void db_keep_row(DbCursor *cursor, void *kept);
+
 /* Runs statements until one fails. After `seconds` it gives up with an ERROR_TIMEOUT; the connection is then
  * of no more use, and a server goes on with the statement until its session is ended, as by db_copy_reset.
  * `visit` may be NULL. */

@@ -6,20 +6,6 @@
 
 enum { DEFAULT_SECONDS = 5, HELD_VALUES = 200, FAR = 1000000, FLOAT_SCALE = 2 };
 
-typedef struct {
-    GPtrArray *rows;
-    Arena *arena;
-} Collector;
-
-static void collect_row(DbCursor *cursor, void *data)
-{
-    Collector *collector = data;
-    SqlValue *row = arena_new(collector->arena, SqlValue, cursor->count);
-    for (size_t i = 0; i < cursor->count; i++)
-        row[i] = sql_value_copy(&cursor->row[i], collector->arena);
-    g_ptr_array_add(collector->rows, row);
-}
-
 double ask_seconds(const Aux *aux)
 {
     return aux->seconds > 0 ? aux->seconds : DEFAULT_SECONDS;
@@ -32,8 +18,7 @@ const GPtrArray *ask(Aux *aux, const char *format, ...)
     g_autofree char *sql = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (!aux->results)
-        aux->results = arena_own(aux->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                 (GDestroyNotify)g_hash_table_unref);
+        aux->results = arena_name_map(aux->arena);
     GPtrArray *rows = g_hash_table_lookup(aux->results, sql);
     if (rows || aux->failure)
         return rows ? rows : arena_list(aux->arena);
@@ -41,7 +26,7 @@ const GPtrArray *ask(Aux *aux, const char *format, ...)
     g_hash_table_insert(aux->results, arena_strdup(aux->arena, sql), rows);
     if (aux->show)
         aux->show(sql, aux->data);
-    if (!db_call(aux->db, sql, ask_seconds(aux), collect_row, &(Collector){rows, aux->arena}, &aux->failure))
+    if (!db_call(aux->db, sql, ask_seconds(aux), db_keep_row, &(DbKeptRows){rows, aux->arena}, &aux->failure))
         g_ptr_array_set_size(rows, 0);
     if (error_is(aux->failure, ERROR_REJECTED))
         g_clear_error(&aux->failure);

@@ -1,5 +1,7 @@
 #include "inputs/finder.h"
 
+#include "check/output.h"
+#include "db/call.h"
 #include "inputs/relax.h"
 #include "inputs/rows_query.h"
 #include "inputs/stored.h"
@@ -100,6 +102,25 @@ static bool yields_one_row(const SqlSelect *select)
            (!query->from.count || (query_is_grouped(query) && !query->group.count));
 }
 
+/* A query that can change nothing needs no connection of its own, nor a reset. False if the engine refuses
+ * it. */
+static bool run_query(Finder *finder, InputSet *set)
+{
+    Aux *aux = &finder->aux;
+    ResultRows result = {.arena = aux->arena};
+    g_autofree char *sql = case_bind(aux->schema->dialect, finder->sql, set->test.params, NULL);
+    bool is_empty = finder->has_run && set->rows == 0 && !yields_one_row(finder->statement->select);
+    if (!is_empty &&
+        !(sql && db_call(aux->db, sql, ask_seconds(aux), result_rows_add, &result, &aux->failure))) {
+        if (error_is(aux->failure, ERROR_REJECTED))
+            g_clear_error(&aux->failure);
+        return false;
+    }
+    result_rows_record(&result, finder->bench->settings->mask, g_get_real_time(), &set->test.expect,
+                       aux->arena);
+    return finder->has_run = true;
+}
+
 static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *values)
 {
     Aux *aux = &finder->aux;
@@ -117,6 +138,8 @@ static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *valu
     }
     if (!reads && set->rows > MOST_WRITTEN)
         return NULL;
+    if (finder->only_reads && !aux->failure && run_query(finder, set))
+        return set;
     bool ran = !aux->failure && finder->bench->run(set, finder->bench->data, &aux->failure);
     reconnect(finder);
     if (!finder->is_stable || (!reads && !set->refusal && set->rows > LISTED_ROWS))

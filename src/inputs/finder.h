@@ -17,6 +17,8 @@ typedef struct {
     bool *filters;          /* by parameter: whether it helps to decide those rows */
     const DbSource *target; /* the table that it writes, or NULL */
     bool is_stable;         /* it gives the same values at every run */
+    bool only_reads;        /* it is stable, and calls nothing that could write */
+    bool has_run;           /* such a statement, without a refusal */
     const char *last_refusal;
     Inputs *inputs;
 } Finder;

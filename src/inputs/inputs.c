@@ -23,7 +23,6 @@ static void find_labelled(Finder *finder, const char *label, const GPtrArray *an
         g_ptr_array_add(kept, (void *)answer);
 }
 
-/* Whether equalities give a whole unique key of its only table, so that no search need look for two rows. */
 static void mark_equated(const Finder *finder, const SqlExpr *expr, bool *equated)
 {
     for (size_t i = 0; expr && i < expr->arg_count; i++) {
@@ -36,6 +35,7 @@ static void mark_equated(const Finder *finder, const SqlExpr *expr, bool *equate
     }
 }
 
+/* Whether equalities give a whole unique key of its only table, so that no search need look for two rows. */
 static bool is_lookup_by_key(Finder *finder)
 {
     const SqlSelect *select = finder->matches->select;
@@ -319,6 +319,8 @@ static bool prepare(Finder *finder, GError **error)
         if (!finder->target && !source->query && source->table)
             finder->target = source;
     finder->is_stable = is_stable(finder);
+    finder->only_reads = finder->is_stable && finder->statement->kind == SQL_STATEMENT_SELECT &&
+                         shape_of(aux->schema->dialect, finder->sql, strlen(finder->sql), NULL).read_only;
     aux->db = finder->bench->connect(finder->bench->data, error);
     return aux->db != NULL;
 }
