@@ -1,10 +1,15 @@
-"""What watching adds to Django's own suite. DJANGO names its sources: `apt-get source python-django`."""
+"""What watching adds to Django's own suite, and how the commands that use a recorded run grow with it.
+
+DJANGO names its sources: `apt-get source python-django`. ENGINES, JOBS and SIZES choose the other runs;
+SIZES="10000x20 100000x20" is so many statement shapes on so many tables.
+"""
 import itertools
 import json
 import os
 import pathlib
 import random
 import subprocess
+import sys
 
 import common
 
@@ -54,6 +59,45 @@ def django() -> None:
     sql = json.loads(subprocess.check_output([common.DBASSAY, "report", "--json"], cwd=tests))["sql"]
     shapes = sql["statements"] + sql["unparsed"]
     common.note("Django's suite, shapes parsed", f"{sql['statements']} of {shapes}", "99.5%")
+
+
+def measure(name: str, home: pathlib.Path, url: str, client: str) -> None:
+    suite = [sys.executable, str(common.ROOT / "bench/programs/shapes.py"), "sh", "-c", f"exec {client}"]
+    jobs = {"test": ["test", "--db", url, "--", *suite],
+            "report": ["report"],
+            "mutants": ["mutate", "--kinds", "sql", "--sample", "1", "--show", "0"],
+            "inputs": ["inputs", "--db", url],
+            "cover": ["generate", "--db", url, "--cover", "--append", "--dry-run"]}
+    for job in os.environ.get("JOBS", " ".join(jobs)).split():
+        cost = common.run([common.DBASSAY, *jobs[job]], home, statuses=(0, 1))
+        common.note(f"{name}, {job}",
+                    f"{cost.seconds:.1f} s, {cost.cpu_seconds:.2f} s CPU, {cost.megabytes:.0f} MB")
+
+
+def scale(engine: str, shapes: int, tables: int) -> None:
+    name = f"{engine}, {shapes} shapes, {tables} tables"
+    with common.folder() as home:
+        write_project(home, shapes, tables)
+        schema = (home / "schema.sql").read_text()
+        if engine == "sqlite":
+            common.run(["sqlite3", "app.db"], home, f"BEGIN; {schema} COMMIT;")
+            measure(name, home, "app.db", "sqlite3 app.db")
+        elif engine == "postgres":
+            with common.postgres("--fsync=off") as url:
+                common.psql(url("postgres"), schema)
+                measure(name, home, url("postgres"), "psql -XAtq")
+        else:
+            with common.mariadb("--debug-no-sync", "--innodb-flush-log-at-trx-commit=0") as socket:
+                common.mariadb_sql(socket, f"CREATE DATABASE app; USE app; {schema}")
+                measure(name, home, f"mysql://root@localhost/app?socket={socket}",
+                        'mariadb --no-defaults -Nn -h 127.0.0.1 -u "$MYSQL_USER" "$MYSQL_DATABASE"')
+
+
+def main() -> None:
+    django()
+    for engine in os.environ.get("ENGINES", "sqlite postgres mariadb").split():
+        for size in os.environ.get("SIZES", "100x20 1000x20 100x2000").split():
+            scale(engine, *map(int, size.split("x")))
 
 
 if __name__ == "__main__":

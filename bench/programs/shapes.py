@@ -6,7 +6,8 @@ import sys
 
 
 def main() -> None:
-    client = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
+    client = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              text=True, bufsize=1)
     assert client.stdin and client.stdout
     with open(os.environ.get("DBASSAY_MARKS", os.devnull), "a", buffering=1) as marks:
         for path in sorted(pathlib.Path("sql").iterdir()):

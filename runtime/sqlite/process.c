@@ -6,9 +6,16 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 enum { BUCKETS = 4093 };
+
+typedef struct {
+    const char *name;
+    atomic_int file;
+    _Atomic ino_t inode;
+} KeptFile;
 
 RealLibrary real;
 
@@ -16,8 +23,7 @@ static char folder[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Entry *entries[BUCKETS];
 static pthread_key_t channel_key;
-static atomic_int marks = -1;
-static _Atomic ino_t marks_inode;
+static KeptFile marks = {WIRE_MARKS, -1, 0}, tally = {WIRE_TALLY, -1, 0};
 
 static Entry **place_of(const void *handle)
 {
@@ -54,19 +60,41 @@ static bool is_still(int file, ino_t inode, struct stat *status)
     return file >= 0 && fstat(file, status) == 0 && status->st_ino == inode;
 }
 
+/* One in the tap's folder, or -1. */
+static int kept_file(KeptFile *kept, struct stat *status)
+{
+    if (is_still(kept->file, kept->inode, status))
+        return kept->file;
+    char path[sizeof folder + NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, kept->name);
+    int file = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+    if (file < 0 || fstat(file, status) != 0)
+        return -1;
+    kept->inode = status->st_ino;
+    return kept->file = file;
+}
+
 int64_t marks_position(void)
 {
     struct stat status;
-    if (is_still(marks, marks_inode, &status))
-        return status.st_size;
-    char path[sizeof folder + sizeof WIRE_MARKS + 1];
-    snprintf(path, sizeof path, "%s/" WIRE_MARKS, folder);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0 || fstat(file, &status) != 0)
-        return -1;
-    marks_inode = status.st_ino;
-    marks = file;
-    return status.st_size;
+    return kept_file(&marks, &status) < 0 ? -1 : status.st_size;
+}
+
+_Atomic uint64_t *tally_slot(uint64_t skeleton)
+{
+    static _Atomic uint64_t *_Atomic slots;
+    struct stat status;
+    if (!slots)
+        slots =
+            mmap(NULL, WIRE_FIRST_TALLY, PROT_READ | PROT_WRITE, MAP_SHARED, kept_file(&tally, &status), 0);
+    return slots == MAP_FAILED ? NULL : &slots[skeleton % WIRE_SKELETONS];
+}
+
+bool tally_add(uint64_t skeleton, int64_t position)
+{
+    struct stat status;
+    return write(kept_file(&tally, &status), &(WireTally){skeleton, position, getpid()}, sizeof(WireTally)) ==
+           sizeof(WireTally);
 }
 
 static void hang_up(Channel *channel)
@@ -75,6 +103,7 @@ static void hang_up(Channel *channel)
     if (is_still(channel->socket, channel->inode, &status))
         close(channel->socket);
     channel->socket = -1;
+    channel->may_tally = false;
 }
 
 static void channel_free(void *data)

@@ -56,6 +56,7 @@ typedef struct {
     int socket;
     ino_t inode;
     bool is_busy; /* a report is under way, and what SQLite does now is not the application's */
+    bool may_tally;
     WireMessage in, out;
     Quiet quiet[QUIET_TEXTS];
 } Channel;
@@ -68,6 +69,14 @@ int channel_ask(Channel *channel, WireKind kind);
 
 /* It changes when a test begins or ends. */
 int64_t marks_position(void);
+
+/* The place of a skeleton among those that may be tallied; or NULL. */
+_Atomic uint64_t *tally_slot(uint64_t skeleton);
+bool tally_add(uint64_t skeleton, int64_t position);
+
+/* The same for texts that differ only in their values, and so have one shape. */
+uint64_t text_skeleton(const char *text);
+uint64_t text_hash(const char *text);
 
 /* Unique in this process. */
 int64_t connection_number(sqlite3 *db);

@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 #include <strings.h>
 
+enum { EACH_TIME = 1 }; /* in a skeleton's slot: it is tallied also when a test repeats it */
+
 static atomic_int mutant_count;
 static _Thread_local bool gets_table;
 
@@ -74,14 +76,13 @@ static void prepare_mutant(Channel *channel, sqlite3_stmt *handle, const char *t
 }
 
 /* Returns how many of its next executions need no report. */
-static int64_t report(Channel *channel, sqlite3_stmt *handle, const char *text)
+static int64_t report(Channel *channel, sqlite3_stmt *handle, const char *text, uint64_t skeleton)
 {
     sqlite3 *db = sqlite3_db_handle(handle);
-    if (wire_is_tool_file(sqlite3_db_filename(db, "main")))
-        return 0;
     const Statement *statement = entry_find(handle, 0);
     wire_start(&channel->out);
     wire_put(&channel->out, wire_integer(connection_number(db)));
+    wire_put(&channel->out, wire_integer((int64_t)skeleton));
     wire_put(&channel->out, wire_text(text));
     bindings_put(statement, &channel->out);
     sqlite3_mutex_enter(sqlite3_db_mutex(db));
@@ -90,6 +91,10 @@ static int64_t report(Channel *channel, sqlite3_stmt *handle, const char *text)
     for (; kind == WIRE_QUERY; kind = channel_ask(channel, WIRE_RESULT))
         answer_query(channel, handle, statement);
     int64_t quiet = kind == WIRE_DONE ? wire_take(&channel->in).integer : 0;
+    int64_t grants = kind == WIRE_DONE ? wire_take(&channel->in).integer : 0;
+    channel->may_tally = grants & WIRE_PROCESS_MAY_TALLY;
+    if (grants & WIRE_MAY_TALLY_SKELETON && tally_slot(skeleton))
+        *tally_slot(skeleton) = skeleton | (quiet ? 0 : EACH_TIME);
     const char *mutant = kind == WIRE_DONE ? wire_take_text(&channel->in) : NULL;
     if (mutant)
         prepare_mutant(channel, handle, mutant);
@@ -108,22 +113,42 @@ static bool is_dull(const char *text)
     return false;
 }
 
+static bool is_quiet(Channel *channel, uint64_t hash, int64_t position)
+{
+    Quiet *quiet = &channel->quiet[hash % QUIET_TEXTS];
+    return quiet->hash == hash && quiet->position == position && quiet->executions-- > 0;
+}
+
+static bool tally(Channel *channel, uint64_t skeleton, int64_t position)
+{
+    const _Atomic uint64_t *slot = channel->may_tally ? tally_slot(skeleton) : NULL;
+    uint64_t held = slot ? *slot : 0;
+    if (!slot || (held | EACH_TIME) != (skeleton | EACH_TIME))
+        return false;
+    if (is_quiet(channel, skeleton, position))
+        return true;
+    channel->quiet[skeleton % QUIET_TEXTS] = (Quiet){skeleton, position, held & EACH_TIME ? 0 : INT64_MAX};
+    return tally_add(skeleton, position);
+}
+
 static void announce(sqlite3_stmt *handle)
 {
     const char *text = sqlite3_sql(handle);
     Channel *channel = channel_get();
     while (text && isspace((unsigned char)*text))
         text++;
-    if (!text || !channel || channel->is_busy || is_dull(text))
+    if (!text || !channel || channel->is_busy || is_dull(text) ||
+        wire_is_tool_file(sqlite3_db_filename(sqlite3_db_handle(handle), "main")))
         return;
-    uint64_t hash = 0;
-    for (const char *at = text; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
     int saved = errno;
     int64_t position = marks_position();
-    Quiet *quiet = &channel->quiet[hash % QUIET_TEXTS];
-    if (quiet->hash != hash || quiet->position != position || quiet->executions-- <= 0)
-        *quiet = (Quiet){hash, position, report(channel, handle, text)};
+    uint64_t hash = text_hash(text);
+    if (!is_quiet(channel, hash, position)) {
+        uint64_t skeleton = text_skeleton(text);
+        if (!tally(channel, skeleton, position))
+            channel->quiet[hash % QUIET_TEXTS] =
+                (Quiet){hash, position, report(channel, handle, text, skeleton)};
+    }
     errno = saved;
 }
 

@@ -16,6 +16,7 @@
 /* The stand-in is loaded through a link in lib/ of a tap's folder. These are in that folder. */
 #define WIRE_SOCKET "sqlite"
 #define WIRE_MARKS "marks"
+#define WIRE_TALLY "tally"
 
 /* The real library, which the stand-in depends on by this name. It is a link too. */
 #define WIRE_REAL_LIBRARY "libdbassay-real-sqlite.so"
@@ -31,8 +32,8 @@ typedef enum {
     /* From the application. */
     WIRE_OPEN,        /* a path. DONE gives the one to open instead, or nothing to refuse it */
     WIRE_OPEN_UNSEEN, /* the same from runtime/redirect, for a file that need not be a database */
-    WIRE_RUN,     /* a connection's number, a text, its parameters. DONE gives how many of its next executions
-                     need no report, and perhaps a text to run instead */
+    WIRE_RUN, /* a connection's number, a text's skeleton, the text, its parameters. DONE gives how many of
+                 its next executions need no report, WireGrant bits, and perhaps a text to run instead */
     WIRE_INVALID, /* why that text cannot be compiled */
     WIRE_RESULT,  /* the answer to QUERY: a result code, and the first row */
     /* From dbassay. */
@@ -40,6 +41,18 @@ typedef enum {
                    takes */
     WIRE_DONE,
 } WireKind;
+
+/* Waiting for an answer costs more than most statements do. So where none is needed, the stand-in only
+ * appends a WireTally to the file WIRE_TALLY. That starts with WIRE_SKELETONS numbers, which all processes
+ * map: the skeletons that may be tallied. A skeleton is a hash of a text without its values, and is even. */
+typedef struct {
+    uint64_t skeleton;
+    int64_t position, process;
+} WireTally;
+
+enum { WIRE_SKELETONS = 16381, WIRE_FIRST_TALLY = WIRE_SKELETONS * sizeof(uint64_t) };
+
+typedef enum { WIRE_MAY_TALLY_SKELETON = 1, WIRE_PROCESS_MAY_TALLY = 2 } WireGrant;
 
 typedef enum { WIRE_NULL, WIRE_INTEGER, WIRE_REAL, WIRE_TEXT, WIRE_BLOB } WireType;
 

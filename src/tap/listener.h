@@ -57,8 +57,17 @@ struct TapLink {
      * run at once. May be NULL. */
     int (*process)(TapLink *link);
 
-    bool ran_ddl; /* the core's */
+    /* If it observes what ran earlier: the size of $DBASSAY_MARKS at that time. */
+    bool is_late;
+    int64_t position;
+
+    /* The core's. */
+    bool ran_ddl;
+    bool needs_no_answer; /* the shape that it last observed will never be probed or replaced, in any run */
 };
+
+/* Whether the test that a process was in can be told after the process has ended. */
+bool tap_can_place_later(Tap *tap, int process);
 
 enum { TAP_PROBE_SECONDS = 1 };
 
@@ -70,8 +79,8 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
 void tap_note_trigger(Tap *tap, const char *table, const char *sql);
 
 /* For an engine whose statements each get only a part of the schema: the latest text of all of it, which is
- * read once, when the run is saved. The log takes `text`. */
-void tap_keep_whole_schema(Tap *tap, DbSchema *(*read)(void *text), char *text);
+ * read when the run is saved, unless tap_schema has it under `key`. The log takes both strings. */
+void tap_keep_whole_schema(Tap *tap, char *key, DbSchema *(*read)(void *text), char *text);
 
 /* Call it just before each execution, with the application's own text, and its parameters' values by number
  * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is

@@ -12,6 +12,9 @@ enum {
     WORDS_PER_MISS = 12,
     WORDS_PER_HOLE = 2,
     TELLING_WORDS = 10, /* so many tell a statement's template, however much its holes are filled with */
+    MOST_EXACT_WORDS = 100,
+    MOST_LOOSE_TRIES = 2000000,
+    WORD_SCORE = 1000,
 };
 
 typedef struct {
@@ -26,8 +29,20 @@ typedef struct {
 } Sought;
 
 typedef struct {
+    const char *path, *text;
+} Source;
+
+/* Comparing each statement with each place grows with the square. So a first pass looks up those that stand
+ * word for word, and a second, which is limited, tries the others. */
+typedef struct {
     Arena *arena;
-    GHashTable *by_opening; /* a GPtrArray of Sought */
+    bool is_exact;
+    GHashTable
+        *by_words; /* a GPtrArray of Sought, by the hash of all its words, or else of its first one or two */
+    size_t longest, tries_left;
+    const Source *source;
+    const char *counted; /* up to which `line` is counted */
+    int line;
 } Search;
 
 /* A name or a keyword; of length 0 at the end. \n and its kind are spaces. */
@@ -51,14 +66,18 @@ static bool is_same(Word a, Word b)
     return a.length == b.length && g_ascii_strncasecmp(a.start, b.start, a.length) == 0;
 }
 
-/* Of its first one or two words. */
-static void *opening_of(Word first, size_t count)
+static guint add_word(guint hash, Word word)
 {
-    guint hash = 1;
-    const Word words[] = {first, word_after(first)};
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < words[i].length; j++)
-            hash = hash * 33 + (guint)g_ascii_tolower(words[i].start[j]);
+    for (size_t i = 0; i < word.length; i++)
+        hash = (hash ^ (guint)(word.start[i] | ' ')) * 16777619U;
+    return hash * 31 + 1;
+}
+
+static void *hash_of(Word word, size_t count)
+{
+    guint hash = 0;
+    for (; count > 0; count--, word = word_after(word))
+        hash = add_word(hash, word);
     return GUINT_TO_POINTER(hash);
 }
 
@@ -90,33 +109,55 @@ static size_t score_at(const GArray *words, Word source)
             return 0;
         }
     }
-    return (words->len - missing) * 1000 - MIN(skipped + 2 * filled, 999);
+    return (words->len - missing) * WORD_SCORE - MIN(skipped + 2 * filled, WORD_SCORE - 1);
 }
 
-static void search_file(Search *search, const char *path, const char *text)
+static bool is_settled(const Sought *sought)
+{
+    return sought->score == (size_t)sought->words->len * WORD_SCORE;
+}
+
+static void try_place(Search *search, Word verb, void *hash)
+{
+    const GPtrArray *candidates = g_hash_table_lookup(search->by_words, hash);
+    for (guint i = 0; candidates && i < candidates->len && search->tries_left; i++, search->tries_left--) {
+        Sought *sought = candidates->pdata[i];
+        size_t score = is_settled(sought) ? 0 : score_at(sought->words, verb);
+        if (score <= sought->score)
+            continue;
+        for (; search->counted < verb.start; search->counted++)
+            search->line += *search->counted == '\n';
+        sought->score = score;
+        sought->statement->file = arena_strdup(search->arena, search->source->path);
+        sought->statement->line = search->line;
+    }
+}
+
+static bool is_verb(Word word)
 {
     static const char *const verbs[] = {"select", "insert", "update", "delete", "with", "replace"};
-    const char *counted = text;
-    int line = 1;
-    for (Word word = next_word(text); word.length; word = word_after(word)) {
-        bool is_verb = false;
-        for (size_t i = 0; i < G_N_ELEMENTS(verbs) && (word.length == 4 || word.length / 2 == 3); i++)
-            is_verb |= (*word.start | ' ') == *verbs[i] && is_same(word, (Word){verbs[i], strlen(verbs[i])});
-        if (!is_verb)
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs) && (word.length == 4 || word.length / 2 == 3); i++)
+        if ((*word.start | ' ') == *verbs[i] && is_same(word, (Word){verbs[i], strlen(verbs[i])}))
+            return true;
+    return false;
+}
+
+static void search_source(Search *search, const Source *source)
+{
+    search->source = source;
+    search->counted = source->text;
+    search->line = 1;
+    for (Word verb = next_word(source->text); verb.length; verb = word_after(verb)) {
+        if (!is_verb(verb))
             continue;
-        size_t known = has_hole(word.start, word_after(word).start) ? 1 : 2;
-        const GPtrArray *candidates = g_hash_table_lookup(search->by_opening, opening_of(word, known));
-        for (guint i = 0; candidates && i < candidates->len; i++) {
-            Sought *sought = candidates->pdata[i];
-            size_t score = score_at(sought->words, word);
-            if (score <= sought->score)
-                continue;
-            for (; counted < word.start; counted++)
-                line += *counted == '\n';
-            sought->score = score;
-            sought->statement->file = arena_strdup(search->arena, path);
-            sought->statement->line = line;
+        if (!search->is_exact) {
+            try_place(search, verb, hash_of(verb, has_hole(verb.start, word_after(verb).start) ? 1 : 2));
+            continue;
         }
+        guint hash = 0;
+        Word word = verb;
+        for (size_t i = 0; i < search->longest && word.length; i++, word = word_after(word))
+            try_place(search, verb, GUINT_TO_POINTER(hash = add_word(hash, word)));
     }
 }
 
@@ -142,16 +183,17 @@ static void add_entries(GPtrArray *paths, const char *folder)
 }
 
 /* The nearest files first, up to a limit. */
-static void search_tree(Search *search)
+static GPtrArray *read_sources(Arena *arena)
 {
     static const char sources[] = " .c .cc .cpp .cs .cxx .ex .go .h .hpp .java .js .kt .lua .mjs .pgc .php "
                                   ".pl .pm .py .rb .rs .sh .sql .ts ";
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *found = arena_list(arena);
     add_entries(paths, NULL);
     for (size_t i = 0, bytes = 0; i < paths->len && bytes < MOST_BYTES; i++) {
         const char *path = paths->pdata[i], *suffix = strrchr(path, '.');
         struct stat status;
-        g_autofree char *text = NULL;
+        char *text;
         if (lstat(path, &status) != 0)
             continue;
         if (S_ISDIR(status.st_mode))
@@ -159,15 +201,44 @@ static void search_tree(Search *search)
         if (S_ISREG(status.st_mode) && status.st_size <= MOST_FILE_BYTES && suffix &&
             is_listed(suffix, sources) && g_file_get_contents(path, &text, NULL, NULL)) {
             bytes += (size_t)status.st_size;
-            search_file(search, path, text);
+            Source source = {arena_strdup(arena, path), arena_own(arena, text, g_free)};
+            g_ptr_array_add(found, arena_copy(arena, &source, sizeof source));
         }
     }
+    return found;
+}
+
+static void seek(Search *search, Sought *sought, size_t count, Arena *arena)
+{
+    void *hash = hash_of(next_word(sought->statement->normal), count);
+    if (!g_hash_table_contains(search->by_words, hash))
+        g_hash_table_insert(search->by_words, hash, arena_list(arena));
+    g_ptr_array_add(g_hash_table_lookup(search->by_words, hash), sought);
+    search->longest = MAX(search->longest, count);
+}
+
+static void search_all(const GPtrArray *all, const GPtrArray *sources, bool is_exact, Arena *arena)
+{
+    g_auto(Arena) scratch = {0};
+    g_autoptr(GHashTable) by_words = g_hash_table_new(NULL, NULL);
+    Search search = {arena, is_exact, by_words, .tries_left = is_exact ? SIZE_MAX : MOST_LOOSE_TRIES};
+    FOR_EACH(Sought, sought, all) {
+        if (is_exact && sought->words->len <= MOST_EXACT_WORDS)
+            seek(&search, sought, sought->words->len, &scratch);
+        for (size_t count = 1; count <= 2 && !is_exact && !is_settled(sought); count++)
+            seek(&search, sought, count, &scratch);
+    }
+    FOR_EACH(const Source, source, sources)
+        if (search.longest && search.tries_left)
+            search_source(&search, source);
 }
 
 void locate_statements(const GPtrArray *statements, Arena *arena)
 {
+    if (!statements->len)
+        return;
     g_auto(Arena) scratch = {0};
-    g_autoptr(GHashTable) by_opening = g_hash_table_new(NULL, NULL);
+    GPtrArray *all = arena_list(&scratch);
     FOR_EACH(StoreStatement, statement, statements) {
         Sought *sought = arena_new(&scratch, Sought, 1);
         sought->statement = statement;
@@ -175,13 +246,9 @@ void locate_statements(const GPtrArray *statements, Arena *arena)
             arena_own(&scratch, g_array_new(FALSE, FALSE, sizeof(Word)), (GDestroyNotify)g_array_unref);
         for (Word word = next_word(statement->normal); word.length; word = word_after(word))
             g_array_append_val(sought->words, word);
-        for (size_t count = 1; count <= 2; count++) {
-            void *opening = opening_of(next_word(statement->normal), count);
-            if (!g_hash_table_contains(by_opening, opening))
-                g_hash_table_insert(by_opening, opening, arena_list(&scratch));
-            g_ptr_array_add(g_hash_table_lookup(by_opening, opening), sought);
-        }
+        g_ptr_array_add(all, sought);
     }
-    if (statements->len)
-        search_tree(&(Search){arena, by_opening});
+    const GPtrArray *sources = read_sources(&scratch);
+    search_all(all, sources, true, arena);
+    search_all(all, sources, false, arena);
 }

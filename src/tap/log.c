@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "db/resolve.h"
 
-enum { MOST_CACHED_TEXTS = 2000, MOST_PROBE_BYTES = 40000 };
+enum { MOST_CACHED_TEXTS = 2000, MOST_PROBE_BYTES = 40000, RESOLVING_TRIES = 4 };
 
 static void text_clear(void *data)
 {
@@ -43,6 +43,7 @@ void tap_log_free(TapLog *log)
     g_hash_table_unref(log->schemas);
     arena_clear(&log->arena);
     g_free(log->whole_schema);
+    g_free(log->whole_schema_key);
     g_mutex_clear(&log->lock);
     g_free(log);
 }
@@ -84,7 +85,7 @@ static bool is_ignored(const GPtrArray *ignore, const char *normal)
     return false;
 }
 
-static void parse(TapLog *log, Statement *statement)
+void log_parse(TapLog *log, Statement *statement)
 {
     StoreStatement *record = &statement->record;
     g_auto(Arena) arena = {0};
@@ -92,9 +93,11 @@ static void parse(TapLog *log, Statement *statement)
     const SqlStatement *tree = sql_parse_statement(statement->dialect, record->text, &arena, &error);
     record->unparsed = tree ? NULL : arena_strdup(&log->arena, error->message);
     record->scored = tree && !is_ignored(log->spec.ignore, record->normal);
-    if (!tree || !statement->schema)
+    const DbResolved *resolved =
+        tree && statement->schema ? db_resolve(statement->schema, tree, &arena) : NULL;
+    statement->tries_left = tree && (!resolved || resolved->incomplete) ? statement->tries_left - 1 : 0;
+    if (!resolved)
         return;
-    const DbResolved *resolved = db_resolve(statement->schema, tree, &arena);
     add_uses(log, record->columns, resolved->reads, false);
     add_uses(log, record->columns, resolved->writes, true);
 }
@@ -123,8 +126,10 @@ Statement *log_add_statement(TapLog *log, const Text *text, SqlDialect dialect, 
         SqlValue value = sql_value_copy(&parameters[i], arena);
         g_ptr_array_add(statement->record.parameters, arena_copy(arena, &value, sizeof value));
     }
-    if (shape_is_scored(&text->shape))
-        parse(log, statement);
+    if (shape_is_scored(&text->shape)) {
+        statement->tries_left = RESOLVING_TRIES;
+        log_parse(log, statement);
+    }
     g_hash_table_insert(log->statements_by_key, statement->shape.key, statement);
     g_ptr_array_add(log->statements, statement);
     return statement;

@@ -32,6 +32,8 @@ typedef struct {
     SqlDialect dialect;
     const DbSchema *schema; /* one of the log's, or NULL */
     bool has_lost_schema;   /* the log dropped it to make room */
+    uint64_t generation;    /* in which it was asked for */
+    int tries_left;         /* to find its tables in a later one, while some are unknown */
     GPtrArray *goals;
     GHashTable *goals_by_key;
     GHashTable *visits; /* by the log's copy of a test's name */
@@ -64,7 +66,7 @@ struct TapLog {
     GPtrArray *statements;
     size_t schema_tables; /* in all of `schemas` */
     uint64_t generations;
-    char *whole_schema;
+    char *whole_schema, *whole_schema_key;
     DbSchema *(*read_whole_schema)(void *text);
 };
 
@@ -79,6 +81,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Text, text_unref)
 
 Statement *log_add_statement(TapLog *log, const Text *text, SqlDialect dialect, const DbSchema *schema,
                              const SqlValue *parameters, size_t count);
+
+/* Finds its columns in the schema that it now has. */
+void log_parse(TapLog *log, Statement *statement);
 
 MutantSet *text_mutants(Text *text); /* NULL if it cannot be parsed */
 void log_add_goals(TapLog *log, Text *text);

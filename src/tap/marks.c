@@ -78,7 +78,7 @@ static void end_test(Marks *marks, Span *span, const char *rest)
 static Place read_place(Marks *marks, char *text)
 {
     int line = (int)strtol(text, &text, 10);
-    return (Place){*g_strchug(text) ? arena_strdup(&marks->arena, text) : NULL, line, true};
+    return (Place){*g_strchug(text) ? arena_strdup(&marks->arena, text) : NULL, line, true, marks->position};
 }
 
 static void add_line(Marks *marks, char *line)
@@ -143,12 +143,20 @@ bool marks_need_process(const Marks *marks)
     return marks->open->len && g_hash_table_size(marks->processes) > 1;
 }
 
-Place marks_take_caller(Marks *marks, int process)
+bool marks_need_ancestors(const Marks *marks, int process)
 {
-    void *place = NULL;
-    g_hash_table_steal_extended(marks->callers, GINT_TO_POINTER(process ? process : marks->last_caller), NULL,
-                                &place);
-    return place ? *(Place *)place : (Place){0};
+    return g_hash_table_size(marks->processes) > 1 &&
+           !g_hash_table_contains(marks->processes, GINT_TO_POINTER(process));
+}
+
+Place marks_take_caller(Marks *marks, int process, int64_t position)
+{
+    void *key = GINT_TO_POINTER(process ? process : marks->last_caller);
+    const Place *place = g_hash_table_lookup(marks->callers, key);
+    if (!place || place->position > position)
+        return (Place){0};
+    g_hash_table_remove(marks->callers, key);
+    return *place;
 }
 
 static int parent_of(int process)

@@ -6,7 +6,8 @@
 typedef struct {
     const char *file; /* or NULL */
     int line;
-    bool is_given; /* if so, without a file it is outside the project */
+    bool is_given;    /* if so, without a file it is outside the project */
+    int64_t position; /* of the marks, once it was given */
 } Place;
 
 /* Start with a zeroed one. */
@@ -35,8 +36,11 @@ void marks_finish(Marks *marks);
 /* Whether it matters to marks_test_at which process asks. */
 bool marks_need_process(const Marks *marks);
 
-/* Where the process said that its next statement comes from; 0 stands for the last that said so. */
-Place marks_take_caller(Marks *marks, int process);
+/* Whether marks_test_at may look at the parents of that process. */
+bool marks_need_ancestors(const Marks *marks, int process);
+
+/* Where the process said that its statement at `position` comes from; 0 stands for the last that said so. */
+Place marks_take_caller(Marks *marks, int process, int64_t position);
 
 /* NULL if it was in none. */
 const char *marks_test_at(const Marks *marks, int process, int64_t position);

@@ -155,9 +155,11 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
     }
     g_autofree char *mutant = tap_active_mutant(link->tap, known->shape.key);
     int quiet = defines || mutant ? 0 : NEVER_AGAIN;
+    link->needs_no_answer = log->spec.mode == TAP_STATEMENTS || log->spec.mode == TAP_RULES;
     if (log->spec.mode == TAP_NOTHING || !is_kept(known, dialect))
         return quiet;
     log_find_statement(link, known, parameters, count);
+    link->needs_no_answer &= !known->statement->tries_left;
     StoreStatement *record = &known->statement->record;
     known->statement->has_caller |= caller.is_given;
     if (!record->file && caller.file) {
@@ -169,7 +171,10 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
                                                    : record->scored && log->spec.mode == TAP_RULES;
     if (!has_goals || mutant)
         return quiet;
-    return pursue_goals(&run);
+    quiet = pursue_goals(&run);
+    /* Other values can give a query its first rule. */
+    link->needs_no_answer &= !known->statement->goals->len && !known->shape.read_only;
+    return quiet;
 }
 
 char *tap_link_rewrite(TapLink *link, const char *text)

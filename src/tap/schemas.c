@@ -70,12 +70,14 @@ void tap_note_trigger(Tap *tap, const char *table, const char *sql)
     note(log, MENTION_TRIGGER, table, sql);
 }
 
-void tap_keep_whole_schema(Tap *tap, DbSchema *(*read)(void *text), char *text)
+void tap_keep_whole_schema(Tap *tap, char *key, DbSchema *(*read)(void *text), char *text)
 {
     TapLog *log = tap_log(tap);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
     g_free(log->whole_schema);
+    g_free(log->whole_schema_key);
     log->whole_schema = text;
+    log->whole_schema_key = key;
     log->read_whole_schema = read;
 }
 
@@ -113,31 +115,41 @@ const DbSchema *tap_schema(Tap *tap, const char *key, DbSchema *(*read)(void *da
     return schema;
 }
 
-static const DbSchema *ask_for_schema(TapLink *link)
+static const DbSchema *ask_for_schema(TapLink *link, uint64_t generation)
 {
     TapLog *log = tap_log(link->tap);
     for (;;) {
         g_autoptr(GHashTable) before = g_hash_table_ref(log->schemas);
         g_mutex_unlock(&log->lock);
-        const DbSchema *schema = link->schema(link, tap_generation(link->tap, false));
+        const DbSchema *schema = link->schema(link, generation);
         g_mutex_lock(&log->lock);
         if (log->schemas == before) /* else it may be among those dropped */
             return schema;
     }
 }
 
+/* A proxy does not see the tables that a migration has yet to commit. */
+static bool may_resolve_now(const Statement *statement, uint64_t generation)
+{
+    return statement->tries_left > 0 && statement->generation != generation;
+}
+
 void log_find_statement(TapLink *link, Text *text, const SqlValue *parameters, size_t count)
 {
-    if (text->statement)
-        return;
     TapLog *log = tap_log(link->tap);
+    uint64_t generation = tap_generation(link->tap, false);
     Statement *statement = g_hash_table_lookup(log->statements_by_key, text->shape.key);
-    if (!statement || statement->has_lost_schema) {
-        const DbSchema *schema = shape_is_scored(&text->shape) ? ask_for_schema(link) : NULL;
-        if (!(statement = g_hash_table_lookup(log->statements_by_key, text->shape.key)))
+    if (!statement || statement->has_lost_schema || may_resolve_now(statement, generation)) {
+        const DbSchema *schema = shape_is_scored(&text->shape) ? ask_for_schema(link, generation) : NULL;
+        statement = g_hash_table_lookup(log->statements_by_key, text->shape.key);
+        bool resolves_again = statement && may_resolve_now(statement, generation);
+        if (!statement)
             statement = log_add_statement(log, text, tap_dialect(link->tap), schema, parameters, count);
         statement->schema = schema;
+        statement->generation = generation;
         statement->has_lost_schema = false;
+        if (resolves_again)
+            log_parse(log, statement);
     }
     if (text->statement)
         return;

@@ -201,15 +201,22 @@ const char *tap_count_statement(TapLink *link, Place *caller)
     Tap *tap = link->tap;
     g_mutex_lock(&tap->lock);
     tap->result.statements++;
-    read_marks(tap);
-    bool needs_process = link->process && marks_need_process(&tap->marks);
-    int64_t position = tap->marks.position;
+    if (!link->is_late || link->position > tap->marks.position)
+        read_marks(tap);
+    bool needs_process = link->process && (link->is_late || marks_need_process(&tap->marks));
+    int64_t position = link->is_late ? link->position : tap->marks.position;
     g_mutex_unlock(&tap->lock);
     int process = needs_process ? link->process(link) : 0;
     g_mutex_lock(&tap->lock);
-    *caller = marks_take_caller(&tap->marks, process);
+    *caller = marks_take_caller(&tap->marks, process, position);
     g_mutex_unlock(&tap->lock);
     return tap_test_at(tap, process, position);
+}
+
+bool tap_can_place_later(Tap *tap, int process)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tap->lock);
+    return !marks_need_ancestors(&tap->marks, process);
 }
 
 void tap_set_mutant(Tap *tap, const char *id)

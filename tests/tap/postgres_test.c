@@ -206,6 +206,16 @@ static void hard_coded_connections_reach_the_copy(void **state)
     assert_suite(tapped, past, "rush", true);
 }
 
+static void a_table_is_found_once_it_is_committed(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    g_autofree char *psql = pg_find_program("psql");
+    cli_write(cli, "run.sql",
+              "BEGIN; CREATE TABLE late (n int); SELECT n FROM late; COMMIT; SELECT n FROM late;");
+    cli_run(cli, 0, "test --db '%s' -- %s -Xf run.sql", tapped->url, psql);
+    assert_contains(cli_run(cli, 0, "report --tables-used -")->out->str, "reads\tlate\tn\n");
+}
+
 static void sqlite_files_are_copied_too(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -244,6 +254,7 @@ int main(void)
                                        cmocka_unit_test(logins_are_checked_and_statements_cancelled),
                                        cmocka_unit_test(mutants_come_and_go_under_a_prepared_statement),
                                        cmocka_unit_test(hard_coded_connections_reach_the_copy),
+                                       cmocka_unit_test(a_table_is_found_once_it_is_committed),
                                        cmocka_unit_test(sqlite_files_are_copied_too)};
     return cmocka_run_group_tests(tests, start, stop);
 }

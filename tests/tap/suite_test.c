@@ -266,6 +266,24 @@ static void parallel_workers_keep_their_statements(void **state)
     assert_matches(used, "^\\(outside any test\\)\treads\tnotes\tn$");
 }
 
+/* Only the first test's statements wait for an answer. */
+static void repeated_shapes_keep_their_tests(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(
+        cli, "run.sh",
+        "for n in 1 2 3; do echo begin $$ t$n >>$DBASSAY_MARKS; sqlite3 :memory: \"CREATE TABLE a (x, y);\n"
+        "  CREATE TABLE b$n (z); INSERT INTO b$n VALUES ('it''s $n'); SELECT x, y FROM a ORDER BY 1;\n"
+        "  SELECT /* it's */ x FROM a WHERE x = $n; SELECT /* it's */ z FROM b$n\"; done\n"
+        "echo begin $$ t4 >>$DBASSAY_MARKS\n"
+        "sqlite3 :memory: 'CREATE TABLE c (v); SELECT v FROM c; CREATE TABLE a (x, y); SELECT x, y FROM a "
+        "ORDER BY 2'");
+    assert_contains(cli_run(cli, 0, "test --no-rules -- sh run.sh")->out->str, "in 10 statements");
+    const char *used = cli_run(cli, 0, "report --tables-used -")->out->str;
+    assert_matches(used, "^t2\treads\ta\tx,y\nt2\treads\tb2\tz\nt2\twrites\tb2\tz\nt3\treads\ta\tx,y$");
+    assert_matches(used, "^t4\treads\ta\tx,y$");
+}
+
 static void a_recorded_run_gives_inputs_and_rows(void **state)
 {
     g_autoptr(Cli) cli = project();
@@ -463,6 +481,7 @@ int main(void)
         cmocka_unit_test(minitest_is_told_test_by_test),
         cmocka_unit_test(mocha_is_told_test_by_test),
         cmocka_unit_test(parallel_workers_keep_their_statements),
+        cmocka_unit_test(repeated_shapes_keep_their_tests),
         cmocka_unit_test(a_recorded_run_gives_inputs_and_rows),
         cmocka_unit_test(python_suites_are_told_test_by_test),
         cmocka_unit_test(an_orm_statement_has_its_caller),

@@ -104,13 +104,6 @@ bool definitions_are(const Definitions *definitions, const char *listing)
     return g_str_equal(definitions->listing, listing);
 }
 
-void definitions_tell_triggers(const Definitions *definitions, Tap *tap)
-{
-    FOR_EACH(const Definition, definition, definitions->all)
-        if (definition->trigger_of)
-            tap_note_trigger(tap, definition->trigger_of, definition->sql);
-}
-
 static char *join(const Definitions *definitions, bool takes_all)
 {
     GString *part = g_string_new(NULL);
@@ -118,6 +111,25 @@ static char *join(const Definitions *definitions, bool takes_all)
         if ((takes_all || leader_of(definition)->needed_by == definitions->choice) && !definition->trigger_of)
             g_string_append(g_string_append(part, definition->sql), SEPARATOR);
     return g_string_free(part, FALSE);
+}
+
+static DbSchema *read_text(void *text)
+{
+    g_auto(GStrv) statements = g_strsplit(text, SEPARATOR, -1);
+    return db_schema_of_definitions(SQL_SQLITE, (const char *const *)statements);
+}
+
+static char *key_of(uint64_t digest)
+{
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x", digest);
+}
+
+void definitions_tell(const Definitions *definitions, Tap *tap)
+{
+    FOR_EACH(const Definition, definition, definitions->all)
+        if (definition->trigger_of)
+            tap_note_trigger(tap, definition->trigger_of, definition->sql);
+    tap_keep_whole_schema(tap, key_of(definitions->digest), read_text, join(definitions, true));
 }
 
 typedef struct {
@@ -129,7 +141,7 @@ static DbSchema *read_part(void *data)
 {
     const Part *part = data;
     g_autofree char *text = join(part->definitions, part->takes_all);
-    return definitions_read(text);
+    return read_text(text);
 }
 
 const DbSchema *definitions_schema_for(Definitions *definitions, const char *statement, Tap *tap)
@@ -148,18 +160,6 @@ const DbSchema *definitions_schema_for(Definitions *definitions, const char *sta
     }
     /* A large group would otherwise be read again with each small one that is joined to it. */
     Part part = {definitions, size > MOST_IN_PART && size > definitions->all->len / 2};
-    const char *key =
-        arena_printf(&arena, "%" G_GINT64_MODIFIER "x", part.takes_all ? definitions->digest : digest);
+    g_autofree char *key = key_of(part.takes_all ? definitions->digest : digest);
     return tap_schema(tap, key, read_part, &part);
-}
-
-char *definitions_all(const Definitions *definitions)
-{
-    return join(definitions, true);
-}
-
-DbSchema *definitions_read(void *text)
-{
-    g_auto(GStrv) statements = g_strsplit(text, SEPARATOR, -1);
-    return db_schema_of_definitions(SQL_SQLITE, (const char *const *)statements);
 }

@@ -15,11 +15,9 @@ Definitions *definitions_new(const char *listing);
 void definitions_free(Definitions *definitions);
 
 bool definitions_are(const Definitions *definitions, const char *listing);
-void definitions_tell_triggers(const Definitions *definitions, Tap *tap);
+
+/* Gives the log what the parts leave out. */
+void definitions_tell(const Definitions *definitions, Tap *tap);
 
 /* The part that `statement` needs, as tap_schema gives it. */
 const DbSchema *definitions_schema_for(Definitions *definitions, const char *statement, Tap *tap);
-
-/* A text for definitions_read. The caller frees it. */
-char *definitions_all(const Definitions *definitions);
-DbSchema *definitions_read(void *text);

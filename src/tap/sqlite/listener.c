@@ -6,6 +6,7 @@
 #include "tap/sqlite/definitions.h"
 #include "tap/sqlite/guard.h"
 #include "tap/sqlite/redirect.h"
+#include "tap/sqlite/tally.h"
 
 #include <dlfcn.h>
 #include <sqlite3.h>
@@ -20,6 +21,7 @@ typedef struct {
     int socket, watch;
     GThread *acceptor;
     Guard *guard;
+    Tally *tally;
 
     GMutex lock;
     GCond is_idle;
@@ -77,8 +79,7 @@ static void define(Client *client, const char *listing)
         return;
     g_clear_pointer(&client->definitions, definitions_free);
     client->definitions = definitions_new(listing);
-    definitions_tell_triggers(client->definitions, client->link.tap);
-    tap_keep_whole_schema(client->link.tap, definitions_read, definitions_all(client->definitions));
+    definitions_tell(client->definitions, client->link.tap);
 }
 
 static const DbSchema *schema(TapLink *link, uint64_t generation)
@@ -113,17 +114,22 @@ static SqlValue parameter_of(WireValue value)
 static void answer_run(Client *client)
 {
     client->connection = wire_take(&client->request).integer;
+    uint64_t skeleton = (uint64_t)wire_take(&client->request).integer;
     const char *text = client->text = wire_take_text(&client->request);
+    if (!text)
+        return;
     g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(SqlValue));
     while (wire_has_more(&client->request)) {
         SqlValue value = parameter_of(wire_take(&client->request));
         g_array_append_val(parameters, value);
     }
-    int quiet =
-        text ? tap_link_observe(&client->link, text, (SqlValue *)parameters->data, parameters->len) : 0;
-    g_autofree char *mutant = text && !quiet ? tap_link_rewrite(&client->link, text) : NULL;
+    Tally *tally = client->listener->tally;
+    tally_read(tally, &client->link);
+    int quiet = tap_link_observe(&client->link, text, (SqlValue *)parameters->data, parameters->len);
+    g_autofree char *mutant = quiet ? NULL : tap_link_rewrite(&client->link, text);
     wire_start(&client->out);
     wire_put(&client->out, wire_integer(quiet));
+    wire_put(&client->out, wire_integer(tally_grant(tally, &client->link, skeleton, text)));
     if (mutant)
         wire_put(&client->out, wire_text(mutant));
 }
@@ -247,6 +253,7 @@ static void close_listener(TapListener *base)
     if (listener->watch >= 0)
         close(listener->watch);
     g_clear_pointer(&listener->guard, guard_free);
+    g_clear_pointer(&listener->tally, tally_free);
     g_free(listener->refused);
     redirects_clear(&listener->redirects);
     g_ptr_array_unref(listener->clients);
@@ -277,7 +284,7 @@ static TapListener *open_listener(Tap *tap, const DbUrl *original, GError **erro
         !link_library(listener, SONAME, stand_in) || !link_library(listener, "libsqlite3.so", stand_in)) {
         error_set(error, ERROR_FAILURE, "cannot set up the SQLite tap in %s: %s", tap_folder(tap),
                   g_strerror(errno));
-    } else {
+    } else if ((listener->tally = tally_new(tap, error))) {
         listener->guard = guard_new(allows_writing, listener, error);
     }
     if (!listener->guard) {
@@ -328,6 +335,7 @@ static void end(TapListener *base, TapResult *result, Arena *arena)
         shutdown(client->socket, SHUT_RDWR);
     while (listener->clients->len)
         g_cond_wait(&listener->is_idle, &listener->lock);
+    tally_read(listener->tally, NULL);
     const char *changed =
         original_was_opened(listener) ? listener->original->path : redirects_changed(&listener->redirects);
     if (changed)
