@@ -161,6 +161,15 @@ static void mark_dependents(const DbSchema *schema, const DbTable *table, bool *
                 mark_dependents(schema, child, marks);
 }
 
+static bool needs_row_of(const DbTable *table, const DbTable *ancestor, bool *seen)
+{
+    seen[table->index] = true;
+    FOR_EACH(const DbForeignKey, key, table->foreign_keys)
+        if (is_required(table, key) && !seen[key->parent->index] && needs_row_of(key->parent, ancestor, seen))
+            return true;
+    return table == ancestor;
+}
+
 /* What generate would stop at. */
 static void write_obstacles(Starter *self)
 {
@@ -205,6 +214,8 @@ static void write_kinds(Starter *self, const GPtrArray *guesses)
                     "# What columns are taken to hold (\"dbassay generate --dry-run\" shows them all):\n");
     int shown = 0;
     FOR_EACH(const DbTable, table, self->schema->tables) {
+        if (shown == SHOWN_TABLES)
+            break;
         g_autoptr(GString) line =
             g_string_new(arena_printf(self->arena, "#   %s:", quote(self, table->label)));
         for (size_t i = 0; !table->bookkeeping && i < table->column_count; i++) {
@@ -213,8 +224,8 @@ static void write_kinds(Starter *self, const GPtrArray *guesses)
                 append_item(line, arena_printf(self->arena, "%s (%s)", quote(self, column->name),
                                                values_guess_kind(table, column)));
         }
-        if (!g_str_has_suffix(line->str, ":") && shown++ < SHOWN_TABLES)
-            write_list(self, line);
+        shown += !g_str_has_suffix(line->str, ":");
+        write_list(self, line);
     }
 }
 
@@ -233,7 +244,7 @@ static void learn_types(Starter *self, DbGuessedKey *key)
     GPtrArray *values = arena_list(self->arena);
     g_ptr_array_set_free_func(values, g_free);
     db_query(self->db, sql->str, add_type, values, NULL);
-    GPtrArray *parents = db_guess_types(self->schema, key, values, self->arena);
+    GPtrArray *parents = values->len ? db_guess_types(self->schema, key, values, self->arena) : values;
     if (parents->len) {
         key->parents = parents;
         key->examples = false;
@@ -268,9 +279,8 @@ static const char *find_doubt(Starter *self, const DbGuessedKey *key, const DbGu
         return "a key cannot have such names";
     if (self->skipped[parent->table->index])
         return "its parent is skipped";
-    g_autofree bool *dependents = g_new0(bool, self->schema->tables->len);
-    mark_dependents(self->schema, key->table, dependents);
-    if (key->column->not_null && parent->table != key->table && dependents[parent->table->index])
+    g_autofree bool *seen = g_new0(bool, self->schema->tables->len);
+    if (key->column->not_null && parent->table != key->table && needs_row_of(parent->table, key->table, seen))
         return "each table would need a row of the other first";
     return is_broken(self, key, parent) ? "rows that are there break it" : NULL;
 }

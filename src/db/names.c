@@ -62,8 +62,11 @@ const char *words_last(Words words)
 
 bool word_is_in(const char *word, const char *list)
 {
-    g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
-    return strstr(list, spaced);
+    size_t length = word ? strlen(word) : 0;
+    for (const char *at = length ? strstr(list, word) : NULL; at; at = strstr(at + 1, word))
+        if (at > list && at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
 }
 
 /* NULL if the word does not end in `from`. */

@@ -61,7 +61,7 @@ static const SqlExpr *unsupported_expr(DbSchema *schema)
 
 void db_table_bind(DbSchema *schema, const DbTable *table, SqlExpr *expr)
 {
-    SqlScopeColumn *columns = arena_new(&schema->arena, SqlScopeColumn, table->column_count);
+    g_autofree SqlScopeColumn *columns = g_new(SqlScopeColumn, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         const DbColumn *column = &table->columns[i];
         columns[i] = (SqlScopeColumn){column->name, &column->type, column->generated_expr};

@@ -38,7 +38,7 @@ void batch_pop(Batch *batch)
 
 Program batch_program(const Batch *batch, const DbColumnList *columns)
 {
-    Program program = {.steps = arena_new(&batch->fill->run->arena, const Step *, columns->count)};
+    Program program = {.steps = arena_new(&batch->fill->run->arena, const Step *, columns->count + 1)};
     for (size_t i = 0; i < batch->program.count; i++) {
         const Step *step = batch->program.steps[i];
         bool needed = false;

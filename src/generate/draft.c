@@ -43,7 +43,7 @@ SqlDomain *draft_domains(const Fill *fill, const SqlDomain *base, const PinnedRo
         domain->allows_null = is_null && !column->not_null;
         sql_domain_keep_only(domain, &pinned->values[i], !is_null, arena);
         if (!is_null && sql_domain_is_empty(domain) && fill_takes_verbatim(fill, column->index))
-            *domain = base[column->index]; /* for a stand-in, which batch_make replaces */
+            *domain = base[column->index]; /* for a stand-in, which the last step replaces */
     }
     return domains;
 }

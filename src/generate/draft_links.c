@@ -97,18 +97,12 @@ static bool solve_domains(Draft *draft, const GArray *entries, GError **error)
         if (fill->referenced[i] && domains[i].allows_values)
             domains[i].allows_null = false;
     const GArray *conditions = draft->spec->conditions ? draft->spec->conditions : fill->conditions;
-    g_autoptr(GError) failure = NULL;
-    draft->solution = batch_solve(fill, domains, conditions, &failure);
-    if (draft->solution) {
+    draft->solution = batch_solve(fill, domains, conditions, error);
+    if (draft->solution)
         draft_order_moments(draft, domains, conditions);
-        return true;
-    }
-    /* Whoever reports it names the table. */
-    const char *cause = failure->message + strlen(fill->table->label) + strlen(": ");
-    if (nulled)
-        return error_set(error, ERROR_UNFILLED, "with no row of %s for %s to refer to, %s", nulled->target,
-                         nulled->name, cause);
-    return error_set(error, ERROR_UNFILLED, "%s", cause);
+    else if (nulled)
+        g_prefix_error(error, "with no row of %s for %s to refer to, ", nulled->target, nulled->name);
+    return draft->solution != NULL;
 }
 
 /* Where each of `inner`'s columns lies in `outer`, if all do. */

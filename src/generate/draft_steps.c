@@ -96,19 +96,16 @@ static bool make_cluster(const Tying *tying, const SolveCluster *from, Cluster *
         Branch *branch = &cluster->branches[cluster->branch_count];
         g_clear_error(&failure);
         if (!make_branch(tying, from, &from->branches[i], branch, &failure)) {
-            if (error_is(failure, ERROR_UNFILLED))
-                continue;
-            cluster->branch_count = 0;
-            break;
+            if (!error_is(failure, ERROR_UNFILLED))
+                return error_pass(error, g_steal_pointer(&failure));
+            continue;
         }
         cluster->branch_count++;
         for (size_t j = 0; j < branch->cell_count; j++)
             turns = MAX(turns, branch->cells[j].special_count);
     }
     cluster->rota = turns * cluster->branch_count;
-    if (cluster->branch_count == 0)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    return cluster->branch_count > 0;
+    return cluster->branch_count > 0 || error_pass(error, g_steal_pointer(&failure));
 }
 
 /* Computing an earlier row's key must not need that row's own self-reference, and so on without end. */
@@ -230,6 +227,22 @@ static void classify(const Batch *batch, Step *step)
     step->tries = step->fallible ? UNSURE_TRIES : SURE_TRIES;
 }
 
+static void add_given_step(const Draft *draft)
+{
+    const PinnedRow *pinned = draft->batch->pinned;
+    SqlValue *values = arena_new(draft->arena, SqlValue, pinned->columns.count);
+    Step step = {STEP_GIVEN, {arena_new(draft->arena, int, pinned->columns.count), 0}, .values = values};
+    for (size_t i = 0; i < pinned->columns.count; i++) {
+        if (fill_takes_verbatim(draft->fill, pinned->columns.at[i])) {
+            values[step.columns.count] = pinned->values[i];
+            step.columns.at[step.columns.count++] = pinned->columns.at[i];
+        }
+    }
+    Program *program = &draft->batch->program;
+    if (step.columns.count > 0)
+        program->steps[program->count++] = arena_copy(draft->arena, &step, sizeof step);
+}
+
 bool draft_steps(Draft *draft, GError **error)
 {
     size_t width = draft->fill->table->column_count;
@@ -255,7 +268,7 @@ bool draft_steps(Draft *draft, GError **error)
         columns->at[columns->count++] = (int)i;
     }
     Program *program = &draft->batch->program;
-    program->steps = arena_new(draft->arena, const Step *, width);
+    program->steps = arena_new(draft->arena, const Step *, width + 1);
     for (Step *step = steps; step < steps + width; step++) {
         if (step->columns.count > 0 && !gather_step(&tying, step, error))
             return false;
@@ -265,6 +278,8 @@ bool draft_steps(Draft *draft, GError **error)
         program->steps[program->count++] = step;
         program->grouped |= step->grouped;
     }
+    if (draft->batch->pinned)
+        add_given_step(draft);
     attach_own_rows(draft);
     return true;
 }

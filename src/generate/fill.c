@@ -4,7 +4,7 @@
 #include "generate/wishes.h"
 #include "sql/format.h"
 
-enum { UNCOUNTED_ROWS = 100000000 };
+enum { UNCOUNTED_ROWS = 100000000, COUNTS_A_QUERY = 50 };
 
 static Fill *fill_new(Run *run, const DbTable *table)
 {
@@ -15,6 +15,7 @@ static Fill *fill_new(Run *run, const DbTable *table)
         .run = run,
         .table = table,
         .goal = (uint64_t)run->settings->rows,
+        .chosen = run->settings->only->len == 0 && !run->sparing,
         .settings = arena_new(arena, const ColumnSettings *, count),
         .groups = arena_new(arena, const DataGroups *, count),
         .references = arena_list(arena),
@@ -27,11 +28,11 @@ static Fill *fill_new(Run *run, const DbTable *table)
         .trigger_reads = arena_list(arena),
         .trigger_writes = arena_list(arena),
         .batches = arena_list(arena),
-        .stored_sources = g_hash_table_new(g_str_hash, g_str_equal),
+        .sources = g_hash_table_new(g_str_hash, g_str_equal),
         .taken = g_hash_table_new(NULL, NULL),
     };
     arena_own(arena, fill->conditions, (GDestroyNotify)g_array_unref);
-    arena_own(arena, fill->stored_sources, (GDestroyNotify)g_hash_table_unref);
+    arena_own(arena, fill->sources, (GDestroyNotify)g_hash_table_unref);
     arena_own(arena, fill->taken, (GDestroyNotify)g_hash_table_unref);
     for (size_t i = 0; i < count; i++) {
         fill->domains[i] = sql_domain_of(&table->columns[i].type, arena);
@@ -41,18 +42,67 @@ static Fill *fill_new(Run *run, const DbTable *table)
     return fill;
 }
 
-Run *run_open(const Settings *settings, Db *db, DbSchema *schema, GError **error)
+Fill *run_fill(Run *run, const DbTable *table)
 {
-    g_autoptr(Run) run = g_new0(Run, 1);
-    run->settings = settings;
-    run->db = db;
-    run->schema = schema;
+    Fill **fill = &run->by_table[table->index];
+    if (!*fill)
+        g_ptr_array_add(run->fills, *fill = fill_new(run, table));
+    return *fill;
+}
+
+static Run *open_run(const Settings *settings, Db *db, DbSchema *schema, bool sparing, GError **error)
+{
+    g_autoptr(Run) run = g_new(Run, 1);
+    *run = (Run){.settings = settings, .db = db, .schema = schema, .sparing = sparing};
     run->fills = arena_list(&run->arena);
+    run->by_table = arena_new(&run->arena, Fill *, schema->tables->len);
     run->order = arena_list(&run->arena);
     run->notes = arena_list(&run->arena);
-    FOR_EACH(const DbTable, table, schema->tables)
-        g_ptr_array_add(run->fills, fill_new(run, table));
+    for (guint i = 0; !sparing && i < schema->tables->len; i++)
+        run_fill(run, schema->tables->pdata[i]);
     return wishes_apply(run, error) ? g_steal_pointer(&run) : NULL;
+}
+
+Run *run_open(const Settings *settings, Db *db, DbSchema *schema, GError **error)
+{
+    return open_run(settings, db, schema, false, error);
+}
+
+Run *run_open_sparing(const Settings *settings, Db *db, DbSchema *schema, GError **error)
+{
+    return open_run(settings, db, schema, true, error);
+}
+
+static void take_counts(const SqlValue *row, size_t count, void *fills)
+{
+    for (size_t i = 0; i < count; i++) {
+        Fill *fill = ((Fill **)fills)[i];
+        /* New keys are numbered from the count on, so one that is too high keeps them clear of the old ones.
+         */
+        fill->stored =
+            fill->run->sparing && row[i].integer == SPARING_ROWS ? UNCOUNTED_ROWS : (uint64_t)row[i].integer;
+    }
+}
+
+static bool count_rows(Fill **fills, guint count, GError **error)
+{
+    const Run *run = fills[0]->run;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (guint i = 0; i < count; i++) {
+        const DbTable *table = fills[i]->table;
+        g_string_append(sql, i ? ", " : "SELECT ");
+        if (table->unreadable)
+            g_string_append(sql, "0");
+        else if (run->sparing)
+            g_string_append_printf(sql, "(SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) head)",
+                                   table->sql_rows, SPARING_ROWS);
+        else
+            g_string_append_printf(sql, "(SELECT count(*) FROM %s)", table->sql_rows);
+    }
+    if (db_query(run->db, sql->str, take_counts, fills, error))
+        return true;
+    g_prefix_error(error, "%s%s: ", fills[0]->table->label, count > 1 ? " or a table after it" : "");
+    return false;
 }
 
 Run *run_new(const Settings *settings, Db *db, GError **error)
@@ -62,11 +112,11 @@ Run *run_new(const Settings *settings, Db *db, GError **error)
     if (!run)
         return NULL;
     arena_own(&run->arena, g_steal_pointer(&schema), (GDestroyNotify)db_schema_free);
-    FOR_EACH(Fill, fill, run->fills) {
-        if (!fill_recount(fill, error))
+    for (guint i = 0; i < run->fills->len; i += COUNTS_A_QUERY)
+        if (!count_rows((Fill **)&run->fills->pdata[i], MIN(COUNTS_A_QUERY, run->fills->len - i), error))
             return NULL;
+    FOR_EACH(Fill, fill, run->fills)
         fill->initial = fill->stored;
-    }
     return g_steal_pointer(&run);
 }
 
@@ -77,10 +127,10 @@ void run_free(Run *run)
     g_free(run);
 }
 
-Fill *run_find(const Run *run, const char *name, GError **error)
+Fill *run_find(Run *run, const char *name, GError **error)
 {
     const DbTable *table = db_schema_find(run->schema, name, error);
-    return table ? run->fills->pdata[table->index] : NULL;
+    return table ? run_fill(run, table) : NULL;
 }
 
 void run_note(Run *run, const char *format, ...)
@@ -93,30 +143,26 @@ void run_note(Run *run, const char *format, ...)
         g_ptr_array_add(run->notes, note);
 }
 
+static void forget_keys(Fill *fill)
+{
+    g_hash_table_remove_all(fill->sources);
+    g_hash_table_remove_all(fill->taken);
+}
+
 bool fill_recount(Fill *fill, GError **error)
 {
-    int64_t count = 0;
-    bool sparing = fill->run->sparing;
-    g_autofree char *sql = sparing ? g_strdup_printf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) head",
-                                                     fill->table->sql_rows, SPARING_ROWS)
-                                   : g_strdup_printf("SELECT count(*) FROM %s", fill->table->sql_rows);
-    if (!fill->table->unreadable && !db_query_integer(fill->run->db, sql, &count, error)) {
-        g_prefix_error(error, "%s: ", fill->table->label);
+    if (!count_rows(&fill, 1, error))
         return false;
-    }
-    /* New keys are numbered from the count on, so one that is too high keeps them clear of the old ones. */
-    fill->stored = sparing && count == SPARING_ROWS ? UNCOUNTED_ROWS : (uint64_t)count;
     fill->first_unstored = fill->batches->len;
     fill->firings_seen = fill->run->firings;
-    g_hash_table_remove_all(fill->stored_sources);
-    g_hash_table_remove_all(fill->taken);
+    forget_keys(fill);
     return true;
 }
 
 void fill_discard_plan(Fill *fill)
 {
     if (fill->batches->len > fill->first_unstored)
-        g_hash_table_remove_all(fill->taken);
+        forget_keys(fill);
     g_ptr_array_set_size(fill->batches, (int)fill->first_unstored);
 }
 

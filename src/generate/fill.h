@@ -69,6 +69,7 @@ struct Fill {
     const TableSettings *per_parent;
 
     /* What the schema allows. */
+    bool surveyed;
     SqlDomain *domains;    /* by column: of its type, its settings and its children */
     const SqlDomain *hull; /* those, narrowed by the conditions */
     bool *referenced;      /* by column */
@@ -94,10 +95,10 @@ struct Fill {
     GPtrArray *batches;
     guint first_unstored;
     uint64_t firings_seen;
-    GHashTable *stored_sources; /* a query to its Source */
-    GHashTable *taken;          /* a DbKey to what taken.c knows of it */
-    const char *reason;         /* why it is left alone, or short of rows */
-    bool is_full;               /* a key allows no more */
+    GHashTable *sources; /* what source.c knows of its keys, by a description */
+    GHashTable *taken;   /* a DbKey or a DbColumn to what taken.c knows of it */
+    const char *reason;  /* why it is left alone, or short of rows */
+    bool is_full;        /* a key allows no more */
 };
 
 /* A sparing run reads at most so many rows of a table. */
@@ -113,7 +114,8 @@ struct Run {
     bool on_scratch;  /* `db` is ours */
     bool sparing;     /* it adds a few given rows, and never reads a whole table */
     bool verbatim;    /* see fill_takes_verbatim */
-    GPtrArray *fills; /* indexed like the schema's tables */
+    GPtrArray *fills; /* indexed like the schema's tables; after run_open_sparing, only those in use */
+    Fill **by_table;  /* may hold NULL */
     GPtrArray *order; /* the same, parents first, with each cycle's tables together */
     GPtrArray *notes;
     bool loading;     /* the tables before the current one are in the database */
@@ -128,10 +130,14 @@ Run *run_new(const Settings *settings, Db *db, GError **error);
 
 /* The same on the caller's schema, and with no rows counted. */
 Run *run_open(const Settings *settings, Db *db, DbSchema *schema, GError **error);
+
+/* The same for a sparing run, which takes in a table only when run_fill asks for it. */
+Run *run_open_sparing(const Settings *settings, Db *db, DbSchema *schema, GError **error);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-Fill *run_find(const Run *run, const char *name, GError **error);
+Fill *run_fill(Run *run, const DbTable *table);
+Fill *run_find(Run *run, const char *name, GError **error);
 void run_note(Run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Counts the table's rows in the database, which now holds all of its batches, and forgets its keys. */

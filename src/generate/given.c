@@ -14,21 +14,43 @@ static Settings settings_within(const Settings *settings)
     return own;
 }
 
-/* Takes in the table and its ancestors. */
-static bool involve(Fill *fill, GError **error)
+/* `named` is by table. It is set once the table's rows are counted, to marks for the columns that get values.
+ */
+static bool count_once(Fill *fill, bool **named, GError **error)
 {
-    if (fill->chosen)
+    if (named[fill->table->index])
         return true;
-    fill->chosen = true;
-    if (!fill_recount(fill, error))
-        return false;
+    named[fill->table->index] = arena_new(&fill->run->arena, bool, fill->table->column_count);
+    bool counted = fill_recount(fill, error);
     fill->initial = fill->stored;
-    FOR_EACH(const DbForeignKey, key, fill->table->foreign_keys)
-        if (key->parent && !involve(fill->run->fills->pdata[key->parent->index], error))
-            return false;
-    FOR_EACH(const ReferenceSettings, reference, fill->references) {
-        Fill *parent = run_find(fill->run, reference->parent, error);
-        if (!parent || !involve(parent, error))
+    return counted;
+}
+
+/* Takes in the table, of which `columns` get values, and the ancestors that survey_parents may ask for rows.
+ */
+static bool involve(Fill *fill, const DbColumnList *columns, bool **named, GError **error)
+{
+    if (!count_once(fill, named, error) || !survey_table(fill, error))
+        return false;
+    bool *own = named[fill->table->index], is_known = fill->chosen;
+    fill->chosen = true;
+    for (size_t i = 0; i < columns->count; i++) {
+        is_known &= own[columns->at[i]];
+        own[columns->at[i]] = true;
+    }
+    for (guint at = 0; !is_known && at < fill->links->len; at++) {
+        const Link *link = fill->links->pdata[at];
+        for (size_t i = 0; i < link->origin_count; i++)
+            if (link->origins[i].parent && !count_once(link->origins[i].parent, named, error))
+                return false;
+        Fill *parent = link_parent(link);
+        DbColumnList passed = {arena_new(&fill->run->arena, int, link->columns.count), 0};
+        for (size_t i = 0; parent && i < link->columns.count; i++)
+            if (own[link->columns.at[i]])
+                passed.at[passed.count++] = link->origins[0].columns.at[i];
+        bool needed =
+            parent && link->nullable.count == 0 && (parent->initial == 0 || link_is_keyed(fill, link));
+        if ((needed || passed.count > 0) && !involve(parent, &passed, named, error))
             return false;
     }
     return true;
@@ -39,10 +61,10 @@ static bool add_given(Db *db, DbSchema *schema, const Settings *settings, const 
 {
     Settings own = settings_within(settings);
     own.heuristics = 0;
-    g_autoptr(Run) run = run_open(&own, db, schema, error);
+    own.rows = 0;
+    g_autoptr(Run) run = run_open_sparing(&own, db, schema, error);
     if (!run)
         return false;
-    run->sparing = true;
     run->verbatim = verbatim;
     FOR_EACH(Fill, fill, run->fills) {
         fill->goal = 0;
@@ -51,14 +73,15 @@ static bool add_given(Db *db, DbSchema *schema, const Settings *settings, const 
         g_ptr_array_set_size(fill->pinned, 0);
     }
     for (const GivenRow *given = rows; given < rows + count; given++) {
-        Fill *fill = run->fills->pdata[given->table->index];
         PinnedRow row = {given->origin, given->columns,
                          arena_copy(&run->arena, given->values, given->columns.count * sizeof *given->values),
                          .optional = false};
-        g_ptr_array_add(fill->pinned, arena_copy(&run->arena, &row, sizeof row));
-        if (!involve(fill, error))
-            return false;
+        g_ptr_array_add(run_fill(run, given->table)->pinned, arena_copy(&run->arena, &row, sizeof row));
     }
+    bool **named = arena_new(&run->arena, bool *, schema->tables->len);
+    for (const GivenRow *given = rows; given < rows + count; given++)
+        if (!involve(run_fill(run, given->table), &given->columns, named, error))
+            return false;
     if (!survey(run, error) || !trial_load(run, run->order->len, copies.rehearsal, error))
         return false;
     FOR_EACH(const Fill, fill, run->order)

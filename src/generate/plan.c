@@ -251,10 +251,10 @@ uint64_t plan_total_rows(const Run *run)
 
 DbLoadSpec *plan_start_loading(Run *run, bool cautious)
 {
-    uint64_t *rows = arena_new(&run->arena, uint64_t, run->fills->len);
+    uint64_t *rows = arena_new(&run->arena, uint64_t, run->schema->tables->len);
     FOR_EACH(const Fill, fill, run->fills) {
         bool may_get_rows = fill->wanted && !fill->blocked && (fill->pinned->len > 0 || !run->sparing);
-        rows[fill_at] = may_get_rows ? MAX(fill_planned_rows(fill), cautious) : 0;
+        rows[fill->table->index] = may_get_rows ? MAX(fill_planned_rows(fill), cautious) : 0;
     }
     g_clear_pointer(&run->progress, progress_free);
     if (run->shows_progress)

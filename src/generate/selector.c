@@ -157,9 +157,10 @@ static void record_last(Selector *selector, bool present)
 {
     for (guint i = 0; i < selector->filters->len; i++) {
         const Filter *filter = &g_array_index(selector->filters, Filter, i);
-        if (filter->own && filter->last)
-            (present ? g_hash_table_add(filter->own, filter->last)
-                     : g_hash_table_remove(filter->own, filter->last));
+        if (filter->own && filter->last && present)
+            g_hash_table_add(filter->own, filter->last);
+        else if (filter->own && filter->last)
+            g_hash_table_remove(filter->own, filter->last);
     }
     FOR_EACH(Ref, ref, selector->batch->growing) {
         const DbColumnList *columns = &ref->link->origins[0].columns;

@@ -1,13 +1,16 @@
 #include "generate/source.h"
 
-#include "generate/batch.h"
 #include "generate/fingerprint.h"
+#include "generate/step.h"
 #include "sql/format.h"
 
 /* More parents than any table will have rows add nothing, so no more are read. */
 enum { LEAST_STORED_LIMIT = 100000 };
 
-/* Tuples in memory, a batch's keys, or neither: integers that count up from `first`. */
+/* A key that comes from a parent's key is made by making that, and so on. Past this cost it is kept. */
+enum { MOST_COST = 8 };
+
+/* Tuples in memory, a batch's keys, both, or neither: integers that count up from `first`. */
 typedef struct {
     uint64_t count;
     GArray *values;
@@ -15,6 +18,7 @@ typedef struct {
     Program program;
     DbColumnList columns;
     int64_t first;
+    unsigned cost;
 } Segment;
 
 static Source *source_new(size_t width, Arena *arena)
@@ -37,7 +41,11 @@ static void add_segment(Source *source, Segment segment)
     }
     source->sequential &= counts_up && (uint64_t)segment.first - (uint64_t)source->first == source->count;
     source->count += segment.count;
-    g_array_append_val(source->segments, segment);
+    source->cost = MAX(source->cost, segment.cost);
+    if (source->sequential && source->segments->len > 0)
+        g_array_index(source->segments, Segment, 0).count += segment.count;
+    else
+        g_array_append_val(source->segments, segment);
 }
 
 static Source *source_in_memory(size_t width, Arena *arena)
@@ -87,14 +95,18 @@ void source_get(const Source *source, uint64_t index, Arena *scratch, SqlValue *
     }
 }
 
-static void add_batch(Source *source, const Batch *batch, const DbColumnList *columns, uint64_t count)
+static Segment segment_of(const Batch *batch, const DbColumnList *columns, uint64_t count)
 {
     Segment segment = {.count = count, .batch = batch, .columns = *columns};
     if (columns->count > 1 || !batch_counts_up(batch, columns->at[0], &segment.first))
         segment.program = batch_program(batch, columns);
     else if (batch->count == count && batch->runs->len == 0)
         segment.batch = NULL;
-    add_segment(source, segment);
+    segment.cost = segment.program.count > 0;
+    for (size_t i = 0; i < segment.program.count; i++)
+        for (size_t j = 0; j < segment.program.steps[i]->ref_count; j++)
+            segment.cost += segment.program.steps[i]->refs[j]->source->cost;
+    return segment;
 }
 
 static void add_segments(Source *source, const Source *other)
@@ -107,7 +119,7 @@ Source *source_extended(const Source *source, const Batch *batch, const DbColumn
 {
     Source *extended = source_new(source->width, &batch->fill->run->arena);
     add_segments(extended, source);
-    add_batch(extended, batch, columns, INT64_MAX);
+    add_segment(extended, segment_of(batch, columns, INT64_MAX));
     return extended;
 }
 
@@ -215,7 +227,7 @@ static const Source *stored_keys(Fill *parent, const DbColumnList *columns, cons
     g_autoptr(GString) select = g_string_new(NULL);
     g_string_printf(select, "SELECT %s%s FROM %s", unique ? "" : "DISTINCT ", names->str, table->sql_rows);
     fill_append_match(select, parent, &match->columns, match->values);
-    Source *source = g_hash_table_lookup(parent->stored_sources, select->str);
+    Source *source = g_hash_table_lookup(parent->sources, select->str);
     if (source)
         return source;
 
@@ -233,8 +245,56 @@ static const Source *stored_keys(Fill *parent, const DbColumnList *columns, cons
         source = read_tuples(run, select->str, columns->count, error);
     }
     if (source)
-        g_hash_table_insert(parent->stored_sources, arena_strdup(&run->arena, select->str), source);
+        g_hash_table_insert(parent->sources, arena_strdup(&run->arena, select->str), source);
     return source;
+}
+
+/* The keys of a table's batches, as far as they have been asked for. */
+typedef struct {
+    Source *source;
+    guint next_batch;
+} Planned;
+
+/* The keys of fixed rows, each a batch of its own, share one segment in memory. */
+static void add_planned(Source *source, Segment keys, Arena *arena)
+{
+    if (keys.program.count == 0 || (keys.count > 1 && keys.cost <= MOST_COST)) {
+        add_segment(source, keys);
+        return;
+    }
+    Source *computed = source_new(source->width, arena);
+    add_segment(computed, keys);
+    keys.values = g_array_index(source_copy(computed, arena)->segments, Segment, 0).values;
+    keys.cost = 0;
+    Segment *last =
+        source->count ? &g_array_index(source->segments, Segment, source->segments->len - 1) : NULL;
+    if (keys.count > 1 || !last || !last->values) {
+        add_segment(source, keys);
+        return;
+    }
+    g_array_append_vals(last->values, keys.values->data, keys.values->len);
+    last->batch = NULL;
+    last->count++;
+    source->count++;
+}
+
+static const Source *planned_keys(Fill *parent, const DbColumnList *columns, guint first_batch)
+{
+    Arena *arena = &parent->run->arena;
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_string_printf(name, "from batch %u: ", first_batch);
+    db_append_columns(name, parent->run->schema->dialect, parent->table, columns);
+    Planned *planned = g_hash_table_lookup(parent->sources, name->str);
+    if (!planned) {
+        planned =
+            arena_copy(arena, &(Planned){source_new(columns->count, arena), first_batch}, sizeof *planned);
+        g_hash_table_insert(parent->sources, arena_strdup(arena, name->str), planned);
+    }
+    while (planned->next_batch < parent->batches->len) {
+        const Batch *batch = parent->batches->pdata[planned->next_batch++];
+        add_planned(planned->source, segment_of(batch, columns, batch->count), arena);
+    }
+    return planned->source;
 }
 
 /* Until the engine has made a table's keys, numbers stand in for them, so that its children can be planned.
@@ -265,16 +325,13 @@ static Source *source_of_origin(Run *run, const LinkOrigin *origin, const Pinned
     }
     if (engine_keys)
         return run->loading ? source : stand_in_keys(source, parent);
-    for (guint i = ours_only ? 0 : parent->first_unstored; i < parent->batches->len; i++) {
-        const Batch *batch = parent->batches->pdata[i];
-        add_batch(source, batch, &origin->columns, batch->count);
-        source->distinct = columns_are_unique(parent->table, &origin->columns);
-    }
+    const Source *planned = planned_keys(parent, &origin->columns, ours_only ? 0 : parent->first_unstored);
+    add_segments(source, planned);
+    source->distinct = planned->count == 0 || columns_are_unique(parent->table, &origin->columns);
     return source;
 }
 
 typedef struct {
-    const DbTable *table;
     const DbColumnList *columns;
     const SqlDomain *domains;
     bool converts;
@@ -326,7 +383,7 @@ static bool surely_fits(const Source *source, const DbColumnList *columns, const
         const Segment *segment = &g_array_index(source->segments, Segment, i);
         for (size_t j = 0; j < columns->count; j++) {
             const SqlDomain *domain = &domains[columns->at[j]];
-            if (segment->values || !domain->allows_values)
+            if ((segment->values && !segment->batch) || !domain->allows_values)
                 return false;
             if (segment->batch) {
                 const SqlDomain *theirs = &segment->batch->hull[segment->columns.at[j]];
@@ -352,7 +409,7 @@ static bool is_whole(SqlValue *tuple, Arena *scratch, void *data)
 Source *source_fitted(Source *source, const Fill *fill, const Link *link, const SqlDomain *domains)
 {
     Arena *arena = &fill->run->arena;
-    Fitting fitting = {fill->table, &link->columns, domains, types_differ(fill, link)};
+    Fitting fitting = {&link->columns, domains, types_differ(fill, link)};
     if (source->provisional)
         return source;
     if (!fitting.converts)

@@ -11,6 +11,7 @@ struct Source {
     int64_t first;
     bool distinct;
     bool provisional; /* its tuples are not the real ones */
+    unsigned cost;    /* at most how many rows are made to get one tuple */
     GArray *segments;
 };
 

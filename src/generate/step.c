@@ -319,6 +319,11 @@ static bool run_step(const Batch *batch, const Step *step, const RowState *state
     case STEP_LATE:
         for (const RowState *state = states; state < end; state++)
             link_late(batch, step, state, scratch);
+        break;
+    case STEP_GIVEN:
+        for (const RowState *state = states; state < end; state++)
+            for (size_t i = 0; i < step->columns.count; i++)
+                state->row[step->columns.at[i]] = step->values[i];
     }
     return made;
 }
@@ -341,9 +346,6 @@ const char *batch_make(const Batch *batch, const Program *program, uint64_t firs
             if (!run_step(batch, program->steps[i], states, size, scratch))
                 return program->steps[i]->names;
     }
-    for (size_t i = 0; batch->pinned && count && i < batch->pinned->columns.count; i++)
-        if (fill_takes_verbatim(batch->fill, batch->pinned->columns.at[i]))
-            cells[batch->pinned->columns.at[i]] = batch->pinned->values[i];
     return NULL;
 }
 

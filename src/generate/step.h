@@ -108,6 +108,7 @@ typedef enum {
     STEP_INTEGER_REF, /* one ref to a sequential source, never NULL */
     STEP_KNOT,        /* cells, then refs, then clusters, tried until all agree */
     STEP_LATE,        /* one ref, kept if the conditions still hold */
+    STEP_GIVEN,       /* puts given values in place of those that the steps before it made */
 } StepKind;
 
 struct Step {
@@ -121,6 +122,7 @@ struct Step {
     Cluster *clusters;
     size_t cluster_count;
     const GArray *conditions; /* STEP_LATE */
+    const SqlValue *values;   /* STEP_GIVEN: one for each of `columns` */
     unsigned tries;
     bool fallible; /* some candidates may fail all tries */
     bool grouped;

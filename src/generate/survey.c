@@ -140,12 +140,15 @@ static bool check_setting(const Fill *fill, int column, GError **error)
     domains[column].allows_null = false;
     g_autoptr(GError) failure = NULL;
     return batch_solve(fill, domains, fill->conditions, &failure) ||
-           error_set(error, ERROR_INPUT, "%s: %s with these values of %s", settings->origin, failure->message,
-                     settings->name);
+           error_set(error, ERROR_INPUT, "%s: %s: %s with these values of %s", settings->origin,
+                     fill->table->label, failure->message, settings->name);
 }
 
-static bool survey_table(Fill *fill, GError **error)
+bool survey_table(Fill *fill, GError **error)
 {
+    if (fill->surveyed)
+        return true;
+    fill->surveyed = true;
     if (!survey_links(fill, error))
         return false;
     add_checks(fill);
@@ -163,11 +166,17 @@ static bool survey_table(Fill *fill, GError **error)
     return true;
 }
 
+static int by_table(const void *a, const void *b)
+{
+    return (*(Fill *const *)a)->table->index - (*(Fill *const *)b)->table->index;
+}
+
 bool survey(Run *run, GError **error)
 {
     FOR_EACH(Fill, fill, run->fills)
         if ((fill->chosen || !run->sparing) && !survey_table(fill, error))
             return false;
+    g_ptr_array_sort(run->fills, by_table);
     FOR_EACH(Fill, fill, run->fills)
         if (fill->chosen)
             want(fill);

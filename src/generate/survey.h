@@ -5,6 +5,9 @@
 
 bool survey(Run *run, GError **error);
 
+/* The part of that which concerns one table alone. It does nothing the second time. */
+bool survey_table(Fill *fill, GError **error);
+
 /* Adds the table's foreign keys, declared or assumed, to its links. */
 bool survey_links(Fill *fill, GError **error);
 

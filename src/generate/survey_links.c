@@ -18,7 +18,7 @@ static void add_declared(Fill *fill, const DbForeignKey *key)
     link->match_full = key->match_full;
     link->origins[link->origin_count++] = (LinkOrigin){
         .parent = key->parent && key->parent_columns.count == key->columns.count
-                      ? fill->run->fills->pdata[key->parent->index]
+                      ? run_fill(fill->run, key->parent)
                       : NULL,
         .columns = key->parent_columns,
     };

@@ -15,7 +15,7 @@ struct Node {
 
 typedef struct {
     Run *run;
-    Node *nodes;
+    Node **nodes; /* by table */
     GPtrArray *stack;
     int clock;
     unsigned visit;
@@ -23,7 +23,7 @@ typedef struct {
 
 static Node *node_of(const Graph *graph, const Fill *fill)
 {
-    return &graph->nodes[fill->table->index];
+    return graph->nodes[fill->table->index];
 }
 
 static int by_finish(const void *a, const void *b)
@@ -156,7 +156,10 @@ static void place(Graph *graph, Node *leader)
 
 void survey_order(Run *run)
 {
-    Graph graph = {run, arena_new(&run->arena, Node, run->fills->len), arena_list(&run->arena), 0, 0};
+    Graph graph = {run, arena_new(&run->arena, Node *, run->schema->tables->len), arena_list(&run->arena), 0,
+                   0};
+    FOR_EACH(const Fill, fill, run->fills)
+        graph.nodes[fill->table->index] = arena_new(&run->arena, Node, 1);
     FOR_EACH(Fill, fill, run->fills) {
         Node *node = node_of(&graph, fill);
         *node = (Node){.fill = fill, .needs = arena_list(&run->arena)};
@@ -164,9 +167,9 @@ void survey_order(Run *run)
             if (is_required(fill, link))
                 g_ptr_array_add(node->needs, node_of(&graph, link_parent(link)));
     }
-    for (guint i = 0; i < run->fills->len; i++)
-        if (!graph.nodes[i].number)
-            connect_from(&graph, &graph.nodes[i]);
+    FOR_EACH(const Fill, fill, run->fills)
+        if (!node_of(&graph, fill)->number)
+            connect_from(&graph, node_of(&graph, fill));
     add_weak_dependencies(&graph);
     /* Tables that cannot roll back go last, when little can still fail. */
     for (int last = 0; last <= 1; last++)

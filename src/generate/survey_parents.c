@@ -39,8 +39,9 @@ static void demand_row(Fill *parent, const PinnedRow *row, int depth)
 {
     PinnedRow *copy = arena_copy(&parent->run->arena, row, sizeof *row);
     g_ptr_array_add(parent->pinned, copy);
-    if (depth < DEEPEST_DEMAND)
-        demand_parents(parent, copy, depth + 1);
+    /* A table gets at most one filler, so those cannot go round a cycle. */
+    if (row->filler || depth < DEEPEST_DEMAND)
+        demand_parents(parent, copy, row->filler ? 0 : depth + 1);
 }
 
 /* The parents that a fixed row names; in a sparing run, also the others that it needs. */

@@ -136,6 +136,7 @@ GHashTable *taken_keys(Fill *fill, const DbKey *key, GError **error)
 typedef struct {
     int column;
     int64_t value;
+    guint next_batch;
 } Highest;
 
 static void raise_highest(const Fill *fill, const SqlValue *row, Arena *scratch, void *data)
@@ -148,15 +149,21 @@ static void raise_highest(const Fill *fill, const SqlValue *row, Arena *scratch,
 
 bool taken_highest(Fill *fill, int column, int64_t *highest, GError **error)
 {
-    Highest found = {column, 0};
-    g_autoptr(GString) sql = g_string_new("SELECT max(");
-    sql_append_name(sql, fill->run->schema->dialect, fill->table->columns[column].name);
-    g_string_append_printf(sql, ") FROM %s", fill->table->sql_rows);
-    if (fill->stored > 0 && !db_query_integer(fill->run->db, sql->str, &found.value, error))
-        return false;
+    const DbColumn *own = &fill->table->columns[column];
+    Highest *found = g_hash_table_lookup(fill->taken, own);
+    if (!found) {
+        found = arena_copy(&fill->run->arena, &(Highest){column, 0, fill->first_unstored}, sizeof *found);
+        g_autoptr(GString) sql = g_string_new("SELECT max(");
+        sql_append_name(sql, fill->run->schema->dialect, own->name);
+        g_string_append_printf(sql, ") FROM %s", fill->table->sql_rows);
+        if (fill->stored > 0 && !db_query_integer(fill->run->db, sql->str, &found->value, error))
+            return false;
+        g_hash_table_insert(fill->taken, (DbColumn *)own, found);
+    }
     g_autofree bool *used = g_new0(bool, fill->table->column_count);
     used[column] = true;
-    visit_planned(fill, fill->first_unstored, used, raise_highest, &found);
-    *highest = found.value;
+    visit_planned(fill, found->next_batch, used, raise_highest, found);
+    found->next_batch = fill->batches->len;
+    *highest = found->value;
     return true;
 }

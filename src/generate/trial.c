@@ -222,7 +222,7 @@ static bool recount_written(Run *run, GError **error)
 {
     run->firings++;
     FOR_EACH(Fill, fill, run->order)
-        if ((fill->batches->len == fill->first_unstored) && !catch_up(fill, error))
+        if (fill->batches->len == fill->first_unstored && !catch_up(fill, error))
             return false;
     return true;
 }
@@ -251,12 +251,12 @@ static guint postpone(Run *run, guint position)
     if (fill->postponed || fill->batches->len > 0 || !fill->wanted || !fill->reason)
         return 0;
     fill->postponed = true;
-    g_autofree bool *to_come = g_new0(bool, run->order->len);
+    g_autofree bool *to_come = g_new0(bool, run->schema->tables->len);
     for (guint i = position + 1; i < run->order->len; i++)
         to_come[((const Fill *)run->order->pdata[i])->table->index] = true;
     guint moved = 0;
     FOR_EACH(const Fill, written, fill->trigger_writes) {
-        g_autofree bool *marked = g_new0(bool, run->order->len);
+        g_autofree bool *marked = g_new0(bool, run->schema->tables->len);
         bool movable = mark_ahead(written, fill, to_come, marked);
         for (guint i = position + moved + 1; movable && i < run->order->len; i++) {
             int index = ((const Fill *)run->order->pdata[i])->table->index;

@@ -135,14 +135,15 @@ static bool apply_bare_group_file(Run *run, const GroupFile *file, GError **erro
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     bool found = false;
-    FOR_EACH(Fill, fill, run->fills) {
-        for (size_t i = 0; i < fill->table->column_count; i++) {
-            const DbColumn *column = &fill->table->columns[i];
+    FOR_EACH(const DbTable, table, run->schema->tables) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            const DbColumn *column = &table->columns[i];
             g_ptr_array_add(names, (char *)column->name);
             if (g_ascii_strcasecmp(column->name, file->name) != 0)
                 continue;
             found = true;
-            if (!fill->groups[i] && !column->generated_text && !in_foreign_key(fill->table, column->index))
+            Fill *fill = run_fill(run, table);
+            if (!fill->groups[i] && !column->generated_text && !in_foreign_key(table, column->index))
                 fill->groups[i] = file->groups;
         }
     }
@@ -193,8 +194,6 @@ static bool apply_all(Run *run, const char **origin, GError **error)
     if (!settings_read_now(run->settings, &run->now, error))
         return false;
     *origin = "--only";
-    FOR_EACH(Fill, fill, run->fills)
-        fill->chosen = settings->only->len == 0;
     FOR_EACH(const char, name, settings->only) {
         Fill *fill = run_find(run, name, error);
         if (!fill)

@@ -7,6 +7,7 @@ enum {
     STEPS_PER_CLUSTER = 100000,
     STEPS_PER_PLAN = 40,
     LOOK_DEPTH = 2,
+    LOOK_AHEAD = 48,      /* open choices that are compared for the next one */
     ENOUGH_BRANCHES = 64, /* beyond these, only alternatives and columns without values get more */
 };
 
@@ -209,10 +210,11 @@ static Choice *tightest_choice(Search *search)
 {
     Choice *tightest = NULL;
     size_t fewest = SIZE_MAX;
-    for (guint i = 0; i < search->open->len && fewest > 1; i++) {
+    for (guint i = 0, seen = 0; i < search->open->len && fewest > 1 && seen < LOOK_AHEAD; i++) {
         Choice *choice = search->open->pdata[i];
         if (choice->taken >= 0)
             continue;
+        seen++;
         size_t ways = choice->forced >= 0;
         for (size_t part = 0; choice->forced < 0 && part < choice->formula->count && ways < MIN(fewest, 3);
              part++)

@@ -1,6 +1,8 @@
 /* Narrowing JSON and arrays. */
 #include "solve/narrow.h"
 
+#include "db/names.h"
+
 #include <jansson.h>
 
 static SqlDomain json_start(const Narrowing *narrowing, unsigned kinds)
@@ -127,9 +129,9 @@ bool pull_element_count(const Narrowing *narrowing, const SqlExpr *call, SqlDoma
 bool narrow_json_valid(const Narrowing *narrowing, const SqlExpr *atom, bool truth)
 {
     const char *kind = atom->arg_count == 2 ? term_text(narrowing->solver, atom->args[1]) : NULL;
-    unsigned kinds = term_name_in(kind, " object ")  ? SQL_JSON_OBJECT
-                     : term_name_in(kind, " array ") ? SQL_JSON_ARRAY
-                                                     : 0;
+    unsigned kinds = word_is_in(kind, " object ")  ? SQL_JSON_OBJECT
+                     : word_is_in(kind, " array ") ? SQL_JSON_ARRAY
+                                                   : 0;
     if (truth)
         return narrow_subject(narrowing, atom->args[0], json_start(narrowing, kinds)) && (kinds || !kind);
     if (narrowing->domain->type->kind != SQL_TYPE_JSON || term_column(narrowing->solver, atom->args[0]) < 0)

@@ -35,51 +35,67 @@ static bool stands_alone(const Polynomial *with, const Polynomial *without)
     return alone;
 }
 
-/* How badly the column suits as the last of those that are left, or -1 if nothing would set it. */
-static int cost_as_last(const Plan *plan, int column)
+/* How badly a column suits as the last of those that are left. */
+enum { KEY = 100000, UNSOLVED = 1000, SECOND_EQUATION = 100, PRODUCT = 20, NOT_ALONE = 10, NO_EQUATION = 5 };
+
+typedef struct {
+    int cost, equations, bounds, stated;
+    const PlannedRelation *last; /* that was counted */
+} Tally;
+
+static void tally_relation(const Plan *plan, const PlannedRelation *planned, int column, Tally *tally)
 {
-    enum {
-        KEY = 100000,
-        UNSOLVED = 1000,
-        SECOND_EQUATION = 100,
-        PRODUCT = 20,
-        NOT_ALONE = 10,
-        NO_EQUATION = 5
-    };
-    int cost = plan_role(plan, column) == SOLVE_KEY ? KEY : 0, equations = 0, bounds = 0, stated = 0;
-    for (guint i = 0; i < plan->relations->len; i++) {
-        const PlannedRelation *planned = plan->relations->pdata[i];
-        Polynomial with, without;
-        int64_t slope;
-        if (!mentions(planned, column) || planned->relation.sign == NOT_ZERO)
-            continue;
-        polynomial_split(&planned->relation.polynomial, column, &with, &without);
-        stated += !planned->implied;
-        bounds += !planned->implied || plan_role(plan, column) == SOLVE_FREE;
-        cost += polynomial_is_constant(&with, &slope) ? 0 : PRODUCT;
-        if (planned->relation.sign == ZERO)
-            cost += (equations++ ? SECOND_EQUATION : 0) + (stands_alone(&with, &without) ? 0 : NOT_ALONE);
-    }
-    for (guint i = 0; i < plan->equations->len; i++) {
-        const Equation *equation = plan->equations->pdata[i];
-        if (equation->used || !db_columns_contain(&equation->rule->columns, column))
-            continue;
-        if (equation->targets[0] == column || equation->targets[1] == column)
-            cost += (equations++ ? SECOND_EQUATION : 0) + stated * UNSOLVED;
-        else
-            cost += UNSOLVED;
-    }
-    return equations + bounds == 0 ? -1 : cost + (equations ? 0 : NO_EQUATION);
+    if (tally->last == planned)
+        return;
+    Polynomial with, without;
+    int64_t slope;
+    polynomial_split(&planned->relation.polynomial, column, &with, &without);
+    tally->last = planned;
+    tally->stated += !planned->implied;
+    tally->bounds += !planned->implied || plan_role(plan, column) == SOLVE_FREE;
+    tally->cost += polynomial_is_constant(&with, &slope) ? 0 : PRODUCT;
+    if (planned->relation.sign == ZERO)
+        tally->cost +=
+            (tally->equations++ ? SECOND_EQUATION : 0) + (stands_alone(&with, &without) ? 0 : NOT_ALONE);
 }
 
+/* By position. */
+static Tally *tally_columns(const Plan *plan)
+{
+    Tally *tallies = g_new0(Tally, plan->columns.count);
+    FOR_EACH(const PlannedRelation, planned, plan->relations) {
+        const Polynomial *polynomial = &planned->relation.polynomial;
+        for (int i = 0; !planned->used && planned->relation.sign != NOT_ZERO && i < polynomial->count; i++) {
+            for (int factor = 0; factor < polynomial->terms[i].degree; factor++) {
+                int column = polynomial->terms[i].factors[factor];
+                tally_relation(plan, planned, column, &tallies[plan->scope.positions[column]]);
+            }
+        }
+    }
+    FOR_EACH(const Equation, equation, plan->equations) {
+        for (size_t i = 0; !equation->used && i < equation->rule->columns.count; i++) {
+            int column = equation->rule->columns.at[i];
+            Tally *tally = &tallies[plan->scope.positions[column]];
+            if (equation->targets[0] == column || equation->targets[1] == column)
+                tally->cost += (tally->equations++ ? SECOND_EQUATION : 0) + tally->stated * UNSOLVED;
+            else
+                tally->cost += UNSOLVED;
+        }
+    }
+    return tallies;
+}
+
+/* -1 if nothing would set any column. */
 static int choose_last(const Plan *plan)
 {
+    g_autofree Tally *tallies = tally_columns(plan);
     int best = -1, best_cost = INT_MAX;
     for (size_t i = 0; i < plan->columns.count; i++) {
-        int column = plan->columns.at[i];
-        int cost = plan_role(plan, column) == SOLVE_FIXED ? -1 : cost_as_last(plan, column);
-        if (cost >= 0 && cost <= best_cost) {
-            best = column;
+        const Tally *tally = &tallies[i];
+        SolveRole role = plan_role(plan, plan->columns.at[i]);
+        int cost = tally->cost + (role == SOLVE_KEY ? KEY : 0) + (tally->equations ? 0 : NO_EQUATION);
+        if (role != SOLVE_FIXED && tally->equations + tally->bounds > 0 && cost <= best_cost) {
+            best = plan->columns.at[i];
             best_cost = cost;
         }
     }

@@ -137,8 +137,8 @@ static bool blame(Attempt *attempt, const Group *group, GError **error)
         *dropped = !solve_group(attempt, group, 1, branches);
         culprits -= *dropped;
     }
-    return error_set(error, ERROR_UNFILLED, "%s: no row can meet %s%s", attempt->solver.problem->table->label,
-                     names_of(attempt, group, true), culprits > 1 ? " together" : "");
+    return error_set(error, ERROR_UNFILLED, "no row can meet %s%s", names_of(attempt, group, true),
+                     culprits > 1 ? " together" : "");
 }
 
 /* Keeps a group as a cluster, unless its columns' domains say it all. */

@@ -1,5 +1,7 @@
 #include "solve/terms.h"
 
+#include "db/names.h"
+
 #include <stdlib.h>
 
 enum { MOST_ELEMENTS = 256 };
@@ -14,22 +16,11 @@ static const char strict_names[] =
     "strftime strpos substr substring time timestampdiff timezone trim trunc ucase unixepoch upper year "
     "-> ->> #> #>> ? ?& ?| @> <@ && div xor - + ~ ";
 
-bool term_name_in(const char *name, const char *names)
-{
-    if (!name || !*name)
-        return false;
-    size_t length = strlen(name);
-    for (const char *at = strstr(names, name); at; at = strstr(at + 1, name))
-        if (at > names && at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
 bool term_is(const SqlExpr *expr, const char *names)
 {
     bool is_operator =
         expr->kind == SQL_EXPR_UNARY || (expr->kind == SQL_EXPR_BINARY && expr->op == SQL_OP_OTHER);
-    return (is_operator || expr->kind == SQL_EXPR_CALL) && term_name_in(expr->name, names);
+    return (is_operator || expr->kind == SQL_EXPR_CALL) && word_is_in(expr->name, names);
 }
 
 static bool cast_keeps_value(const SqlType *to, const SqlType *from)

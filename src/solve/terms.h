@@ -18,10 +18,7 @@ typedef struct {
     bool reads_clock, needs_engine;
 } Solver;
 
-/* Whether `name` is among `names`, each of which has a space on either side. */
-bool term_name_in(const char *name, const char *names);
-
-/* Whether `expr` is a call or a named operator among `names`. */
+/* Whether `expr` is a call or a named operator among `names`, each of which has a space on either side. */
 bool term_is(const SqlExpr *expr, const char *names);
 
 /* Without casts that change no value, and with a generated column replaced by its expression. */

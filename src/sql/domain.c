@@ -11,6 +11,7 @@ enum {
     OPEN_SCALE = 6,
     SINGLE_SCALE = 4,
     UUID_LENGTH = 36,
+    FEW_VALUES = 16,
 };
 
 static const SqlType open_integer = {.kind = SQL_TYPE_INTEGER, .name = "integer", .declared = "integer"};
@@ -191,8 +192,14 @@ static void set_list(SqlDomain *domain, const SqlValue *values, size_t count, Ar
     domain->values = values;
     domain->value_count = count;
     domain->allows_values &= count > 0;
-    if (sql_domain_is_counted(domain))
+    domain->sorted = NULL;
+    if (sql_domain_is_counted(domain)) {
         range_over_list(domain, arena);
+    } else if (count > FEW_VALUES) {
+        SqlValue *sorted = arena_copy(arena, values, count * sizeof *values);
+        qsort_r(sorted, count, sizeof *sorted, sql_domain_order, (void *)domain->type);
+        domain->sorted = sorted;
+    }
 }
 
 void sql_domain_tidy(SqlDomain *domain, Arena *arena)

@@ -44,6 +44,7 @@ struct SqlDomain {
     bool listed;
     const SqlValue *values;
     size_t value_count;
+    const SqlValue *sorted; /* the same in order, for a search; NULL if they are few or counted */
 
     /* Numbers, dates and times are counted: each is a whole number of units, held in a value of `kind` and
      * `scale`. A float or an open decimal is counted in 10^-scale too. For other types `kind` is SQL_TEXT or

@@ -33,5 +33,8 @@ static inline bool count_quotient(Int128 dividend, int64_t divisor, Int128 *belo
     return true;
 }
 
+/* The order of a domain's `sorted`, in which values that the SqlType equates are equal. */
+int sql_domain_order(const void *a, const void *b, void *type);
+
 /* Whether every field but the list allows the value. */
 bool sql_domain_fields_allow(const SqlDomain *domain, const SqlValue *value);

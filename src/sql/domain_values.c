@@ -109,11 +109,32 @@ static bool holds_counted(const SqlDomain *domain, const SqlValue *value)
     return has_finer_values && !domain->listed && holds_count(domain, below) && holds_count(domain, above);
 }
 
+int sql_domain_order(const void *a, const void *b, void *type)
+{
+    const SqlValue *left = a, *right = b;
+    if (!((const SqlType *)type)->ignores_case || left->kind != SQL_TEXT || right->kind != SQL_TEXT)
+        return sql_value_compare(left, right);
+    if (left->length != right->length)
+        return left->length < right->length ? -1 : 1;
+    return left->length ? g_ascii_strncasecmp(left->bytes, right->bytes, left->length) : 0;
+}
+
 static bool same_bytes(const SqlType *type, const SqlValue *a, const SqlValue *b)
 {
-    if (type->ignores_case && a->kind == SQL_TEXT && b->kind == SQL_TEXT && a->length == b->length)
-        return a->length == 0 || g_ascii_strncasecmp(a->bytes, b->bytes, a->length) == 0;
-    return sql_value_compare(a, b) == 0;
+    return sql_domain_order(a, b, (void *)type) == 0;
+}
+
+static bool is_among_sorted(const SqlDomain *domain, const SqlValue *sought)
+{
+    size_t low = 0;
+    for (size_t high = domain->value_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sql_domain_order(&domain->sorted[middle], sought, (void *)domain->type) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < domain->value_count && same_bytes(domain->type, &domain->sorted[low], sought);
 }
 
 static bool holds_letters(const SqlDomain *domain, const SqlValue *text)
@@ -176,6 +197,8 @@ bool sql_domain_contains(const SqlDomain *domain, const SqlValue *value)
         return sql_domain_fields_allow(domain, value);
     char room[SQL_SCALAR_ROOM];
     SqlValue sought = domain->type->kind == SQL_TYPE_ANY ? *value : as_bytes(domain, value, room);
+    if (domain->sorted)
+        return is_among_sorted(domain, &sought);
     for (size_t i = 0; i < domain->value_count; i++)
         if (same_bytes(domain->type, &domain->values[i], &sought))
             return true;

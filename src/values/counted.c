@@ -35,7 +35,7 @@ typedef struct {
     Segment only; /* the first of `usual` */
     Grid usual, all;
     uint64_t seed;
-    Spread spread;
+    Curve curve;
 } Counted;
 
 static inline void put(const Counted *counted, int64_t first, uint64_t steps, int64_t stride, SqlValue *out)
@@ -66,10 +66,10 @@ static void draw_skewed(const Drawer *drawer, const Draw *draw, SqlValue *out)
     put(counted, counted->only.first, steps, counted->usual.stride, out);
 }
 
-static void draw_spread(const Drawer *drawer, const Draw *draw, SqlValue *out)
+static void draw_curved(const Drawer *drawer, const Draw *draw, SqlValue *out)
 {
     const Counted *counted = (const Counted *)drawer;
-    uint64_t position = spread_pick(&counted->spread, draw->bits, counted->usual.total);
+    uint64_t position = curve_pick(&counted->curve, draw->bits, counted->usual.total);
     int64_t first = locate(&counted->usual, &position)->first;
     put(counted, first, position, counted->usual.stride, out);
 }
@@ -343,14 +343,14 @@ Drawer *counted_drawer(const Job *job, GError **error)
     counted.only = counted.usual.segments[0];
     counted.drawer.capacity = counted.usual.total;
     double stride = (double)counted.usual.stride;
-    counted.spread =
-        (Spread){DISTRIBUTION_UNIFORM, (mean - (double)counted.only.first) / stride, stddev / stride, 1};
+    counted.curve =
+        (Curve){DISTRIBUTION_UNIFORM, (mean - (double)counted.only.first) / stride, stddev / stride, 1};
     if (job_has_distribution(job)) {
-        counted.spread.distribution = settings->distribution;
-        counted.spread.exponent = settings->exponent;
+        counted.curve.distribution = settings->distribution;
+        counted.curve.exponent = settings->exponent;
     }
-    if (counted.usual.length > 1 || counted.spread.distribution != DISTRIBUTION_UNIFORM)
-        counted.drawer.draw = draw_spread;
+    if (counted.usual.length > 1 || counted.curve.distribution != DISTRIBUTION_UNIFORM)
+        counted.drawer.draw = draw_curved;
     else
         counted.drawer.draw = job->kind->traits & KIND_SKEWED && !ranged && !job_has_distribution(job)
                                   ? draw_skewed

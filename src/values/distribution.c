@@ -65,22 +65,22 @@ static double bell(uint64_t *state)
     return (double)sum * 0x1p-32 - 6;
 }
 
-static uint64_t pick_normal(const Spread *spread, uint64_t bits, uint64_t count)
+static uint64_t pick_normal(const Curve *curve, uint64_t bits, uint64_t count)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-        double x = spread->mean + 0.5 + spread->stddev * bell(&bits);
+        double x = curve->mean + 0.5 + curve->stddev * bell(&bits);
         if (x >= 0 && x < (double)count)
             return MIN((uint64_t)x, count - 1);
     }
-    return spread->mean < 0 ? 0 : MIN((uint64_t)MIN(spread->mean, 0x1p63), count - 1);
+    return curve->mean < 0 ? 0 : MIN((uint64_t)MIN(curve->mean, 0x1p63), count - 1);
 }
 
-uint64_t spread_pick(const Spread *spread, uint64_t bits, uint64_t count)
+uint64_t curve_pick(const Curve *curve, uint64_t bits, uint64_t count)
 {
-    if (spread->distribution == DISTRIBUTION_NORMAL)
-        return pick_normal(spread, bits, count);
-    if (spread->distribution == DISTRIBUTION_ZIPF)
-        return pick_zipf(spread->exponent, bits, count);
+    if (curve->distribution == DISTRIBUTION_NORMAL)
+        return pick_normal(curve, bits, count);
+    if (curve->distribution == DISTRIBUTION_ZIPF)
+        return pick_zipf(curve->exponent, bits, count);
     return random_below(bits, count);
 }
 
@@ -91,14 +91,14 @@ static double read_real(const char *text, double otherwise)
     return end != text && isfinite(real) ? real : otherwise;
 }
 
-Spread spread_over(const ColumnSettings *settings, uint64_t count)
+Curve curve_over(const ColumnSettings *settings, uint64_t count)
 {
-    return (Spread){settings->distribution, read_real(settings->mean, ((double)count + 1) / 2) - 1,
-                    read_real(settings->stddev, (double)count / 6), settings->exponent};
+    return (Curve){settings->distribution, read_real(settings->mean, ((double)count + 1) / 2) - 1,
+                   read_real(settings->stddev, (double)count / 6), settings->exponent};
 }
 
 uint64_t distribution_pick(const ColumnSettings *settings, uint64_t bits, uint64_t count)
 {
-    Spread spread = spread_over(settings, count);
-    return count > 1 ? spread_pick(&spread, bits, count) : 0;
+    Curve curve = curve_over(settings, count);
+    return count > 1 ? curve_pick(&curve, bits, count) : 0;
 }

@@ -1,8 +1,7 @@
 /* Chooses the maker for a column, and applies what holds for every type. */
+#include "base/text.h"
 #include "sql/format.h"
 #include "values/parts.h"
-
-#include "base/text.h"
 
 enum { HANDFUL = 5, SPREAD_VALUES = 1000, MOST_TRIES = 64, ROOMY_JSON = 60, USUAL_NULL_PERCENT = 10 };
 
@@ -210,7 +209,7 @@ static bool is_used_as_moment(const DrawerSpec *spec)
     if (column->default_expr)
         sql_expr_walk(column->default_expr, find_date_use, &by_default);
     FOR_EACH(const DbCheck, check, spec->table->checks)
-        if (check->expr)
+        if (check->expr && strchr(check->text, '(')) /* else it has no call */
             sql_expr_walk(check->expr, find_date_use, &by_check);
     return by_default.found || by_check.found;
 }

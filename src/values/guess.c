@@ -1,6 +1,7 @@
 /* Tells a column's kind from its name, its table's name and its type. */
 #include "values/kinds.h"
 
+#include "db/names.h"
 #include "values/drawer.h"
 
 enum { LONGEST_NAME = 63, SHORTEST_ENDING = 5 };
@@ -86,9 +87,7 @@ static size_t last_word(const Name *name)
 bool name_ends_with(const char *text, const char *words)
 {
     Name name = split_name(text);
-    char word[LONGEST_NAME + 3];
-    g_snprintf(word, sizeof word, " %s ", name.text + last_word(&name));
-    return strstr(words, word);
+    return word_is_in(name.text + last_word(&name), words);
 }
 
 static Name singular(const char *text)

@@ -6,7 +6,7 @@ typedef struct {
     const SqlValue *values;
     uint64_t count;
     const SqlValue *distinct;
-    Spread spread;
+    Curve curve;
 } List;
 
 typedef struct {
@@ -87,10 +87,10 @@ static void draw_listed(const Drawer *drawer, const Draw *draw, SqlValue *out)
     *out = list->values[random_below(draw->bits, list->count)];
 }
 
-static void draw_spread(const Drawer *drawer, const Draw *draw, SqlValue *out)
+static void draw_curved(const Drawer *drawer, const Draw *draw, SqlValue *out)
 {
     const List *list = (const List *)drawer;
-    *out = list->values[spread_pick(&list->spread, draw->bits, list->count)];
+    *out = list->values[curve_pick(&list->curve, draw->bits, list->count)];
 }
 
 static void nth_listed(const Drawer *drawer, uint64_t index, const Draw *draw, SqlValue *out)
@@ -105,8 +105,8 @@ static List list_of(const Job *job, const SqlValue *values, size_t count)
                  .values = marked_copy(values, count, job->arena),
                  .count = count};
     if (job_has_distribution(job)) {
-        list.drawer.draw = draw_spread;
-        list.spread = spread_over(job->spec.settings, count);
+        list.drawer.draw = draw_curved;
+        list.curve = curve_over(job->spec.settings, count);
     }
     return list;
 }

@@ -1,4 +1,5 @@
 /* Types that have no kind of their own in SqlType, and are told apart by name. */
+#include "db/names.h"
 #include "values/parts.h"
 
 #define NEAR "({0-499},{0-499})"
@@ -53,12 +54,11 @@ static const struct {
 Drawer *other_drawer(const Job *job, GError **error)
 {
     const char *name = job->spec.domain->type->name;
-    const char *spaced = arena_printf(job->arena, " %s ", name);
     Drawer *drawer = geometry_drawer(job);
-    if (!drawer && strstr(" vector halfvec sparsevec ", spaced))
+    if (!drawer && word_is_in(name, " vector halfvec sparsevec "))
         drawer = vector_drawer(job, error);
     for (size_t i = 0; !drawer && i < G_N_ELEMENTS(types); i++)
-        if (strstr(types[i].names, spaced) && !(drawer = templates_drawer(job, types[i].templates, error)))
+        if (word_is_in(name, types[i].names) && !(drawer = templates_drawer(job, types[i].templates, error)))
             return NULL;
     if (!drawer)
         return job_fail(job, arena_printf(job->arena, "no values are known for the type %s", name), error);

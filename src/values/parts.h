@@ -83,15 +83,15 @@ typedef struct {
     Distribution distribution;
     double mean, stddev; /* in positions */
     double exponent;
-} Spread;
+} Curve;
 
 static inline bool job_has_distribution(const Job *job)
 {
     return job->spec.settings && job->spec.settings->distribution != DISTRIBUTION_NATURAL;
 }
 
-Spread spread_over(const ColumnSettings *settings, uint64_t count);
-uint64_t spread_pick(const Spread *spread, uint64_t bits, uint64_t count);
+Curve curve_over(const ColumnSettings *settings, uint64_t count);
+uint64_t curve_pick(const Curve *curve, uint64_t bits, uint64_t count);
 
 /* The makers, by type. Each fails as drawer_new does. */
 

@@ -311,7 +311,7 @@ static bool fit_mark(Compiler *compiler, Template *template)
     }
 }
 
-Drawer *template_drawer(const char *text, size_t length, const TemplateSpec *spec, Arena *arena)
+static Drawer *compile(const char *text, size_t length, const TemplateSpec *spec, Arena *arena)
 {
     Compiler compiler = {.spec = spec, .arena = arena, .plain = spec->domain->kind == SQL_TEXT};
     parse(&compiler, text, text + length);
@@ -343,5 +343,5 @@ Drawer *template_drawer_next(const char **templates, const TemplateSpec *spec, A
 {
     const char *text = *templates, *end = strchrnul(text, '\n');
     *templates = *end ? end + 1 : NULL;
-    return template_drawer(text, (size_t)(end - text), spec, arena);
+    return compile(text, (size_t)(end - text), spec, arena);
 }

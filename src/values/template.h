@@ -22,8 +22,6 @@ typedef struct {
     bool domestic;    /* keep to places of one country */
 } TemplateSpec;
 
-/* NULL if its text cannot be made short enough. It is `exact` if all of its text has an allowed length. */
-Drawer *template_drawer(const char *text, size_t length, const TemplateSpec *spec, Arena *arena);
-
-/* Takes the next of the templates that line breaks divide, and sets *templates to NULL after the last. */
+/* Takes the next of the templates that line breaks divide, and sets *templates to NULL after the last. NULL
+ * if its text cannot be made short enough. It is `exact` if all of its text has an allowed length. */
 Drawer *template_drawer_next(const char **templates, const TemplateSpec *spec, Arena *arena);

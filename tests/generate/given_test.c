@@ -52,6 +52,19 @@ static void the_script_adds_the_same_rows(void **state)
     assert_query(twin, "SELECT * FROM cards, users, teams", rows);
 }
 
+static void a_deep_chain_gets_every_ancestor(void **state)
+{
+    g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, "CREATE TABLE t0 (id INTEGER PRIMARY KEY)");
+    for (int i = 1; i <= 40; i++) {
+        g_autofree char *sql = g_strdup_printf(
+            "CREATE TABLE t%d (id INTEGER PRIMARY KEY, up INT NOT NULL REFERENCES t%d)", i, i - 1);
+        must_execute(db, sql);
+    }
+    assert_true(give(db, "t40", "id", 5, 1, NULL, NULL));
+    assert_true(give(db, "t40", "up", 9, 1, NULL, NULL));
+    assert_query(db, "SELECT (SELECT count(*) FROM t0), count(*), max(id) FROM t39", "1|2|9");
+}
+
 static void a_large_state_serves_as_parents(void **state)
 {
     g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, SCHEMA);
@@ -73,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_get_only_what_they_need),
         cmocka_unit_test(the_script_adds_the_same_rows),
+        cmocka_unit_test(a_deep_chain_gets_every_ancestor),
         cmocka_unit_test(a_large_state_serves_as_parents),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

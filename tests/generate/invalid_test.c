@@ -140,6 +140,18 @@ static void equal_keys_and_full_tables_are_tested(void **state)
                       "Broke 3 of 3"));
 }
 
+static void a_deep_chain_is_tested_to_its_end(void **state)
+{
+    g_autoptr(GString) schema = g_string_new("CREATE TABLE t0 (id INT UNIQUE);");
+    for (int i = 1; i <= 20; i++)
+        g_string_append_printf(
+            schema, "CREATE TABLE t%d (id INT UNIQUE, up INT NOT NULL REFERENCES t%d (id));", i, i - 1);
+    g_autofree char *script = script_for(SQL_SQLITE, schema->str, "Broke 61 of 61");
+    g_autoptr(Db) db = open_scratch_with(SQL_SQLITE, schema->str);
+    must_execute(db, script);
+    assert_query(db, "SELECT count(*) FROM t0", "0");
+}
+
 static void the_users_database_is_only_read(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
@@ -161,6 +173,7 @@ int main(void)
         cmocka_unit_test(postgres_has_more_kinds),
         cmocka_unit_test(it_says_what_cannot_be_broken_and_what_is_missing),
         cmocka_unit_test(equal_keys_and_full_tables_are_tested),
+        cmocka_unit_test(a_deep_chain_is_tested_to_its_end),
         cmocka_unit_test(the_users_database_is_only_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

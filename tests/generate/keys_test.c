@@ -124,6 +124,22 @@ static char *mysql_database(void *server, const char *sql)
     return test_mysql_database(server, sql);
 }
 
+/* Making each key anew from those of its two parents would take longer than any test may. */
+static void a_tenant_passes_down_a_deep_chain(void **state)
+{
+    g_autoptr(GString) schema =
+        g_string_new("CREATE TABLE t0 (tenant TEXT, id INT, PRIMARY KEY (tenant, id));");
+    for (int i = 1; i <= 60; i++)
+        g_string_append_printf(schema,
+                               "CREATE TABLE t%d (tenant TEXT NOT NULL, id INT, a INT NOT NULL, b INT,"
+                               " PRIMARY KEY (tenant, id), FOREIGN KEY (tenant, a) REFERENCES t%d,"
+                               " FOREIGN KEY (tenant, b) REFERENCES t%d);",
+                               i, i - 1, MAX(i - 2, 0));
+    scenario_check_sqlite(
+        &(Scenario){"tenants", schema->str, NULL, "--rows 20",
+                    "SELECT count(*) FROM t60 JOIN t59 ON (t59.tenant, t59.id) = (t60.tenant, t60.a)", "20"});
+}
+
 static void on_sqlite(void **state)
 {
     check_all(NULL, NULL);
@@ -141,7 +157,8 @@ static void on_mysql(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest sqlite[] = {cmocka_unit_test(on_sqlite)};
+    const struct CMUnitTest sqlite[] = {cmocka_unit_test(on_sqlite),
+                                        cmocka_unit_test(a_tenant_passes_down_a_deep_chain)};
     const struct CMUnitTest postgres[] = {cmocka_unit_test(on_postgres)};
     const struct CMUnitTest mysql[] = {cmocka_unit_test(on_mysql)};
     return cmocka_run_group_tests(sqlite, NULL, NULL) +

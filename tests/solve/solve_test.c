@@ -46,7 +46,7 @@ static void names_only_the_conditions_that_contradict(void **state)
         if (solving_solve(solving, &error))
             fail_msg("solved %s", definition);
         assert_true(error_is(error, ERROR_UNFILLED));
-        assert_string_equal(error->message, "t: no row can meet one and two together");
+        assert_string_equal(error->message, "no row can meet one and two together");
     }
 }
 

@@ -72,6 +72,22 @@ static void text_fields_apply_to_lists(void **state)
     assert_true(words.allows_null);
 }
 
+static void a_long_list_is_searched_as_its_type_compares(void **state)
+{
+    g_auto(Arena) arena = {0};
+    SqlValue words[100];
+    for (int i = 0; i < 100; i++)
+        words[i] = sql_text(arena_printf(&arena, i % 2 ? "w%d" : "W%d", i * 37 % 100));
+    for (int folds = 0; folds <= 1; folds++) {
+        SqlType type = {.kind = SQL_TYPE_TEXT, .ignores_case = folds};
+        SqlDomain domain = sql_domain_of(&type, &arena);
+        sql_domain_keep_only(&domain, words, G_N_ELEMENTS(words), &arena);
+        for (int i = 0; i <= 100; i++)
+            assert_int_equal(holds(&domain, sql_text(arena_printf(&arena, "w%d", i))),
+                             i < 100 && (folds || i % 2));
+    }
+}
+
 static void the_ends_of_a_key_may_differ_in_type(void **state)
 {
     (void)state;
@@ -148,6 +164,7 @@ int main(void)
         cmocka_unit_test(bounds_are_rounded_inward),
         cmocka_unit_test(floats_count_in_a_scale_that_suits_their_bounds),
         cmocka_unit_test(text_fields_apply_to_lists),
+        cmocka_unit_test(a_long_list_is_searched_as_its_type_compares),
         cmocka_unit_test(the_ends_of_a_key_may_differ_in_type),
         cmocka_unit_test(operations_agree_with_sets),
     };

@@ -3,13 +3,16 @@
 
 /* Deleting a parent searches each child table, dead rows and all, which is quadratic without an index. So
  * tables are truncated where that does the same: nothing fires, and all that refer to them are truncated too.
- */
+ * That makes new files, which costs more than deleting a few pages of rows. */
 static const char truncatable_format[] =
     "WITH RECURSIVE doomed AS (SELECT oid::oid, place - 1 AS place"
     "  FROM unnest(ARRAY[%s]::regclass[]) WITH ORDINALITY t(oid, place) WHERE oid IS NOT NULL),"
     " links AS (SELECT coalesce(pg_partition_root(conrelid)::oid, conrelid) AS child,"
     "  coalesce(pg_partition_root(confrelid)::oid, confrelid) AS parent FROM pg_constraint WHERE contype = "
     "'f'),"
+    " worthy(oid) AS ("
+    "  SELECT oid FROM doomed JOIN pg_class USING (oid) WHERE relkind = 'p' OR pg_relation_size(oid) > 32768"
+    "  UNION SELECT child FROM links JOIN worthy ON oid = parent),"
     " blocked(oid) AS ("
     "  SELECT child FROM links WHERE child NOT IN (SELECT oid FROM doomed)"
     "  UNION SELECT oid FROM doomed WHERE NOT has_table_privilege(oid, 'TRUNCATE')"
@@ -17,7 +20,7 @@ static const char truncatable_format[] =
     "= 'f')"
     "  UNION SELECT coalesce(pg_partition_root(tgrelid)::oid, tgrelid) FROM pg_trigger WHERE tgtype & 32 <> 0"
     "  UNION SELECT parent FROM links JOIN blocked ON oid = child)"
-    " SELECT place FROM doomed WHERE oid NOT IN (SELECT oid FROM blocked)";
+    " SELECT place FROM doomed JOIN worthy USING (oid) WHERE oid NOT IN (SELECT oid FROM blocked)";
 
 typedef struct {
     const DbTable *const *tables;

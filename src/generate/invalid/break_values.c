@@ -56,7 +56,7 @@ typedef struct {
     ConstraintReport *report;
     const DbCheck *check;
     GPtrArray *bad_rows, *valid_rows; /* in the script */
-} Attack;
+} Breach;
 
 static bool is_met(Subject *subject, const Goal *goal, const GPtrArray *rows)
 {
@@ -66,23 +66,23 @@ static bool is_met(Subject *subject, const Goal *goal, const GPtrArray *rows)
     return false;
 }
 
-static bool confirm(Attack *attack, SqlValue *bad, SqlValue *twin)
+static bool confirm(Breach *breach, SqlValue *bad, SqlValue *twin)
 {
-    if (!case_confirm(attack->subject, attack->report, &(Case){attack->check, .bad = bad, .twin = twin}))
+    if (!case_confirm(breach->subject, breach->report, &(Case){breach->check, .bad = bad, .twin = twin}))
         return false;
     if (bad)
-        g_ptr_array_add(attack->bad_rows, bad);
-    g_ptr_array_add(attack->valid_rows, twin);
+        g_ptr_array_add(breach->bad_rows, bad);
+    g_ptr_array_add(breach->valid_rows, twin);
     return true;
 }
 
-static void break_at(Attack *attack, const Goal *place)
+static void break_at(Breach *breach, const Goal *place)
 {
-    Subject *subject = attack->subject;
-    if (is_met(subject, place, attack->bad_rows))
+    Subject *subject = breach->subject;
+    if (is_met(subject, place, breach->bad_rows))
         return;
-    const Goal *goal = goal_with_checks(subject, place, attack->check);
-    const bool *varied = subject_marks(subject, attack->check->expr);
+    const Goal *goal = goal_with_checks(subject, place, breach->check);
+    const bool *varied = subject_marks(subject, breach->check->expr);
     const bool *first = place ? subject_marks(subject, place->clause) : varied;
     Sampler *sampler = sampler_new(subject, &(Wish){goal, subject->base, .varied = varied});
     for (int attempt = 0; sampler && attempt < ATTEMPTS; attempt++) {
@@ -92,34 +92,34 @@ static void break_at(Attack *attack, const Goal *place)
         SqlValue *twin = twin_of(subject, bad, first, attempt);
         if (attempt < ATTEMPTS / 2)
             twin_close_in(subject, goal, bad, twin);
-        if (confirm(attack, bad, twin))
+        if (confirm(breach, bad, twin))
             return;
     }
 }
 
 /* A list whose element is changed refuses the old one. */
-static void allow_at(Attack *attack, const Goal *place)
+static void allow_at(Breach *breach, const Goal *place)
 {
-    Subject *subject = attack->subject;
-    if (is_met(subject, place, attack->valid_rows))
+    Subject *subject = breach->subject;
+    if (is_met(subject, place, breach->valid_rows))
         return;
     Sampler *sampler = sampler_new(subject, &(Wish){goal_with_checks(subject, place, NULL), subject->base,
-                                                    .varied = subject_marks(subject, attack->check->expr)});
+                                                    .varied = subject_marks(subject, breach->check->expr)});
     for (int attempt = 0; sampler && attempt < ATTEMPTS; attempt++)
-        if (confirm(attack, NULL, sampler_draw(sampler, attempt)))
+        if (confirm(breach, NULL, sampler_draw(sampler, attempt)))
             return;
 }
 
 /* Where the solver finds nothing: the extremes of each column's type, and text, which SQLite takes anywhere.
  */
-static void break_blindly(Attack *attack)
+static void break_blindly(Breach *breach)
 {
-    Subject *subject = attack->subject;
-    const Goal *broken = goal_with_checks(subject, NULL, attack->check);
-    const bool *read = subject_marks(subject, attack->check->expr);
+    Subject *subject = breach->subject;
+    const Goal *broken = goal_with_checks(subject, NULL, breach->check);
+    const bool *read = subject_marks(subject, breach->check->expr);
     for (size_t at = 0; at < subject->written.count; at++) {
         const DbColumn *column = &subject->table->columns[subject->written.at[at]];
-        if (attack->check->expr && !read[column->index])
+        if (breach->check->expr && !read[column->index])
             continue;
         SqlDomain domain = sql_domain_of(&column->type, &subject->arena);
         GArray *values = drawer_boundaries(&(DrawerSpec){subject->run->schema->dialect, subject->table,
@@ -131,7 +131,7 @@ static void break_blindly(Attack *attack)
             SqlValue *bad = subject_copy(subject, subject->base);
             bad[column->index] = g_array_index(values, SqlValue, i);
             if (goal_allows(subject, broken, bad) &&
-                confirm(attack, bad, subject_copy(subject, subject->base)))
+                confirm(breach, bad, subject_copy(subject, subject->base)))
                 break;
         }
     }
@@ -139,19 +139,19 @@ static void break_blindly(Attack *attack)
 
 static const char *try_check(Subject *subject, ConstraintReport *report, const DbCheck *check)
 {
-    Attack attack = {subject, report, check, arena_list(&subject->arena), arena_list(&subject->arena)};
+    Breach breach = {subject, report, check, arena_list(&subject->arena), arena_list(&subject->arena)};
     if (!sampler_new(subject, &(Wish){.goal = goal_with_checks(subject, NULL, check)})) {
-        break_blindly(&attack);
+        break_blindly(&breach);
         return explain(subject, goal_with(subject, NULL, check->expr, SQL_FALSE), check, NULL);
     }
     const GPtrArray *places = goals_of(subject, check->expr, false);
     FOR_EACH(const Goal, place, places)
-        break_at(&attack, place);
+        break_at(&breach, place);
     if (report->rows == 0)
-        break_blindly(&attack);
+        break_blindly(&breach);
     FOR_EACH(const Goal, place, places)
         if (place && place->is_limit && report->rows > 0)
-            allow_at(&attack, place);
+            allow_at(&breach, place);
     return NULL;
 }
 

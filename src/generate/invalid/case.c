@@ -165,6 +165,8 @@ ConstraintReport *case_begin(Subject *subject, DbConstraintKind kind, const char
     *report = (ConstraintReport){arena_strdup(arena, subject->table->label), arena_strdup(arena, name),
                                  .kind = kind};
     g_ptr_array_add(subject->report->constraints, report);
+    subject->lasting = subject->arena;
+    subject->arena = (Arena){0};
     subject->parents_left = MOST_PARENTS_MADE;
     subject->was_taken = false;
     if (subject->base)
@@ -182,4 +184,6 @@ void case_end(Subject *subject, ConstraintReport *report, const char *reason)
         report->reason = arena_strdup(arena, reason ? reason : subject->refusal);
     else if (report->rows == 0)
         report->reason = "no row was found that breaks it alone and has a valid twin";
+    arena_clear(&subject->arena);
+    subject->arena = subject->lasting;
 }

@@ -29,7 +29,7 @@ static const DbTable *lasting_table(const Fill *fill, bool *seen)
     const DbTable *found = fill->table->lacks_rollback ? fill->table : NULL;
     FOR_EACH(const DbForeignKey, key, fill->table->foreign_keys)
         if (!found && key->parent)
-            found = lasting_table(fill->run->fills->pdata[key->parent->index], seen);
+            found = lasting_table(run_fill(fill->run, key->parent), seen);
     FOR_EACH(const Link, link, fill->links)
         for (size_t i = 0; !found && link->assumed && i < link->origin_count; i++)
             found = link->origins[i].parent ? lasting_table(link->origins[i].parent, seen) : NULL;
@@ -57,18 +57,64 @@ static void break_constraints(Subject *subject)
             break_foreign_key(subject, key);
 }
 
-static bool test_table(Run *run, const Fill *fill, InvalidReport *report, GString *script, GError **error)
+/* A table is tested within the savepoint of its deepest parent, so the rows of their common ancestors are
+ * made once. */
+typedef struct {
+    Subject blank;
+    GPtrArray **heirs; /* by table: the Fill that are tested within it. The last is for those of no table */
+    Progress *progress;
+} Tour;
+
+static bool is_tested(const Fill *fill)
 {
-    Subject subject = {.run = run,
-                       .fill = fill,
-                       .table = fill->table,
-                       .report = report,
-                       .script = script,
-                       .random = random_stream(run->settings->seed, fill->table->label)};
-    const DbTable *lasting = lasting_table(fill, arena_new(&subject.arena, bool, run->fills->len));
-    size_t start = script->len;
-    g_string_append_c(script, '\n');
-    subject_save(&subject, "dbassay_table", script);
+    return fill->chosen && !fill->skip && !fill->table->bookkeeping;
+}
+
+static GPtrArray **find_heirs(Run *run)
+{
+    guint count = run->fills->len;
+    GPtrArray **heirs = arena_new(&run->arena, GPtrArray *, count + 1);
+    g_autofree int *depths = g_new0(int, count + 1);
+    for (guint i = 0; i <= count; i++)
+        heirs[i] = arena_list(&run->arena);
+    FOR_EACH(Fill, fill, run->order) {
+        if (!is_tested(fill))
+            continue;
+        int deepest = (int)count;
+        FOR_EACH(const Link, link, fill->links) {
+            const Fill *parent = link->nullable.count == 0 ? link_parent(link) : NULL;
+            if (parent && depths[parent->table->index] > depths[deepest])
+                deepest = parent->table->index;
+        }
+        depths[fill->table->index] = depths[deepest] + 1;
+        g_ptr_array_add(heirs[deepest], fill);
+    }
+    return heirs;
+}
+
+static bool test_table(const Tour *tour, const Fill *fill, GError **error);
+
+static bool test_heirs(const Tour *tour, int table, GError **error)
+{
+    FOR_EACH(const Fill, heir, tour->heirs[table])
+        if (!test_table(tour, heir, error))
+            return false;
+    return true;
+}
+
+static bool test_table(const Tour *tour, const Fill *fill, GError **error)
+{
+    Subject subject = tour->blank;
+    subject.fill = fill;
+    subject.table = fill->table;
+    subject.random = random_stream(subject.run->settings->seed, fill->table->label);
+    progress_advance(tour->progress, fill->table->label, 1);
+    const DbTable *lasting = lasting_table(fill, arena_new(&subject.arena, bool, subject.run->fills->len));
+    g_autofree char *savepoint = g_strdup_printf("dbassay_table_%d", fill->table->index);
+    size_t start = subject.script->len;
+    guint supplied = subject.supplied->len;
+    g_string_append_c(subject.script, '\n');
+    subject_save(&subject, savepoint, subject.script);
     if (lasting)
         subject.refusal =
             arena_printf(&subject.arena, "it would stay in %s, which cannot roll back", lasting->label);
@@ -77,12 +123,23 @@ static bool test_table(Run *run, const Fill *fill, InvalidReport *report, GStrin
     else
         subject_prepare(&subject);
     break_constraints(&subject);
-    subject_restore(&subject, "dbassay_table", script);
-    if (!subject.base)
-        g_string_truncate(script, start);
     arena_clear(&subject.arena);
+    bool is_sound = subject.base && !subject.failure;
+    if (is_sound && !test_heirs(tour, fill->table->index, error))
+        return false;
+    subject_restore(&subject, savepoint, subject.script);
+    arena_clear(&subject.arena);
+    g_ptr_array_set_size(subject.supplied, (int)supplied);
     g_prefix_error(&subject.failure, "%s: ", fill->table->label);
-    return error_pass(error, subject.failure);
+    if (is_sound || subject.failure)
+        return error_pass(error, subject.failure);
+    g_string_truncate(subject.script, start);
+    return test_heirs(tour, fill->table->index, error);
+}
+
+static int by_table(const void *a, const void *b)
+{
+    return strcmp((*(ConstraintReport *const *)a)->table, (*(ConstraintReport *const *)b)->table);
 }
 
 static bool test_tables(Db *db, const Settings *settings, InvalidReport *report, GString *script,
@@ -99,15 +156,16 @@ static bool test_tables(Db *db, const Settings *settings, InvalidReport *report,
     db_expect_head(script, db->dialect);
     g_string_append(script, helpers);
     const GPtrArray *guessed = db_guess_keys(run->schema, &run->arena);
+    FOR_EACH(const Fill, fill, run->fills)
+        if (is_tested(fill))
+            invalid_list_missing(fill->table, guessed, report);
     g_autoptr(Progress) progress = progress_new(run->fills->len);
-    FOR_EACH(const Fill, fill, run->fills) {
-        progress_advance(progress, fill->table->label, 1);
-        if (!fill->chosen || fill->skip || fill->table->bookkeeping)
-            continue;
-        invalid_list_missing(fill->table, guessed, report);
-        if (!test_table(run, fill, report, script, error))
-            return false;
-    }
+    Tour tour = {{.run = run, .report = report, .script = script, .supplied = arena_list(&run->arena)},
+                 find_heirs(run),
+                 progress};
+    if (!test_heirs(&tour, (int)run->fills->len, error))
+        return false;
+    g_ptr_array_sort(report->constraints, by_table);
     db_expect_tail(script);
     return true;
 }

@@ -67,8 +67,7 @@ SqlValue *subject_copy(Subject *subject, const SqlValue *row)
 bool *subject_marks(Subject *subject, const SqlExpr *expr)
 {
     bool *marks = arena_new(&subject->arena, bool, subject->table->column_count);
-    if (expr)
-        fill_mark_columns(subject->fill, expr, marks);
+    fill_mark_columns(subject->fill, expr, marks);
     return marks;
 }
 
@@ -164,7 +163,7 @@ static bool give_parent(Subject *subject, const SqlValue *row, const DbForeignKe
     if (key->parent == subject->table && matches(row, &key->columns, row, &key->parent_columns))
         return true;
     g_autoptr(GString) match = g_string_new(NULL);
-    fill_append_match(match, subject->run->fills->pdata[key->parent->index], &key->parent_columns, values);
+    fill_append_match(match, run_fill(subject->run, key->parent), &key->parent_columns, values);
     if (read_rows(subject, key->parent, &key->parent_columns, &key->columns, match->str)->len > 0)
         return true;
     return subject->parents_left-- > 0 &&
@@ -191,10 +190,11 @@ static void add_rows(Subject *subject, const DbTable *table)
         subject->failure || table == subject->table || subject->depth == MOST_DEPTH)
         return;
     Subject parent = {.run = subject->run,
-                      .fill = subject->run->fills->pdata[table->index],
+                      .fill = run_fill(subject->run, table),
                       .table = table,
                       .script = subject->script,
                       .random = subject->random,
+                      .supplied = subject->supplied,
                       .depth = subject->depth + 1};
     if (subject_prepare(&parent))
         case_keep_base(&parent);
@@ -208,8 +208,9 @@ static void add_parents(Subject *subject)
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(GivenRow));
     FOR_EACH(const DbForeignKey, key, subject->table->foreign_keys) {
-        if (!is_enforced(key) || g_ptr_array_find(tables, key->parent, NULL))
+        if (!is_enforced(key) || g_ptr_array_find(subject->supplied, key->parent, NULL))
             continue;
+        g_ptr_array_add(subject->supplied, key->parent);
         g_ptr_array_add(tables, key->parent);
         for (int i = 0; i < PARENT_ROWS; i++)
             g_array_append_vals(rows, &(GivenRow){.origin = key->name, .table = key->parent}, 1);

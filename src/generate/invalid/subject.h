@@ -5,8 +5,9 @@
 #include "generate/invalid/invalid.h"
 
 typedef struct {
-    Arena arena;
-    Run *run; /* for the scratch database, its schema and the settings */
+    Arena arena;   /* between case_begin and case_end, of that constraint alone */
+    Arena lasting; /* meanwhile, the table's */
+    Run *run;      /* for the scratch database, its schema and the settings */
     const Fill *fill;
     const DbTable *table;
     InvalidReport *report;
@@ -15,7 +16,8 @@ typedef struct {
     const char *refusal; /* why the last attempt came to nothing; in `arena` */
     bool was_taken;      /* the engine took the last row that it was to refuse */
     uint64_t random;
-    int depth; /* how many children wait for its base row */
+    GPtrArray *supplied; /* the DbTable that have been given rows to serve as parents */
+    int depth;           /* how many children wait for its base row */
 
     DbColumnList written;
     SqlExpr **columns;    /* each as an expression */
