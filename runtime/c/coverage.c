@@ -1,6 +1,7 @@
 /* Keeps the flags that probes set in a file, apart for each process and each test. A failure here loses
  * coverage, and never disturbs the program. */
 #include "runtime/c/coverage_format.h"
+#include "runtime/fork/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -172,6 +173,8 @@ static void tell_of_risk(void)
 
 static void start(void)
 {
+    /* A library starts before the fork, and would have one mutant in all children. */
+    unsetenv(SERVE_VARIABLE);
     tell_of_risk();
     dbassay_mutant = strtoull(variable(MUTANT_VARIABLE), NULL, 16);
     snprintf(folder, sizeof folder, "%s", variable(COVERAGE_FOLDER_VARIABLE));

@@ -65,3 +65,5 @@ module Dbassay
     end.enable
   end
 end
+
+require_relative "dbassay_serve" if ENV.key?("DBASSAY_SERVE")

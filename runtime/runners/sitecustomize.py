@@ -61,3 +61,5 @@ if "DBASSAY_MARKS" in os.environ and "DBASSAY_TEST" not in os.environ:
         load("dbassay_marks", [HERE])
         load("dbassay_fork", [HERE])
 load("sitecustomize", sys.path)
+if "DBASSAY_SERVE" in os.environ:
+    load("dbassay_serve", [HERE]).start()

@@ -16,11 +16,13 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 10 };
+enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 10, JOBS_DESCRIPTOR = 3 };
 
 typedef struct {
     uid_t user; /* 0: stay as we are */
@@ -33,6 +35,8 @@ struct Process {
     Identity identity;
     int stop_signal;
     ProcessHook before_exec;
+    rlim_t tag;      /* its descendants have it too */
+    bool has_strays; /* perhaps: descendants that have left its process group */
     Cleanup *cleanup;
 };
 
@@ -67,6 +71,8 @@ static void prepare_child(void *data)
     signal(process->stop_signal, SIG_DFL);
     /* Ctrl-C then reaches us alone, and we stop things in order. */
     setsid();
+    /* Linux ignores this limit, but hands it down, also through setsid and an emptied environment. */
+    setrlimit(RLIMIT_LOCKS, &(struct rlimit){process->tag, RLIM_INFINITY});
     Identity identity = process->identity;
     if (identity.user &&
         (setgroups(0, NULL) != 0 || setgid(identity.group) != 0 || setuid(identity.user) != 0))
@@ -106,6 +112,23 @@ bool process_is_running(Process *process)
     return peek_status(process, WNOHANG) < 0;
 }
 
+static void kill_strays(rlim_t tag)
+{
+    g_autoptr(GHashTable) killed = g_hash_table_new(NULL, NULL);
+    /* One may fork while we look. */
+    for (bool found = true; found;) {
+        found = false;
+        g_autoptr(GDir) all = g_dir_open("/proc", 0, NULL);
+        for (const char *name; all && (name = g_dir_read_name(all));) {
+            pid_t id = (pid_t)strtol(name, NULL, 10);
+            struct rlimit limit;
+            if (id > 0 && prlimit(id, RLIMIT_LOCKS, NULL, &limit) == 0 && limit.rlim_cur == tag &&
+                g_hash_table_add(killed, GINT_TO_POINTER(id)))
+                found |= kill(id, SIGKILL) == 0;
+        }
+    }
+}
+
 static void end_child(void *data)
 {
     Process *process = data;
@@ -115,6 +138,8 @@ static void end_child(void *data)
         g_usleep(G_TIME_SPAN_MILLISECOND);
     kill(-process->id, SIGKILL);
     waitpid(process->id, NULL, 0);
+    if (process->has_strays)
+        kill_strays(process->tag);
 }
 
 static bool cannot_start(const ProcessSpec *spec, const char *cause, GError **error)
@@ -123,34 +148,30 @@ static bool cannot_start(const ProcessSpec *spec, const char *cause, GError **er
 }
 
 /* A child's input is a file in memory, which unlike a pipe never fills up and blocks us. */
-static Descriptor memory_file(const char *text)
+static bool set_input(Descriptor file, const char *text)
 {
-    Descriptor file = memfd_create("dbassay", MFD_CLOEXEC);
-    if (file >= 0 && text && (dprintf(file, "%s", text) < 0 || lseek(file, 0, SEEK_SET) != 0)) {
-        close(file);
-        return -1;
-    }
-    return file;
+    size_t size = text ? strlen(text) : 0;
+    return ftruncate(file, (off_t)size) == 0 && (!size || pwrite(file, text, size, 0) == (ssize_t)size) &&
+           lseek(file, 0, SEEK_SET) == 0;
 }
 
-static Process *spawn(const ProcessSpec *spec, Descriptor out, Descriptor err, GError **error)
+/* `streams` become its first descriptors. The last may be -1. */
+static Process *spawn(const ProcessSpec *spec, const Descriptor streams[JOBS_DESCRIPTOR + 1], GError **error)
 {
-    g_auto(Descriptor) in = memory_file(spec->input);
-    if (in < 0) {
-        cannot_start(spec, g_strerror(errno), error);
-        return NULL;
-    }
     g_autofree Process *process = g_new0(Process, 1);
     process->parent = getpid();
     process->before_exec = spec->before_exec;
+    process->tag = (rlim_t)((uint64_t)g_random_int() << 31 | g_random_int() >> 2 | 1 << 30);
     process->stop_signal = spec->stop_signal ? spec->stop_signal : SIGKILL;
     if (spec->unprivileged && !unprivileged_identity(&process->identity, error))
         return NULL;
     g_auto(GStrv) environment = child_environment(spec->environment);
     g_autoptr(GError) cause = NULL;
-    if (!g_spawn_async_with_fds(spec->folder, (char **)spec->argv, environment,
-                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, process,
-                                &process->id, in, out, err, &cause)) {
+    if (!g_spawn_async_with_pipes_and_fds(
+            spec->folder, spec->argv, (const char *const *)environment,
+            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, process, streams[0], streams[1],
+            streams[2], &streams[JOBS_DESCRIPTOR], &(int){JOBS_DESCRIPTOR}, streams[JOBS_DESCRIPTOR] >= 0,
+            &process->id, NULL, NULL, NULL, &cause)) {
         cannot_start(spec, cause->code == G_SPAWN_ERROR_NOENT ? "it is not installed" : cause->message,
                      error);
         return NULL;
@@ -187,82 +208,133 @@ void process_stop(Process *process)
     g_free(process);
 }
 
-typedef struct {
-    Descriptor ends[2];
-    GString *text;
-    size_t limit;
-    bool *cut;
-} Stream;
+/* We keep the child's ends open too, so that ours never report a hang-up. */
+struct ProcessJobs {
+    Process *process;
+    Descriptor ended, in, out[2], err[2], orders[2];
+};
 
-static void stream_clear(Stream *stream)
+static void close_descriptor(Descriptor *file)
 {
-    for (int i = 0; i < 2; i++)
-        if (stream->ends[i] >= 0)
-            close(stream->ends[i]);
+    if (*file >= 0)
+        close(*file);
+    *file = -1;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
 
-/* Takes what the pipe holds. We keep its other end open too, so it never reports a hang-up. */
-static void stream_read(Stream *stream)
+void process_jobs_stop(ProcessJobs *jobs)
+{
+    if (!jobs)
+        return;
+    process_stop(jobs->process);
+    Descriptor *const files[] = {&jobs->ended,  &jobs->in,     &jobs->out[0],    &jobs->out[1],
+                                 &jobs->err[0], &jobs->err[1], &jobs->orders[0], &jobs->orders[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        close_descriptor(files[i]);
+    g_free(jobs);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProcessJobs, process_jobs_stop)
+
+static ProcessJobs *start_jobs(const ProcessSpec *spec, bool takes_orders, GError **error)
+{
+    g_autoptr(ProcessJobs) jobs = g_new(ProcessJobs, 1);
+    *jobs = (ProcessJobs){NULL, -1, memfd_create("dbassay", MFD_CLOEXEC), {-1, -1}, {-1, -1}, {-1, -1}};
+    if (set_input(jobs->in, spec->input) && pipe2(jobs->out, O_CLOEXEC) == 0 &&
+        pipe2(jobs->err, O_CLOEXEC) == 0 &&
+        (!takes_orders || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, jobs->orders) == 0)) {
+        g_auto(Descriptor) shown = spec->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+        Descriptor streams[] = {jobs->in, shown >= 0 ? shown : jobs->out[1],
+                                shown >= 0 ? shown : jobs->err[1], jobs->orders[1]};
+        if (!(jobs->process = spawn(spec, streams, error)))
+            return NULL;
+        jobs->process->has_strays = takes_orders;
+        if ((jobs->ended = (Descriptor)syscall(SYS_pidfd_open, jobs->process->id, 0)) >= 0)
+            return g_steal_pointer(&jobs);
+    }
+    cannot_start(spec, g_strerror(errno), error);
+    return NULL;
+}
+
+ProcessJobs *process_jobs_start(const ProcessSpec *spec, GError **error)
+{
+    return start_jobs(spec, true, error);
+}
+
+/* Takes what the pipe holds. */
+static void read_stream(Descriptor pipe, GString *text, size_t limit, bool *cut)
 {
     int waiting = 0;
-    if (ioctl(stream->ends[0], FIONREAD, &waiting) != 0 || waiting <= 0)
+    if (ioctl(pipe, FIONREAD, &waiting) != 0 || waiting <= 0)
         return;
-    char *room = buffer_reserve(stream->text, (size_t)waiting);
-    ssize_t count = read(stream->ends[0], room, (size_t)waiting);
-    buffer_commit(stream->text, room + MAX(count, 0));
-    if (stream->limit && stream->text->len > stream->limit) {
-        g_string_truncate(stream->text, stream->limit);
-        *stream->cut = true;
+    char *room = buffer_reserve(text, (size_t)waiting);
+    ssize_t count = read(pipe, room, (size_t)waiting);
+    buffer_commit(text, room + MAX(count, 0));
+    if (limit && text->len > limit) {
+        g_string_truncate(text, limit);
+        *cut = true;
     }
 }
 
-/* False if time ran out before `ended` became readable and before `should_stop` said so. */
-static bool collect_output(Descriptor ended, Stream *out, Stream *err, const ProcessSpec *spec)
+typedef enum { WAIT_ANSWERED, WAIT_ENDED, WAIT_LATE, WAIT_STOPPED } Wait;
+
+static Wait collect_output(const ProcessJobs *jobs, const ProcessSpec *spec, ProcessResult *result)
 {
     double seconds = spec->time_limit;
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_TIME_SPAN_SECOND);
-    struct pollfd watched[] = {{ended, POLLIN, 0}, {out->ends[0], POLLIN, 0}, {err->ends[0], POLLIN, 0}};
-    while (!watched[0].revents) {
+    struct pollfd watched[] = {{jobs->orders[0], POLLIN, 0},
+                               {jobs->ended, POLLIN, 0},
+                               {jobs->out[0], POLLIN, 0},
+                               {jobs->err[0], POLLIN, 0}};
+    for (;;) {
         int64_t left = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
         if (seconds > 0 && left <= 0)
-            return false;
+            return WAIT_LATE;
         int wait = seconds > 0 ? (int)MIN(left, INT_MAX) : -1;
         poll(watched, G_N_ELEMENTS(watched), spec->should_stop ? WATCH_MILLISECONDS : wait);
-        stream_read(out);
-        stream_read(err);
-        if (!watched[0].revents && spec->should_stop && spec->should_stop(spec->data))
-            break;
+        read_stream(jobs->out[0], result->out, spec->output_limit, &result->out_cut);
+        read_stream(jobs->err[0], result->err, spec->output_limit, &result->err_cut);
+        if (watched[0].revents || watched[1].revents)
+            return watched[0].revents ? WAIT_ANSWERED : WAIT_ENDED;
+        if (spec->should_stop && spec->should_stop(spec->data))
+            return WAIT_STOPPED;
     }
-    return true;
+}
+
+static bool has_writer(Descriptor pipe[2])
+{
+    close_descriptor(&pipe[1]);
+    struct pollfd end = {pipe[0], POLLIN, 0};
+    poll(&end, 1, 0);
+    return !(end.revents & POLLHUP);
+}
+
+bool process_jobs_ask(ProcessJobs *jobs, const GString *order, const ProcessSpec *spec, ProcessResult *result)
+{
+    *result = (ProcessResult){.out = g_string_new(NULL), .err = g_string_new(NULL)};
+    bool is_ordered =
+        !order || (set_input(jobs->in, spec->input) && send(jobs->orders[0], order->str, order->len, 0) >= 0);
+    Wait wait = is_ordered ? collect_output(jobs, spec, result) : WAIT_STOPPED;
+    uint8_t answer;
+    if (wait == WAIT_ANSWERED && read(jobs->orders[0], &answer, 1) == 1) {
+        result->status = answer;
+        return true;
+    }
+    Process *process = jobs->process;
+    result->timed_out = wait == WAIT_LATE;
+    if (wait != WAIT_ENDED)
+        kill(-process->id, SIGKILL);
+    result->status = peek_status(process, 0);
+    /* A daemon that has let go of the output is meant to stay. */
+    process->has_strays |= wait != WAIT_ENDED || has_writer(jobs->out) || has_writer(jobs->err);
+    return false;
 }
 
 bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error)
 {
     *result = (ProcessResult){0};
-    g_auto(Stream) out = {{-1, -1}, NULL, spec->output_limit, &result->out_cut};
-    g_auto(Stream) err = {{-1, -1}, NULL, spec->output_limit, &result->err_cut};
-    if (pipe2(out.ends, O_CLOEXEC) != 0 || pipe2(err.ends, O_CLOEXEC) != 0)
-        return cannot_start(spec, g_strerror(errno), error);
-    g_auto(Descriptor) shown = spec->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
-    Process *process =
-        shown >= 0 ? spawn(spec, shown, shown, error) : spawn(spec, out.ends[1], err.ends[1], error);
-    if (!process)
-        return false;
-    g_auto(Descriptor) ended = (Descriptor)syscall(SYS_pidfd_open, process->id, 0);
-    if (ended < 0) {
-        cannot_start(spec, g_strerror(errno), error);
-        process_stop(process);
-        return false;
-    }
-    result->out = out.text = g_string_new(NULL);
-    result->err = err.text = g_string_new(NULL);
-    result->timed_out = !collect_output(ended, &out, &err, spec);
-    if (result->timed_out || (spec->should_stop && process_is_running(process)))
-        kill(-process->id, SIGKILL);
-    result->status = peek_status(process, 0);
-    process_stop(process);
-    return true;
+    g_autoptr(ProcessJobs) jobs = start_jobs(spec, false, error);
+    if (jobs)
+        process_jobs_ask(jobs, NULL, spec, result);
+    return jobs;
 }
 
 void process_result_clear(ProcessResult *result)
@@ -281,7 +353,12 @@ Process *process_start(const ProcessSpec *spec, const char *log_path, GError **e
         error_set(error, ERROR_FAILURE, "cannot write %s: %s", log_path, g_strerror(errno));
         return NULL;
     }
-    return spawn(spec, log, log, error);
+    g_auto(Descriptor) in = memfd_create("dbassay", MFD_CLOEXEC);
+    if (!set_input(in, spec->input)) {
+        cannot_start(spec, g_strerror(errno), error);
+        return NULL;
+    }
+    return spawn(spec, (Descriptor[]){in, log, log, -1}, error);
 }
 
 bool process_share_path(const char *path, GError **error)

@@ -18,7 +18,7 @@ typedef struct {
     const char *input;              /* NULL: an empty standard input */
     bool unprivileged;              /* under root, run as "nobody" */
     int stop_signal;                /* what ends it, from process_stop or at our death; 0: SIGKILL */
-    double time_limit;   /* process_run: seconds, after which its process group is killed; 0: none */
+    double time_limit;   /* process_run: seconds, after which all that it started is killed; 0: none */
     size_t output_limit; /* process_run: the bytes to keep of each stream; 0: all */
     bool shows_output;   /* process_run: both streams are our standard error, and nothing is kept */
     bool (*should_stop)(void *data); /* process_run: asked every few milliseconds; true kills it */
@@ -36,9 +36,20 @@ typedef struct {
 void process_result_clear(ProcessResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
 
-/* Runs to the end, and kills what is left of its process group. Fails only if the program cannot be started.
- */
+/* Runs to the end, and kills what is left of its process group; all its descendants, if it was cut short or
+ * one still holds its output. Fails only if the program cannot be started. */
 bool process_run(const ProcessSpec *spec, ProcessResult *result, GError **error);
+
+/* process_run in steps, for a program that does many jobs. It reads each order from descriptor 3, a socket
+ * of packets, and answers there with a byte. */
+typedef struct ProcessJobs ProcessJobs;
+ProcessJobs *process_jobs_start(const ProcessSpec *spec, GError **error);
+void process_jobs_stop(ProcessJobs *jobs);
+
+/* Gives it an order, unless that is NULL, with the input and the limits of `spec`. True if it answered, and
+ * the answer is then the status. Else it has ended, and the result is that of process_run. */
+bool process_jobs_ask(ProcessJobs *jobs, const GString *order, const ProcessSpec *spec,
+                      ProcessResult *result);
 
 /* Starts a server, with its output going to `log_path`. A signal to us stops it as well. */
 typedef struct Process Process;

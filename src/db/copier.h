@@ -17,6 +17,10 @@ struct DbCopy {
     DbSchema *schema;
 };
 
+struct DbSnapshot {
+    void (*free)(DbSnapshot *snapshot);
+};
+
 /* Where the changes of one call of db_copy_changes go. */
 typedef struct {
     DbChangeCallback callback;
@@ -40,6 +44,11 @@ struct DbCopier {
     bool (*changes)(DbCopy *copy, DbChanges *changes, GError **error);
     char *(*table_before)(DbCopy *copy, const DbTable *table, GError **error);
     bool (*reset)(DbCopy *copy, GError **error);
+
+    /* Optional. */
+    DbSnapshot *(*snapshot)(DbCopy *copy);
+    bool (*restore)(DbCopy *copy, const DbSnapshot *snapshot, GError **error);
+    uint64_t (*digest)(DbCopy *copy);
 };
 
 extern const DbCopier db_sqlite_copier, db_postgres_copier, db_mysql_copier;

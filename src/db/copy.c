@@ -89,6 +89,27 @@ bool db_copy_reset(DbCopy *copy, GError **error)
     return copy->copier->reset(copy, error);
 }
 
+DbSnapshot *db_copy_snapshot(DbCopy *copy)
+{
+    return copy->copier->snapshot ? copy->copier->snapshot(copy) : NULL;
+}
+
+void db_snapshot_free(DbSnapshot *snapshot)
+{
+    if (snapshot)
+        snapshot->free(snapshot);
+}
+
+bool db_copy_restore(DbCopy *copy, const DbSnapshot *snapshot, GError **error)
+{
+    return copy->copier->restore(copy, snapshot, error);
+}
+
+uint64_t db_copy_digest(DbCopy *copy)
+{
+    return copy->copier->digest ? copy->copier->digest(copy) : 0;
+}
+
 /* Passes on a diff's rows as those of the pristine table. */
 typedef struct {
     const DbChanges *changes;

@@ -58,6 +58,19 @@ char *db_copy_table_before(DbCopy *copy, const DbTable *table, GError **error);
 /* Back to the pristine state, sequences and definitions too. It ends connections that were left open. */
 bool db_copy_reset(DbCopy *copy, GError **error);
 
+/* A state at a mark, to which the same copy can return for less than it took to make. */
+typedef struct DbSnapshot DbSnapshot;
+
+/* Right after db_copy_mark. NULL if the engine has no cheap way back to that state. */
+DbSnapshot *db_copy_snapshot(DbCopy *copy);
+void db_snapshot_free(DbSnapshot *snapshot); /* once the copy is reset or freed */
+
+/* As a reset, the steps that made the snapshot's state, and a mark. */
+bool db_copy_restore(DbCopy *copy, const DbSnapshot *snapshot, GError **error);
+
+/* Once the application has ended: a hash that only equal states share, or 0 if the engine has none. */
+uint64_t db_copy_digest(DbCopy *copy);
+
 /* "NAME=value" to set and "NAME" to remove, so that a child finds `address` and not the user's database:
  * DATABASE_URL, in the form of `given` (the user's --db, or NULL), the engine's own variables, and each of
  * `mappings` ("DB_PORT={port}", with {url}, {path}, {host}, {port}, {user}, {password} and {database}). */

@@ -3,6 +3,7 @@
 
 #include "db/alter.h"
 #include "mutate/mutate.h"
+#include "run/fork_servers.h"
 #include "run/forked.h"
 #include "store/mutants.h"
 #include "store/statements.h"
@@ -38,8 +39,9 @@ typedef struct {
     Session *session;
     SuiteTaps *probing; /* for the one run that finds the SQL mutants */
     SuiteTaps *taps;
-    ForkedRunner **runners; /* by worker */
-    bool forks;
+    ForkedRunner **runners; /* by worker, for a suite */
+    ForkServers **servers;  /* by worker, for cases */
+    bool forks;             /* and keeps the cases' starting states */
     int jobs;
     GPtrArray *tests; /* in the order of the recorded run, without the fixture */
     Test fixture;

@@ -1,4 +1,5 @@
 /* Runs cases or a suite, with or without a mutant, and tells of both alike. */
+#include "../../runtime/c/coverage_format.h"
 #include "db/call.h"
 #include "mutate/analysis.h"
 
@@ -11,7 +12,7 @@ typedef struct {
     const AttemptSpec *spec;
     Attempt *attempt;
     const char *sql;            /* the id of a SQL mutant */
-    const char *environment[2]; /* with a C mutant's setting */
+    const char *environment[3]; /* a C mutant's setting, and a probe's */
 } Run;
 
 void attempt_clear(Attempt *attempt)
@@ -50,7 +51,7 @@ static bool alter_schema(Run *run, GError **error)
         return true;
     DbCopy *copy = worker_copy(run->worker);
     g_autoptr(GError) failure = NULL;
-    Db *db = db_copy_connection(copy, &failure);
+    Db *db = worker_reset(run->worker, &failure) ? db_copy_connection(copy, &failure) : NULL;
     if (db && db_alter(db, alteration, &failure))
         return db_copy_mark(copy, error);
     if (!error_is(failure, ERROR_REJECTED))
@@ -77,12 +78,22 @@ static bool is_malformed(const Run *run, const Case *test)
     return mutant && compiles(db, bound, test) && !compiles(db, mutant_text(set, mutant), test);
 }
 
+static bool launch_forked(const ProcessSpec *command, ProcessResult *result, void *data, GError **error)
+{
+    const Run *run = data;
+    return fork_servers_run(run->analysis->servers[worker_index(run->worker)], run->tap, command, result,
+                            error);
+}
+
 static bool run_case(Run *run, const Test *test, bool *stops, GError **error)
 {
     const AttemptSpec *spec = run->spec;
     Attempt *attempt = run->attempt;
+    bool forks = run->analysis->forks;
     CaseHooks hooks = {run->environment,
-                       .time_limit = spec->patience * (TIME_FACTOR * test->cost + SPARE_SECONDS)};
+                       .time_limit = spec->patience * (TIME_FACTOR * test->cost + SPARE_SECONDS),
+                       .repeats = forks && !(spec->mutant && spec->mutant->alteration),
+                       .launch = forks ? launch_forked : NULL, .launcher = run};
     g_auto(CaseResult) result = {0};
     const TapResult *seen = NULL;
     if (!alter_schema(run, error))
@@ -167,11 +178,11 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
                spec,
                attempt,
                mutant && mutant->sql ? mutant->record.id : NULL,
-               {mutant ? mutant->setting : NULL}};
+               {mutant && mutant->setting ? mutant->setting : MUTANT_VARIABLE "="}};
     if (!run.tap)
         return false;
     if (spec->probes)
-        run.environment[0] = arena_printf(&attempt->arena, "DBASSAY_RISKS=%s", tap_folder(run.tap));
+        run.environment[1] = arena_printf(&attempt->arena, "DBASSAY_RISKS=%s", tap_folder(run.tap));
     bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);
     attempt->was_static = told_of_risk(&run, "static");
     attempt->had_client = told_of_risk(&run, "client");

@@ -73,6 +73,7 @@ static bool probe(Analysis *analysis, Worker *worker, Attempt *attempt, GError *
     bool ran = (analysis->probing = suite_taps_new(analysis->session, tested, &log, error)) &&
                attempt_run(analysis, worker, &(AttemptSpec){.probes = true}, attempt, error);
     forked_stop(analysis->runners[0]);
+    fork_servers_stop(analysis->servers[0]);
     return ran;
 }
 
@@ -198,8 +199,8 @@ bool baseline_run(Analysis *analysis, GError **error)
 {
     const GPtrArray *recorded = store_tests(analysis->spec.store, &analysis->arena);
     list_tests(analysis, recorded);
-    analysis->forks = !analysis->spec.cases && !analysis->spec.settings->exhaustive &&
-                      forked_may_work(analysis->spec.tested, recorded);
+    analysis->forks = !analysis->spec.settings->exhaustive &&
+                      (analysis->spec.cases || forked_may_work(analysis->spec.tested, recorded));
     Worker *worker = session_worker(analysis->session, 0, error);
     if (!worker || !run_first(analysis, worker, error) || !run_side_by_side(analysis, worker, error))
         return false;

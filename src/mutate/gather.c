@@ -233,6 +233,13 @@ static int by_lot(const void *left, const void *right, void *seed)
     return (a > b) - (a < b);
 }
 
+static int by_lot_of_group(const void *left, const void *right, void *seed)
+{
+    uint64_t a = random_stream(*(uint64_t *)seed, (*(Mutant *const *)left)->group);
+    uint64_t b = random_stream(*(uint64_t *)seed, (*(Mutant *const *)right)->group);
+    return (a > b) - (a < b);
+}
+
 static int by_index(const void *a, const void *b)
 {
     return (int)(*(Test *const *)a)->index - (int)(*(Test *const *)b)->index;
@@ -257,7 +264,8 @@ static void settle(const Analysis *analysis, Mutant *mutant)
     }
 }
 
-/* They are left in the order of their lots, which spreads slow ones and makes the time left a fair guess. */
+/* A group stays together, as its tests' starting states are then at hand. Groups are in the order of their
+ * lots, which spreads slow ones and makes the time left a fair guess. */
 void gather_mutants(Analysis *analysis)
 {
     const Settings *settings = analysis->spec.settings;
@@ -280,4 +288,5 @@ void gather_mutants(Analysis *analysis)
         settle(analysis, mutant);
         g_ptr_array_add(analysis->mutants, mutant);
     }
+    g_ptr_array_sort_with_data(analysis->mutants, by_lot_of_group, (void *)&settings->seed);
 }

@@ -19,8 +19,10 @@ typedef struct {
 static void run_clear(Run *run)
 {
     Analysis *analysis = &run->analysis;
-    for (int i = 0; i < analysis->spec.tested->jobs; i++)
+    for (int i = 0; i < analysis->spec.tested->jobs; i++) {
         forked_free(analysis->runners[i]);
+        fork_servers_free(analysis->servers[i]);
+    }
     suite_taps_free(analysis->probing);
     suite_taps_free(analysis->taps);
     session_free(analysis->session);
@@ -48,8 +50,11 @@ static bool start(Analysis *analysis, GError **error)
     analysis->records = new_table(arena, NULL, NULL);
     analysis->controls = new_table(arena, NULL, NULL);
     analysis->runners = arena_new(arena, ForkedRunner *, tested->jobs);
-    for (int i = 0; i < tested->jobs; i++)
+    analysis->servers = arena_new(arena, ForkServers *, tested->jobs);
+    for (int i = 0; i < tested->jobs; i++) {
         analysis->runners[i] = forked_new();
+        analysis->servers[i] = fork_servers_new();
+    }
     if (!gather_check(analysis->spec.settings, error) || !(analysis->session = session_open(tested, error)) ||
         !(analysis->taps =
               suite_taps_new(analysis->session, tested, &(TapLogSpec){.mode = TAP_NOTHING}, error)))

@@ -75,7 +75,8 @@ bool witness_find(Analysis *analysis, Worker *worker, Mutant *mutant, GError **e
     if (!mutant->statement || !mutant->sql->schema)
         return true;
     /* A connection of its own, as closing it rolls the rows back. */
-    Db *db = db_open(db_copy_address(worker_copy(worker)), DB_WRITE, error);
+    Db *db =
+        worker_reset(worker, error) ? db_open(db_copy_address(worker_copy(worker)), DB_WRITE, error) : NULL;
     if (!db)
         return false;
     search(analysis, db, mutant);

@@ -19,6 +19,7 @@ typedef struct {
     ResultRows rows;
     GString *why;
     bool breaks_invariant;
+    Memory *memory; /* if it repeats */
     Arena arena;
 } Trial;
 
@@ -57,6 +58,19 @@ static bool set_up(Trial *trial, GError **error)
             db_copy_mark(trial->worker->copy, error));
 }
 
+static bool reach_start(Trial *trial, GError **error)
+{
+    Worker *worker = trial->worker;
+    Memory *memory = trial->memory;
+    if (memory && memory->start)
+        return db_copy_restore(worker->copy, memory->start, error);
+    if (!worker_reset(worker, error) || !set_up(trial, error))
+        return false;
+    if (memory)
+        memory->start = db_copy_snapshot(worker->copy);
+    return true;
+}
+
 static bool prepare(Trial *trial, GError **error)
 {
     const Case *test = trial->test;
@@ -68,7 +82,7 @@ static bool prepare(Trial *trial, GError **error)
                                  test->sql != NULL, &trial->arena, error);
     return trial->changes && check_text_is_sound(&test->expect.out, error) &&
            check_text_is_sound(&test->expect.err, error) && check_text_is_sound(&test->expect.error, error) &&
-           set_up(trial, error) &&
+           reach_start(trial, error) &&
            check_conditions(trial, "a precondition", test->preconditions, trial->why, error) &&
            (!trial->why->len || error_set(error, ERROR_INPUT, "so the case did not run"));
 }
@@ -102,7 +116,9 @@ static bool run_command(Trial *trial, double seconds, GError **error)
                         .output_limit = OUTPUT_LIMIT,
                         .before_exec = trial->hooks->before_exec};
     int64_t start = g_get_monotonic_time();
-    if (!process_run(&spec, &trial->result->process, error)) {
+    const CaseHooks *hooks = trial->hooks;
+    if (!(hooks->launch ? hooks->launch(&spec, &trial->result->process, hooks->launcher, error)
+                        : process_run(&spec, &trial->result->process, error))) {
         if (folder && !g_str_equal(folder, "."))
             g_prefix_error(error, "in the case's folder %s: ", folder);
         return false;
@@ -240,7 +256,7 @@ static bool judge_state(Trial *trial, GError **error)
         changes_record(trial->changes, hooks->keeps_met, trial->since, &result->seen, &result->arena);
         result->seen.schema_changes = altered;
     }
-    if (hooks->unchecked)
+    if (hooks->unchecked || (hooks->repeats && result->unmet))
         return true;
     note(trial, CASE_SCHEMA, altered == trial->test->expect.schema_changes);
     if (result->unmet & CASE_SCHEMA)
@@ -271,6 +287,18 @@ static bool check_start(Trial *trial, GError **error)
            error_set(error, ERROR_INPUT, "that is so in the starting state already; correct the state");
 }
 
+static bool judge_state_again(Trial *trial, GError **error)
+{
+    uint64_t end = db_copy_digest(trial->worker->copy);
+    if (end && end == trial->memory->passed_end)
+        return true;
+    if (!judge_state(trial, error))
+        return false;
+    if (!trial->result->unmet)
+        trial->memory->passed_end = end;
+    return true;
+}
+
 static bool run_steps(Trial *trial, GError **error)
 {
     double limit = trial->hooks->time_limit,
@@ -278,6 +306,8 @@ static bool run_steps(Trial *trial, GError **error)
     if (!prepare(trial, error) || !(trial->test->sql ? run_statement : run_command)(trial, seconds, error))
         return false;
     (trial->test->sql ? judge_statement : judge_command)(trial);
+    if (trial->memory)
+        return trial->result->unmet || judge_state_again(trial, error);
     return judge_state(trial, error) && (!trial->breaks_invariant || check_start(trial, error));
 }
 
@@ -303,11 +333,19 @@ bool worker_run_case(Worker *worker, const Case *test, const CaseHooks *hooks, C
         result->message = test->skip;
         return true;
     }
+    bool repeats = hooks && hooks->repeats;
+    Memory *memory = repeats ? worker_memory(worker, test, error) : NULL;
+    if (repeats && !memory)
+        return false;
     g_autoptr(GString) why = g_string_new(NULL);
     double usual = worker->settings->timeout > 0 ? worker->settings->timeout : DEFAULT_SECONDS;
-    Trial trial = {
-        worker,    test, hooks ? hooks : &(CaseHooks){0}, result, test->timeout > 0 ? test->timeout : usual,
-        .why = why};
+    Trial trial = {worker,
+                   test,
+                   hooks ? hooks : &(CaseHooks){0},
+                   result,
+                   test->timeout > 0 ? test->timeout : usual,
+                   .why = why,
+                   .memory = memory};
     trial.since = g_get_real_time();
     trial.rows.arena = &trial.arena;
     g_autoptr(GError) failure = NULL;
@@ -320,7 +358,9 @@ bool worker_run_case(Worker *worker, const Case *test, const CaseHooks *hooks, C
     arena_clear(&trial.arena);
     /* A statement of ours that was interrupted leaves the copy's connection useless. */
     bool spoiled = result->outcome == OUTCOME_TIMED_OUT && !result->process.timed_out;
-    return (!spoiled && db_copy_reset(worker->copy, NULL)) || worker_renew(worker, error);
+    worker->is_used = true;
+    bool can_wait = repeats && !failure;
+    return can_wait || (!spoiled && worker_reset(worker, NULL)) || worker_renew(worker, error);
 }
 
 void case_result_clear(CaseResult *result)

@@ -37,6 +37,12 @@ int worker_index(const Worker *worker);
 /* Pristine between cases. After a case that ran out of time it may be another copy, at another address. */
 DbCopy *worker_copy(Worker *worker);
 
+/* Makes it pristine after a case that `repeats`. */
+bool worker_reset(Worker *worker, GError **error);
+
+typedef bool (*ProcessLauncher)(const ProcessSpec *command, ProcessResult *result, void *data,
+                                GError **error);
+
 /* All optional. */
 typedef struct {
     const char *const *environment; /* "NAME=value" or "NAME", applied last */
@@ -45,6 +51,12 @@ typedef struct {
     bool unchecked;                 /* only run it: it passes unless it is broken or runs out of time */
     bool observe;                   /* fill in the result's `seen` */
     bool keeps_met;                 /* in `seen`, changes that were as expected stay as the case has them */
+
+    /* The case will run again and again. Its starting state is kept, the copy is left for worker_reset, and
+     * it is judged only up to its first failure. */
+    bool repeats;
+    ProcessLauncher launch; /* runs a command in place of process_run */
+    void *launcher;
 
     /* Called for a SQL case, in its starting state, with the connection that will run it. It returns the
      * statement to bind and run instead, which is then freed, or NULL for the case's own. */

@@ -1,6 +1,9 @@
 #include "generate/given.h"
 #include "run/worker.h"
 
+/* A starting state may hold the time at which it was made, so none is kept for long. */
+enum { MEMORY_SECONDS = 10, MOST_MEMORIES = 32 };
+
 struct Session {
     const Settings *settings;
     DbPristine *pristine;
@@ -22,6 +25,12 @@ static DbPristine *generate_pristine(const Settings *settings, const DbUrl *scra
     return db_pristine_of_scratch(g_steal_pointer(&db), error);
 }
 
+static void memory_free(void *memory)
+{
+    db_snapshot_free(((Memory *)memory)->start);
+    g_free(memory);
+}
+
 Session *session_open(const Settings *settings, GError **error)
 {
     g_autoptr(DbUrl) url = NULL, scratch = NULL;
@@ -35,7 +44,8 @@ Session *session_open(const Settings *settings, GError **error)
     Session *session = g_new(Session, 1);
     *session = (Session){settings, pristine, g_new(Worker, settings->jobs)};
     for (int i = 0; i < settings->jobs; i++)
-        session->workers[i] = (Worker){session, settings, i, NULL};
+        session->workers[i] =
+            (Worker){session, settings, i, .memories = g_hash_table_new_full(NULL, NULL, NULL, memory_free)};
     return session;
 }
 
@@ -43,8 +53,10 @@ void session_free(Session *session)
 {
     if (!session)
         return;
-    for (int i = 0; i < session->settings->jobs; i++)
+    for (int i = 0; i < session->settings->jobs; i++) {
         db_copy_free(session->workers[i].copy);
+        g_hash_table_unref(session->workers[i].memories);
+    }
     db_pristine_free(session->pristine);
     g_free(session->workers);
     g_free(session);
@@ -63,8 +75,33 @@ DbCopy *session_new_copy(Session *session, GError **error)
 bool worker_renew(Worker *worker, GError **error)
 {
     db_copy_free(worker->copy);
+    g_hash_table_remove_all(worker->memories);
+    worker->is_used = false;
     worker->copy = db_copy_new(worker->session->pristine, error);
     return worker->copy != NULL;
+}
+
+bool worker_reset(Worker *worker, GError **error)
+{
+    bool was_used = worker->is_used;
+    worker->is_used = false;
+    return !was_used || db_copy_reset(worker->copy, error);
+}
+
+Memory *worker_memory(Worker *worker, const Case *test, GError **error)
+{
+    int64_t now = g_get_monotonic_time();
+    Memory *memory = g_hash_table_lookup(worker->memories, test);
+    if (now < worker->forgets_at && memory)
+        return memory;
+    if (now >= worker->forgets_at || g_hash_table_size(worker->memories) >= MOST_MEMORIES) {
+        if (!worker_reset(worker, error))
+            return NULL;
+        g_hash_table_remove_all(worker->memories);
+        worker->forgets_at = now + MEMORY_SECONDS * G_TIME_SPAN_SECOND;
+    }
+    g_hash_table_insert(worker->memories, (void *)test, memory = g_new0(Memory, 1));
+    return memory;
 }
 
 Worker *session_worker(Session *session, int index, GError **error)

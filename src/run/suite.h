@@ -24,10 +24,9 @@ typedef struct {
     bool runs_others_first;         /* than `tests`, in place of leaving them out */
     const GPtrArray *skipped;       /* the names of others that are left out even so; or NULL */
     bool stops_at_failure;
-    bool shows_output; /* on our standard error; else its end is kept */
-    double time_limit; /* seconds for it all; 0: none */
-    /* Runs each command in place of process_run; or NULL. */
-    bool (*launch)(const ProcessSpec *command, ProcessResult *result, void *data, GError **error);
+    bool shows_output;      /* on our standard error; else its end is kept */
+    double time_limit;      /* seconds for it all; 0: none */
+    ProcessLauncher launch; /* runs each command in place of process_run; or NULL */
     void *data;
 } SuiteSpec;
 

@@ -28,9 +28,6 @@ ProcessHook tap_sqlite_guard(TapListener *listener);
 
 SqlDialect tap_dialect(const Tap *tap);
 
-/* Adds what makes programs load one of our libraries to `environment`. */
-bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
-
 /* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
  * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */
 typedef struct TapLink TapLink;

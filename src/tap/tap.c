@@ -219,6 +219,12 @@ bool tap_can_place_later(Tap *tap, int process)
     return !marks_need_ancestors(&tap->marks, process);
 }
 
+bool tap_has_seen_sql(Tap *tap)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tap->lock);
+    return tap->result.statements;
+}
+
 void tap_set_mutant(Tap *tap, const char *id)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tap->lock);

@@ -83,6 +83,11 @@ const char *const *tap_environment(Tap *tap);
  * tap. */
 ProcessHook tap_guard(Tap *tap);
 
+/* Adds what makes programs load one of our libraries to `environment`, which frees with g_free. */
+bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
+
+bool tap_has_seen_sql(Tap *tap); /* in this run */
+
 /* Changes the mutant while the application runs, between two of its tests. */
 void tap_set_mutant(Tap *tap, const char *id);
 

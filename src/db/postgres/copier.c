@@ -6,12 +6,18 @@
 enum { FIRST_USER_OID = 16384, MAX_PAGES = 1000, ROWS_PER_PAGE = 291 };
 
 typedef struct {
+    DbSnapshot base;
+    char *files;
+} Snapshot;
+
+typedef struct {
     DbCopy base;
     PgWorker worker;
-    char *standing;       /* from read_standing, after the last reset */
-    bool marked;          /* `worker.before` holds a mark of this test */
-    bool before_is_clean; /* it holds the pristine state */
-    int temporaries;
+    char *standing;                  /* from read_standing, after the last reset */
+    bool marked;                     /* `worker.before` holds a mark of this test */
+    bool before_is_clean;            /* it holds the pristine state */
+    const Snapshot *restored, *held; /* that at the mark, and that in `worker.before`; or NULL */
+    int temporaries, snapshots;
     char **storage; /* by table: from read_storage on the pristine state, or NULL */
 } Copy;
 
@@ -99,11 +105,20 @@ static bool mark(DbCopy *base, GError **error)
     if (!drift.written)
         return true;
     copy->before_is_clean = false;
+    copy->restored = copy->held = NULL;
     return copy->marked = pg_clone_fill(&copy->worker, &copy->worker.before, &copy->worker.work, error);
 }
 
 static Db *connect_before(Copy *copy, GError **error)
 {
+    if (copy->restored && copy->restored != copy->held) {
+        copy->before_is_clean = false;
+        copy->held = NULL;
+        if (!pg_clone_fill(&copy->worker, &copy->worker.before, &(PgClone){.files = copy->restored->files},
+                           error))
+            return NULL;
+        copy->held = copy->restored;
+    }
     if (!copy->marked && !copy->before_is_clean &&
         !(copy->before_is_clean = pg_clone_fill(&copy->worker, &copy->worker.before, NULL, error)))
         return NULL;
@@ -278,21 +293,66 @@ static char *table_before(DbCopy *base, const DbTable *table, GError **error)
                  : g_steal_pointer(&name);
 }
 
+static bool refill(Copy *copy, PgClone *source, bool has_moved, GError **error)
+{
+    PgWorker *worker = &copy->worker;
+    g_clear_pointer(&copy->standing, g_free);
+    return pg_clone_fill(worker, &worker->work, source, error) &&
+           (!has_moved || pg_worker_configure(worker, error)) &&
+           (copy->standing = read_standing(copy, error));
+}
+
 static bool reset(DbCopy *base, GError **error)
 {
     Copy *copy = (Copy *)base;
     PgWorker *worker = &copy->worker;
     g_clear_pointer(&worker->work.db, db_close);
     copy->marked = false;
+    copy->restored = copy->held = NULL;
     Drift drift;
     if (!find_drift(copy, &drift, error) || !pg_worker_drop_own_databases(worker, error))
         return false;
-    if (!drift.written)
-        return true;
-    g_clear_pointer(&copy->standing, g_free);
-    return pg_clone_fill(worker, &worker->work, NULL, error) &&
-           (!drift.moved || pg_worker_configure(worker, error)) &&
-           (copy->standing = read_standing(copy, error));
+    return !drift.written || refill(copy, NULL, drift.moved, error);
+}
+
+static void free_snapshot(DbSnapshot *base)
+{
+    Snapshot *snapshot = (Snapshot *)base;
+    remove_path(snapshot->files);
+    g_free(snapshot->files);
+    g_free(snapshot);
+}
+
+/* It holds the database's files alone, so its standing must be the pristine one. */
+static DbSnapshot *take_snapshot(DbCopy *base)
+{
+    Copy *copy = (Copy *)base;
+    const PgWorker *worker = &copy->worker;
+    g_autofree char *standing = copy->marked && worker->before.files ? read_standing(copy, NULL) : NULL;
+    if (!standing || g_strcmp0(standing, copy->standing) != 0)
+        return NULL;
+    Snapshot *snapshot = g_new(Snapshot, 1);
+    *snapshot =
+        (Snapshot){{free_snapshot}, g_strdup_printf("%s-%d", worker->before.files, ++copy->snapshots)};
+    if (!pg_mirror_save(snapshot->files, worker->before.files, worker->pristine->files)) {
+        free_snapshot(&snapshot->base);
+        return NULL;
+    }
+    copy->restored = copy->held = snapshot;
+    return &snapshot->base;
+}
+
+static bool restore(DbCopy *base, const DbSnapshot *snapshot, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    PgWorker *worker = &copy->worker;
+    g_clear_pointer(&worker->work.db, db_close);
+    copy->marked = true;
+    copy->restored = (const Snapshot *)snapshot;
+    g_autofree char *standing = pg_worker_end_sessions(worker, error) ? read_standing(copy, error) : NULL;
+    return standing && pg_worker_drop_own_databases(worker, error) &&
+           refill(copy, &(PgClone){.files = copy->restored->files}, g_strcmp0(standing, copy->standing) != 0,
+                  error);
 }
 
 const DbCopier db_postgres_copier = {
@@ -307,4 +367,6 @@ const DbCopier db_postgres_copier = {
     .changes = find_changes,
     .table_before = table_before,
     .reset = reset,
+    .snapshot = take_snapshot,
+    .restore = restore,
 };

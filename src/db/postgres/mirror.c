@@ -97,3 +97,13 @@ bool pg_mirror_update(const char *to, const char *from, GError **error)
     }
     return true;
 }
+
+bool pg_mirror_save(const char *to, const char *from, const char *pristine)
+{
+    g_autoptr(GPtrArray) changed = pg_mirror_differences(from, pristine);
+    g_autoptr(DIR) source = opendir(pristine), target = mkdir(to, 0700) == 0 ? opendir(to) : NULL;
+    for (const struct dirent *entry; source && target && (entry = readdir(source));)
+        if (!g_ptr_array_find_with_equal_func(changed, entry->d_name, g_str_equal, NULL))
+            linkat(dirfd(source), entry->d_name, dirfd(target), entry->d_name, 0);
+    return pg_mirror_update(to, from, NULL);
+}

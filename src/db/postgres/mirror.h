@@ -14,4 +14,8 @@ bool pg_mirror_compare(const char *a, const char *b, const char *name, uint32_t 
 /* Makes `to` equal to `from`, by writing the pages that differ. */
 bool pg_mirror_update(const char *to, const char *from, GError **error);
 
+/* Makes a folder `to` equal to `from`, for reading only. It shares the files that `from` has of `pristine`.
+ */
+bool pg_mirror_save(const char *to, const char *from, const char *pristine);
+
 enum { PG_PAGE_SIZE = 8192, PG_SEGMENT_PAGES = 131072 };

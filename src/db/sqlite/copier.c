@@ -1,15 +1,23 @@
 /* A copy is a file. The pages that an application wrote lead to the rows that it changed, and putting them
  * back undoes it. */
+#include "base/random.h"
 #include "db/sqlite/connection.h"
 #include "db/sqlite/pristine.h"
 #include "db/sqlite/trees.h"
 #include "db/sqlite/watch.h"
 #include "sql/format.h"
 
+#include <sys/mman.h>
+
 typedef struct {
     uint32_t root;
     bool has_rowid;
 } Tree;
+
+typedef struct {
+    DbSnapshot base;
+    Overlay overlay;
+} Snapshot;
 
 typedef struct {
     DbCopy base;
@@ -24,8 +32,9 @@ typedef struct {
     TempFolder *mark_folder;
     PageFile mark;
     GHashTable *mark_dirty;
-    Db *marked;       /* NULL while the state at the mark is the pristine one */
-    bool sees_before; /* `db` has that state attached */
+    Db *marked;                     /* NULL while the state at the mark is the pristine one */
+    bool sees_before;               /* `db` has that state attached */
+    const Overlay *restored, *held; /* of the snapshot at the mark, and of that in the second file; or NULL */
 } Copy;
 
 static const char definitions[] = "SELECT type, name, sql FROM main.sqlite_schema"
@@ -83,6 +92,23 @@ static const PageFile *file_before(const Copy *copy)
     return copy->marked ? &copy->mark : &copy->pristine->file;
 }
 
+/* After a restore, most runs never ask for the state at the mark. */
+static bool fill_mark(Copy *copy, GError **error)
+{
+    const Overlay *overlay = copy->restored;
+    if (!overlay || overlay == copy->held)
+        return true;
+    g_clear_pointer(&copy->marked, db_close);
+    copy->held = NULL;
+    page_set_add_all(copy->mark_dirty, overlay->pages);
+    if (!page_file_patch(&copy->mark, &copy->pristine->file, copy->mark_dirty, error) ||
+        !page_file_patch(&copy->mark, &overlay->file, overlay->pages, error) ||
+        !(copy->marked = sqlite_open_frozen(copy->mark.path, error)))
+        return false;
+    copy->held = overlay;
+    return true;
+}
+
 static Db *connection(DbCopy *base, GError **error)
 {
     Copy *copy = (Copy *)base;
@@ -118,6 +144,7 @@ static bool mark(DbCopy *base, GError **error)
     if (!settle(copy, error))
         return false;
     g_clear_pointer(&copy->marked, db_close);
+    copy->restored = copy->held = NULL;
     if (!g_hash_table_size(copy->watch.dirty))
         return true;
     const PageFile *file = &copy->watch.file;
@@ -214,7 +241,7 @@ static bool has_layout(const Copy *copy, Db *db)
 static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
 {
     Copy *copy = (Copy *)base;
-    if (!settle(copy, error))
+    if (!settle(copy, error) || !fill_mark(copy, error))
         return false;
     if (!g_hash_table_size(copy->watch.dirty))
         return true;
@@ -233,8 +260,9 @@ static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
 static char *table_before(DbCopy *base, const DbTable *table, GError **error)
 {
     Copy *copy = (Copy *)base;
-    if (!copy->sees_before && copy->db &&
-        !sqlite_attach_frozen(copy->db, file_before(copy)->path, "dbassay_before", error))
+    if (!fill_mark(copy, error) ||
+        (!copy->sees_before && copy->db &&
+         !sqlite_attach_frozen(copy->db, file_before(copy)->path, "dbassay_before", error)))
         return NULL;
     copy->sees_before = true;
     return g_strconcat("dbassay_before.", table->sql_name, NULL);
@@ -246,7 +274,59 @@ static bool reset(DbCopy *base, GError **error)
     g_clear_pointer(&copy->db, db_close);
     g_clear_pointer(&copy->marked, db_close);
     copy->sees_before = false;
-    return watch_restore(&copy->watch, error);
+    copy->restored = copy->held = NULL;
+    return watch_restore(&copy->watch, NULL, error);
+}
+
+static void free_snapshot(DbSnapshot *base)
+{
+    Snapshot *snapshot = (Snapshot *)base;
+    page_file_close(&snapshot->overlay.file);
+    g_hash_table_unref(snapshot->overlay.pages);
+    g_free(snapshot);
+}
+
+static DbSnapshot *take_snapshot(DbCopy *base)
+{
+    Copy *copy = (Copy *)base;
+    if (!copy->marked)
+        return NULL;
+    Snapshot *snapshot = g_new(Snapshot, 1);
+    PageFile file = {memfd_create("snapshot", MFD_CLOEXEC), g_strdup("a snapshot"), copy->mark.page_size};
+    *snapshot = (Snapshot){{free_snapshot}, {file, page_set_new()}};
+    page_set_add_all(snapshot->overlay.pages, copy->watch.dirty);
+    if (page_file_patch(&file, &copy->mark, copy->watch.dirty, NULL))
+        return &snapshot->base;
+    free_snapshot(&snapshot->base);
+    return NULL;
+}
+
+static bool restore(DbCopy *base, const DbSnapshot *snapshot, GError **error)
+{
+    Copy *copy = (Copy *)base;
+    g_clear_pointer(&copy->db, db_close);
+    copy->sees_before = false;
+    copy->restored = &((const Snapshot *)snapshot)->overlay;
+    return watch_restore(&copy->watch, copy->restored, error);
+}
+
+static uint64_t digest(DbCopy *base)
+{
+    Copy *copy = (Copy *)base;
+    if (!settle(copy, NULL))
+        return 0;
+    const PageFile *file = &copy->watch.file;
+    g_autofree char *bytes = g_malloc(file->page_size);
+    uint64_t sum = random_at(0, (uint64_t)page_file_size(file));
+    GHashTableIter pages;
+    g_hash_table_iter_init(&pages, copy->watch.dirty);
+    for (void *page; g_hash_table_iter_next(&pages, &page, NULL);) {
+        uint32_t number = GPOINTER_TO_UINT(page);
+        if (!page_file_read(file, (int64_t)(number - 1) * file->page_size, bytes, file->page_size))
+            return 0;
+        sum += random_hash(number, bytes, file->page_size);
+    }
+    return sum;
 }
 
 const DbCopier db_sqlite_copier = {
@@ -261,4 +341,7 @@ const DbCopier db_sqlite_copier = {
     .changes = find_changes,
     .table_before = table_before,
     .reset = reset,
+    .snapshot = take_snapshot,
+    .restore = restore,
+    .digest = digest,
 };

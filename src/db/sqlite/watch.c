@@ -22,7 +22,7 @@ bool watch_start(Watch *watch, const PageFile *original, const char *name, GErro
         (PageFile){-1, g_build_filename(temp_folder_path(watch->folder), name, NULL), original->page_size};
     watch->journals = journals_new(&watch->file);
     watch->dirty = page_set_new();
-    return watch_restore(watch, error);
+    return watch_restore(watch, NULL, error);
 }
 
 void watch_stop(Watch *watch)
@@ -99,7 +99,7 @@ static void remove_others(const Watch *watch, bool keep_file)
 }
 
 /* A connection that was left open keeps the old file, which then has no name. */
-bool watch_restore(Watch *watch, GError **error)
+bool watch_restore(Watch *watch, const Overlay *overlay, GError **error)
 {
     bool known = journals_collect(watch->journals, watch->dirty);
     bool keep =
@@ -109,9 +109,13 @@ bool watch_restore(Watch *watch, GError **error)
     bool done = keep ? find_dirty_pages(watch, known, error) &&
                            page_file_patch(&watch->file, watch->original, watch->dirty, error)
                      : page_file_replace(&watch->file, watch->original, error);
+    g_hash_table_remove_all(watch->dirty);
+    if (done && overlay) {
+        page_set_add_all(watch->dirty, overlay->pages);
+        done = page_file_patch(&watch->file, &overlay->file, overlay->pages, error);
+    }
     if (!done)
         unlink(watch->file.path); /* so that the next attempt starts anew */
-    g_hash_table_remove_all(watch->dirty);
     journals_arm(watch->journals);
     return done;
 }

@@ -25,4 +25,11 @@ bool watch_needs_recovery(const Watch *watch);
 /* Brings `dirty` up to date, after recovery. A file that was deleted becomes an empty one. */
 bool watch_collect(Watch *watch, GError **error);
 
-bool watch_restore(Watch *watch, GError **error);
+/* Some pages of a file, in their places. */
+typedef struct {
+    PageFile file;
+    GHashTable *pages;
+} Overlay;
+
+/* Back to the original, with the overlay on it unless that is NULL. */
+bool watch_restore(Watch *watch, const Overlay *overlay, GError **error);
