@@ -28,6 +28,11 @@ static const char *const as_written[] = {"-Xclang",
                                          "-c",
                                          NULL};
 
+/* For runtime/c/check_runner.c. */
+static const char hooks_check[] =
+    "-Wl,--wrap=_tcase_add_test,--wrap=suite_add_tcase,--wrap=srunner_init_logging,"
+    "--wrap=log_test_start,--wrap=log_test_end";
+
 static void add(GPtrArray *command, const char *const *words)
 {
     for (; *words; words++)
@@ -107,7 +112,7 @@ static int build(const CommandLine *line, Arena *arena, GError **error)
     if (line->makes_code && line->links) {
         if (!(runtime = runtime_path("libdbassay-c.a", error)))
             return 1;
-        add(command, (const char *[]){"-x", "none", runtime, NULL});
+        add(command, (const char *[]){"-x", "none", runtime, hooks_check, NULL});
     }
     return run(command, error);
 }

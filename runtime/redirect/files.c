@@ -15,10 +15,12 @@ typedef struct Route {
 
 static const Route *_Atomic routes;
 static char folder[PATH_MAX];
+static const char *unwatched_copy;
 
 __attribute__((constructor)) static void start(void)
 {
     const char *marks = getenv("DBASSAY_MARKS"), *name = marks ? strrchr(marks, '/') : NULL;
+    unwatched_copy = getenv(WIRE_UNWATCHED);
     if (name)
         snprintf(folder, sizeof folder, "%.*s", (int)(name - marks), marks);
 }
@@ -76,7 +78,7 @@ static bool is_like_sqlite(const char *path, int flags)
 static int open_routed(const char *path, int flags, va_list rest)
 {
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-    if (!is_like_sqlite(path, flags))
+    if (!is_like_sqlite(path, flags) || (unwatched_copy && strcmp(path, unwatched_copy) == 0))
         return openat(AT_FDCWD, path, flags, mode);
     char other[PATH_MAX];
     return *suffix_of(path) || learn_route(path)

@@ -18,6 +18,7 @@ typedef struct {
 } KeptFile;
 
 RealLibrary real;
+const char *unwatched_copy;
 
 static char folder[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -182,5 +183,6 @@ __attribute__((constructor)) static void start(void)
     real.end = (uintptr_t)map->l_ld;
     const char *name = strrchr(self.dli_fname, '/');
     snprintf(folder, sizeof folder, "%.*s/..", name ? (int)(name - self.dli_fname) : 0, self.dli_fname);
+    unwatched_copy = getenv(WIRE_UNWATCHED);
     pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -28,6 +28,7 @@ typedef struct {
 } RealLibrary;
 
 extern RealLibrary real;
+extern const char *unwatched_copy; /* of WIRE_UNWATCHED, or NULL */
 
 /* SQLite runs statements of its own through the same functions, for its schema, full-text search and VACUUM.
  */

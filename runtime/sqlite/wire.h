@@ -15,6 +15,8 @@
 
 /* The stand-in is loaded through a link in lib/ of a tap's folder. These are in that folder. */
 #define WIRE_SOCKET "sqlite"
+/* For a run whose SQL is of no interest: the path of the copy, which may be opened without asking. */
+#define WIRE_UNWATCHED "DBASSAY_UNWATCHED"
 #define WIRE_MARKS "marks"
 #define WIRE_TALLY "tally"
 

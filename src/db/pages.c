@@ -21,6 +21,14 @@ void page_set_add_all(GHashTable *set, GHashTable *others)
         g_hash_table_add(set, page);
 }
 
+void page_set_remove_all(GHashTable *set, GHashTable *others)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, others);
+    for (void *page; g_hash_table_iter_next(&each, &page, NULL);)
+        g_hash_table_remove(set, page);
+}
+
 static bool fail(const char *verb, const PageFile *file, GError **error)
 {
     return error_set(error, ERROR_FAILURE, "cannot %s %s: %s", verb, file->path, g_strerror(errno));

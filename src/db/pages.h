@@ -24,6 +24,7 @@ static inline bool page_set_has(GHashTable *set, uint32_t page)
 }
 
 void page_set_add_all(GHashTable *set, GHashTable *others);
+void page_set_remove_all(GHashTable *set, GHashTable *others);
 
 static inline uint32_t big_endian_32(const uint8_t *at)
 {

@@ -12,7 +12,7 @@ typedef struct {
     const AttemptSpec *spec;
     Attempt *attempt;
     const char *sql;            /* the id of a SQL mutant */
-    const char *environment[3]; /* a C mutant's setting, and a probe's */
+    const char *environment[3]; /* a C mutant's setting, and one for the tap */
 } Run;
 
 void attempt_clear(Attempt *attempt)
@@ -181,6 +181,9 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
                {mutant && mutant->setting ? mutant->setting : MUTANT_VARIABLE "="}};
     if (!run.tap)
         return false;
+    if (mutant && !mutant->sql)
+        run.environment[1] =
+            arena_own(&attempt->arena, tap_unwatched_setting(db_copy_address(worker_copy(worker))), g_free);
     if (spec->probes)
         run.environment[1] = arena_printf(&attempt->arena, "DBASSAY_RISKS=%s", tap_folder(run.tap));
     bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);

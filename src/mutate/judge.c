@@ -92,11 +92,14 @@ static bool has_failure(const Attempt *attempt)
 /* A suite's test may need others before it. So the tests up to the killer must pass in that order without
  * the mutant. */
 static bool passes_unmutated(Analysis *analysis, Worker *worker, const AttemptSpec *failed,
-                             const Test *killer, bool *passes, GError **error)
+                             const GPtrArray *results, const Test *killer, bool *passes, GError **error)
 {
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     uint64_t hash = failed->is_afresh;
-    FOR_EACH(Test, test, failed->tests) {
+    FOR_EACH(const StoreTest, result, results) {
+        Test *test = analysis_test(analysis, result->name);
+        if (!test || test == &analysis->fixture)
+            continue;
         g_ptr_array_add(tests, test);
         hash = random_at(hash, test->index);
         if (test == killer)
@@ -216,7 +219,8 @@ static bool try_chosen(Analysis *analysis, Worker *worker, const AttemptSpec *sp
     *is_conclusive |= attempt->mutant_ran && attempt->results->len == 1 && killers->len &&
                       killers->pdata[0] == &analysis->fixture;
     return *is_conclusive || !attempt->mutant_ran || !killers->len ||
-           passes_unmutated(analysis, worker, spec, killers->pdata[killers->len - 1], is_conclusive, error);
+           passes_unmutated(analysis, worker, spec, attempt->results, killers->pdata[killers->len - 1],
+                            is_conclusive, error);
 }
 
 bool judge_mutant(Analysis *analysis, Worker *worker, Mutant *mutant, GError **error)

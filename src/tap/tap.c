@@ -1,4 +1,5 @@
 /* A tap's runs: its listener, marks and mutant. */
+#include "../runtime/sqlite/wire.h"
 #include "base/cleanup.h"
 #include "base/runtime.h"
 #include "tap/log.h"
@@ -217,6 +218,11 @@ bool tap_can_place_later(Tap *tap, int process)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tap->lock);
     return !marks_need_ancestors(&tap->marks, process);
+}
+
+char *tap_unwatched_setting(const DbUrl *copy)
+{
+    return g_strconcat(WIRE_UNWATCHED "=", copy->path, NULL);
 }
 
 bool tap_has_seen_sql(Tap *tap)

@@ -86,6 +86,9 @@ ProcessHook tap_guard(Tap *tap);
 /* Adds what makes programs load one of our libraries to `environment`, which frees with g_free. */
 bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
 
+/* The setting that spares a run on `copy` the cost of reporting its SQL, where a tap can. Free it. */
+char *tap_unwatched_setting(const DbUrl *copy);
+
 bool tap_has_seen_sql(Tap *tap); /* in this run */
 
 /* Changes the mutant while the application runs, between two of its tests. */

@@ -134,8 +134,9 @@ static void unreliable_tests_kill_nothing(void **state)
         "$(wc -l < runs) -lt 3\"]\n"
         "- name: one at a time\n"
         "  command: [sh, -c, \"sqlite3 app.db 'SELECT 1 FROM orders WHERE id > 2'; ln -sn $DATABASE_URL "
-        "$PPID; test $(readlink $PPID) = $DATABASE_URL\"]\n");
+        "first; test $(readlink first) = $DATABASE_URL\"]\n");
     cli_run(cli, 1, "test --db app.db");
+    assert_int_equal(remove(cli_path(cli, "first")), 0);
     const char *out = cli_run(cli, 0, "mutate --kinds sql --jobs 2 --show 0")->out->str;
     assert_contains(out, "\"wrong\" fails without a mutant");
     assert_contains(out, "\"passes twice\" is flaky");
@@ -232,6 +233,76 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
     assert_contains(cli_run(cli, 2, "mutate")->err->str, "could harm that server");
 }
 
+/* Each counts its starts with a library, and takes its arguments and its input from the case. */
+static void programs_of_cases_are_forked_and_keep_their_verdicts(void **state)
+{
+    static const char *const programs[][4] = {
+        {PYTHON " app", "PYTHONPATH", "counter.py",
+         "import sqlite3, sys\nimport counter\ndb = sqlite3.connect('app.db')\n"
+         "print(db.execute('UPDATE orders SET paid = ? WHERE total > ?', (input(), sys.argv[1])).rowcount)\n"
+         "db.commit()\n"},
+        {"ruby app", "RUBYLIB", "counter.rb",
+         "require 'counter'\n"
+         "exec 'sqlite3', 'app.db', \"UPDATE orders SET paid = #{$stdin.read} WHERE total > #{ARGV[0]};"
+         " SELECT changes()\"\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autoptr(Cli) cli = project(), elsewhere = cli_new();
+        g_autofree char *cases = g_strdup_printf(
+            "command: %s\ngiven: {orders: {id: 4, total: $total, paid: 0}}\ncases:\n"
+            "- {name: a, args: '60', stdin: '2', params: {total: 60},\n"
+            "   expect: {stdout: '1', changes: {orders: {updated: {where: {id: 3}, set: {paid: 2}}}}}}\n"
+            "- {name: b, args: '80', stdin: '3', params: {total: 90},\n"
+            "   expect: {stdout: '1', changes: {orders: {updated: {where: {id: 4}, set: {paid: 3}}}}}}\n",
+            programs[i][0]);
+        g_autofree char *variable = g_strconcat(programs[i][1], "=", cli_path(elsewhere, "."), NULL);
+        g_autofree char *comment = g_strnfill(20000, '#'),
+                        *script = g_strconcat(comment, "\n", programs[i][3], NULL);
+        cli_write(cli, "cases.yaml", cases);
+        cli_write(cli, "app", script);
+        cli_write(elsewhere, programs[i][2],
+                  i ? "File.write('starts.log', '.', mode: 'a')"
+                    : "with open('starts.log', 'a') as log: log.write('.')");
+        cli_set_variable(cli, variable);
+        cli_run(cli, 0, "test --db app.db");
+        cli_write(cli, "starts.log", "");
+        g_autofree char *quick = verdicts(cli, "--kinds sql --jobs 1");
+        assert_string_equal(cli_read(cli, "starts.log"), "..");
+        g_autofree char *slow = verdicts(cli, "--kinds sql --exhaustive");
+        assert_string_equal(quick, slow);
+        assert_contains(quick, "drop-assignment paid = ?: killed");
+    }
+}
+
+static void tests_of_check_are_marked_and_chosen(void **state)
+{
+    if (!g_file_test(compiler, G_FILE_TEST_EXISTS))
+        skip();
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "sums.h",
+              "static int sum(int a, int b)\n{\n    return a + b;\n}\n"
+              "static int product(int a, int b)\n{\n    return a * b;\n}\n");
+    cli_write(cli, "up.c",
+              "#include <check.h>\n#include <stdio.h>\n#include \"sums.h\"\n"
+              "#define TEST(name, holds) START_TEST(name) { FILE *log = fopen(\"ran.log\", \"a\"); "
+              "fputs(#name, log); fclose(log); ck_assert(holds); } END_TEST\n"
+              "TEST(a, sum(2, 2) == 4)\nTEST(b, product(2, 1) == 2)\nTEST(c, 0)\n"
+              "int main(void)\n{\n    Suite *all = suite_create(\"all\");\n"
+              "    TCase *one = tcase_create(\"one\"), *two = tcase_create(\"two\");\n"
+              "    suite_add_tcase(all, one);\n    tcase_add_test(one, a);\n    tcase_add_test(one, b);\n"
+              "    tcase_add_test(two, c);\n    suite_add_tcase(all, two);\n"
+              "    SRunner *runner = srunner_create(all);\n    srunner_run_all(runner, CK_SILENT);\n"
+              "    return srunner_ntests_failed(runner);\n}\n");
+    compile_up(cli, "-Wl,-lcheck_pic,-lsubunit,-lm");
+    cli_write(cli, "order.txt", "up.c:c\nup.c:b\n");
+    cli_run(cli, 1, "test --tests order.txt -- ./up");
+    assert_string_equal(cli_read(cli, "ran.log"), "cb");
+    assert_contains(cli_run(cli, 1, "test -- ./up")->out->str, "up.c:c");
+    const char *out = cli_run(cli, 0, "mutate --operators arithmetic --filter sums.h")->out->str;
+    assert_contains(out, "  - return a * b;\n  + return a / b;\n  run by up.c:b\n");
+    assert_contains(out, "1 killed, 1 survived");
+}
+
 static const char CONSTRAINED[] =
     "CREATE TABLE teams (id INT NOT NULL PRIMARY KEY, name VARCHAR(30) NOT NULL UNIQUE, motto VARCHAR(9));\n"
     "CREATE TABLE users (id INT, team INT NOT NULL, email VARCHAR(60), age INT CHECK (age BETWEEN 13 AND "
@@ -319,6 +390,8 @@ int main(void)
         cmocka_unit_test(a_test_that_is_flaky_later_loses_its_kills),
         cmocka_unit_test(python_suites_are_forked_and_keep_their_verdicts),
         cmocka_unit_test(c_mutants_are_switched_on_at_run_time),
+        cmocka_unit_test(programs_of_cases_are_forked_and_keep_their_verdicts),
+        cmocka_unit_test(tests_of_check_are_marked_and_chosen),
         cmocka_unit_test(the_invalid_script_kills_weaker_schemas),
         cmocka_unit_test(a_rebuilt_sqlite_table_keeps_the_rest),
     };

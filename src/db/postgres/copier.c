@@ -10,6 +10,21 @@ typedef struct {
     char *files;
 } Snapshot;
 
+/* How the application's database differs from the pristine one. */
+typedef struct {
+    bool written;  /* at all, as far as we can tell */
+    bool catalogs; /* so there may have been DDL */
+    bool moved;    /* its standing has changed, so it may be another database */
+} Drift;
+
+/* What is compared, page by page where that is possible. */
+typedef struct {
+    Drift drift;
+    Db *before, *after; /* the worker's connections; NULL if nothing was written */
+    GPtrArray *names;   /* of the files that may differ; NULL if whole tables are compared */
+    bool schema_changed;
+} Comparison;
+
 typedef struct {
     DbCopy base;
     PgWorker worker;
@@ -17,9 +32,23 @@ typedef struct {
     bool marked;                     /* `worker.before` holds a mark of this test */
     bool before_is_clean;            /* it holds the pristine state */
     const Snapshot *restored, *held; /* that at the mark, and that in `worker.before`; or NULL */
+    Comparison ended;                /* of the last call for changes, until the next mark or reset */
     int temporaries, snapshots;
     char **storage; /* by table: from read_storage on the pristine state, or NULL */
 } Copy;
+
+static void comparison_clear(Comparison *comparison)
+{
+    g_clear_pointer(&comparison->names, g_ptr_array_unref);
+    *comparison = (Comparison){0};
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
+
+static void disconnect(Copy *copy)
+{
+    comparison_clear(&copy->ended);
+    g_clear_pointer(&copy->worker.work.db, db_close);
+}
 
 /* What the server keeps about the role and its database outside that database's files. On the user's server,
  * where we cannot see those, it also tells whether anyone has written. */
@@ -52,6 +81,7 @@ static bool open_copy(DbCopy *base, DbPristine *pristine, GError **error)
 static void close_copy(DbCopy *base)
 {
     Copy *copy = (Copy *)base;
+    disconnect(copy);
     pg_worker_stop(&copy->worker);
     for (guint i = 0; base->schema && i < base->schema->tables->len; i++)
         g_free(copy->storage[i]);
@@ -70,13 +100,6 @@ static Db *connection(DbCopy *base, GError **error)
 {
     return connect_to((Copy *)base, &((Copy *)base)->worker.work, error);
 }
-
-/* How the application's database differs from the pristine one. */
-typedef struct {
-    bool written;  /* at all, as far as we can tell */
-    bool catalogs; /* so there may have been DDL */
-    bool moved;    /* its standing has changed, so it may be another database */
-} Drift;
 
 static bool find_drift(const Copy *copy, Drift *drift, GError **error)
 {
@@ -98,7 +121,7 @@ static bool find_drift(const Copy *copy, Drift *drift, GError **error)
 static bool mark(DbCopy *base, GError **error)
 {
     Copy *copy = (Copy *)base;
-    g_clear_pointer(&copy->worker.work.db, db_close);
+    disconnect(copy);
     Drift drift;
     if (!find_drift(copy, &drift, error))
         return false;
@@ -164,34 +187,15 @@ static bool find_pages(const Copy *copy, const char *storage, const GPtrArray *n
     return true;
 }
 
-/* What is compared, page by page where that is possible. */
-typedef struct {
-    Copy *copy;
-    Drift drift;
-    Db *before, *after;
-    GPtrArray *names; /* of the files that may differ; NULL if whole tables are compared */
-    bool schema_changed;
-} Comparison;
-
-static void comparison_clear(Comparison *comparison)
-{
-    db_close(comparison->after);
-    g_clear_pointer(&comparison->names, g_ptr_array_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
-
-/* Leaves `after` NULL if nothing was written. */
 static bool start_comparison(Comparison *comparison, Copy *copy, GError **error)
 {
     PgWorker *worker = &copy->worker;
-    comparison->copy = copy;
     if (!find_drift(copy, &comparison->drift, error))
         return false;
     if (!comparison->drift.written)
         return true;
-    /* A new session, since a test's own SQL may have changed the settings of ours. */
     if (!(comparison->before = connect_before(copy, error)) ||
-        !(comparison->after = pg_clone_connect(worker, &worker->work, error)))
+        !(comparison->after = connect_to(copy, &worker->work, error)))
         return false;
     bool by_pages = worker->work.files && !comparison->drift.moved;
     if (comparison->drift.catalogs) {
@@ -209,11 +213,11 @@ static bool start_comparison(Comparison *comparison, Copy *copy, GError **error)
 }
 
 /* As find_pages; *pages stays NULL also if the whole table must be compared for another reason. */
-static bool find_table_pages(const Comparison *comparison, const DbTable *table, char **pages, GError **error)
+static bool find_table_pages(Copy *copy, const Comparison *comparison, const DbTable *table, char **pages,
+                             GError **error)
 {
     if (!comparison->names)
         return true;
-    Copy *copy = comparison->copy;
     char **storage = &copy->storage[table->index];
     if (!comparison->drift.catalogs && !*storage &&
         !(*storage = read_storage(comparison->before, table, error)))
@@ -238,20 +242,23 @@ static char *select_pages(const DbTable *table, const char *pages)
 
 static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
 {
-    g_auto(Comparison) comparison = {0};
-    if (!start_comparison(&comparison, (Copy *)base, error))
+    Copy *copy = (Copy *)base;
+    /* A new session, since a test's own SQL may have changed the settings of ours. */
+    disconnect(copy);
+    Comparison *comparison = &copy->ended;
+    if (!start_comparison(comparison, copy, error))
         return false;
-    changes->schema_changed = comparison.schema_changed;
-    if (comparison.after && !comparison.names)
-        return db_changes_of_all(changes, base->schema, comparison.before, comparison.after, error);
-    for (guint i = 0; comparison.after && i < base->schema->tables->len; i++) {
+    changes->schema_changed = comparison->schema_changed;
+    if (comparison->after && !comparison->names)
+        return db_changes_of_all(changes, base->schema, comparison->before, comparison->after, error);
+    for (guint i = 0; comparison->after && i < base->schema->tables->len; i++) {
         const DbTable *table = base->schema->tables->pdata[i];
         g_autofree char *pages = NULL;
-        if (!find_table_pages(&comparison, table, &pages, error))
+        if (!find_table_pages(copy, comparison, table, &pages, error))
             return false;
         g_autofree char *rows = !pages || *pages ? select_pages(table, pages) : NULL;
         if (rows &&
-            !db_changes_between(changes, table, comparison.before, rows, comparison.after, rows, error))
+            !db_changes_between(changes, table, comparison->before, rows, comparison->after, rows, error))
             return false;
     }
     return true;
@@ -276,16 +283,18 @@ static bool transfer(PGconn *from, const DbTable *table, const char *rows, PGcon
 static char *table_before(DbCopy *base, const DbTable *table, GError **error)
 {
     Copy *copy = (Copy *)base;
-    g_auto(Comparison) comparison = {0};
+    g_auto(Comparison) own = {0};
+    const Comparison *comparison = copy->ended.after ? &copy->ended : &own;
     g_autofree char *pages = NULL;
-    if (!start_comparison(&comparison, copy, error) || !find_table_pages(&comparison, table, &pages, error))
+    if ((comparison == &own && !start_comparison(&own, copy, error)) ||
+        !find_table_pages(copy, comparison, table, &pages, error))
         return NULL;
-    if (!comparison.after || (pages && !*pages))
+    if (!comparison->after || (pages && !*pages))
         return g_strdup(table->sql_rows);
     g_autofree char *rows = select_pages(table, pages);
     g_autofree char *name = g_strdup_printf("pg_temp.dbassay_before_%d", ++copy->temporaries);
     Db *db = connection(base, error);
-    if (!db || !transfer(((PgDb *)comparison.before)->link, table, rows, ((PgDb *)db)->link, name, error))
+    if (!db || !transfer(((PgDb *)comparison->before)->link, table, rows, ((PgDb *)db)->link, name, error))
         return NULL;
     return pages ? g_strdup_printf(
                        "(SELECT * FROM %s WHERE (ctid::text::point)[0] <> ALL ('{%s}') UNION ALL TABLE %s)",
@@ -306,7 +315,7 @@ static bool reset(DbCopy *base, GError **error)
 {
     Copy *copy = (Copy *)base;
     PgWorker *worker = &copy->worker;
-    g_clear_pointer(&worker->work.db, db_close);
+    disconnect(copy);
     copy->marked = false;
     copy->restored = copy->held = NULL;
     Drift drift;
@@ -346,7 +355,7 @@ static bool restore(DbCopy *base, const DbSnapshot *snapshot, GError **error)
 {
     Copy *copy = (Copy *)base;
     PgWorker *worker = &copy->worker;
-    g_clear_pointer(&worker->work.db, db_close);
+    disconnect(copy);
     copy->marked = true;
     copy->restored = (const Snapshot *)snapshot;
     g_autofree char *standing = pg_worker_end_sessions(worker, error) ? read_standing(copy, error) : NULL;

@@ -106,6 +106,8 @@ bool watch_restore(Watch *watch, const Overlay *overlay, GError **error)
         is_in_place(&watch->file) && !watch_is_shared(watch) && fchmod(watch->file.descriptor, 0600) == 0;
     make_folder(watch);
     remove_others(watch, keep);
+    if (overlay)
+        page_set_remove_all(watch->dirty, overlay->pages);
     bool done = keep ? find_dirty_pages(watch, known, error) &&
                            page_file_patch(&watch->file, watch->original, watch->dirty, error)
                      : page_file_replace(&watch->file, watch->original, error);
