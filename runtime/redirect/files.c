@@ -78,10 +78,10 @@ static bool is_like_sqlite(const char *path, int flags)
 static int open_routed(const char *path, int flags, va_list rest)
 {
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-    if (!is_like_sqlite(path, flags) || (unwatched_copy && strcmp(path, unwatched_copy) == 0))
+    if (!is_like_sqlite(path, flags))
         return openat(AT_FDCWD, path, flags, mode);
     char other[PATH_MAX];
-    return *suffix_of(path) || learn_route(path)
+    return *suffix_of(path) || (unwatched_copy && strcmp(path, unwatched_copy) == 0) || learn_route(path)
                ? openat(AT_FDCWD, routed(path, other), flags | WIRE_ROUTED_FLAG, mode)
                : -1;
 }

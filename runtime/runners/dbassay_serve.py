@@ -16,7 +16,7 @@ MOST_ORDER_BYTES = 32768
 def is_own(module: str) -> bool:
     """The project's own modules are left to each child, as they may run SQL."""
     here = os.getcwd() + os.sep
-    folders = [folder for folder in sys.path if (folder + os.sep).startswith(here) and "-packages" not in folder]
+    folders = [path for path in sys.path if (path + os.sep).startswith(here) and "-packages" not in path]
     folders.append(os.path.dirname(os.path.realpath(sys.argv[0])))
     return bool(importlib.machinery.PathFinder.find_spec(module.partition(".")[0], folders))
 

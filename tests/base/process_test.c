@@ -135,6 +135,22 @@ static void removal_spares_live_folders_and_what_links_lead_to(G_GNUC_UNUSED voi
     assert_int_equal(count_entries(kept), 1);
 }
 
+/* The first is cut short, and the second ends by itself. */
+static void a_child_with_a_session_of_its_own_is_killed_too(G_GNUC_UNUSED void **state)
+{
+    static const char *const scripts[] = {"env -i setsid sh -c 'echo $$; exec sleep 60 >&- 2>&-'; sleep 60",
+                                          "(setsid sh -c 'echo $$; exec sleep 60' &) | head -1"};
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_auto(ProcessResult) result = {0};
+        run(&(ProcessSpec){(const char *[]){"sh", "-c", scripts[i], NULL}, .time_limit = i ? 0 : 2}, &result);
+        int status = 0;
+        pid_t stray = (pid_t)g_ascii_strtoll(result.out->str, NULL, 10);
+        assert_int_equal(waitpid(stray, &status, 0), stray);
+        assert_int_equal(WTERMSIG(status), SIGKILL);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -144,6 +160,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(never_runs_an_unprivileged_child_as_root),
         cmocka_unit_test(names_a_missing_program),
         cmocka_unit_test(nothing_outlives_a_signal),
+        cmocka_unit_test(a_child_with_a_session_of_its_own_is_killed_too),
         cmocka_unit_test(removal_spares_live_folders_and_what_links_lead_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -198,21 +198,36 @@ static void run_at_random(Db *db, const char *const *statements, GRand *random)
         fail_msg("%s: %s", sql->str, error->message);
 }
 
-/* The changes turn the rows at the mark into the rows at the end, and a reset brings back the start. */
+/* The changes turn the rows at the mark into the rows at the end, and a reset brings back the start. Some
+ * cases start from an earlier one's snapshot. */
 static void check_random_cases(const Fixture *fixture, const char *const *statements, int cases)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) snapshots = g_ptr_array_new_with_free_func((GDestroyNotify)db_snapshot_free);
+    g_autoptr(GPtrArray) states = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < cases; i++) {
-        if (g_rand_boolean(random)) {
+        int earlier = i % 3 && snapshots->len ? g_rand_int_range(random, 0, (int)snapshots->len) : -1;
+        DbSnapshot *snapshot = NULL;
+        if (earlier >= 0) {
+            db_copy_restore(fixture->copy, snapshots->pdata[earlier], &error);
+            assert_no_error(error);
+        } else if (g_rand_boolean(random)) {
             Db *db = connect_as_application(fixture->copy);
             run_at_random(db, statements, random);
             db_close(db);
             db_copy_mark(fixture->copy, &error);
             assert_no_error(error);
+            snapshot = db_copy_snapshot(fixture->copy);
         }
         GPtrArray *rows = list_rows(fixture, false);
         g_autofree char *marked = join_sorted(list_rows(fixture, false));
+        if (earlier >= 0)
+            assert_string_equal(marked, states->pdata[earlier]);
+        if (snapshot) {
+            g_ptr_array_add(snapshots, snapshot);
+            g_ptr_array_add(states, g_strdup(marked));
+        }
         for (int sessions = g_rand_int_range(random, 1, 3); sessions > 0; sessions--) {
             g_autoptr(Db) db = connect_as_application(fixture->copy);
             for (int steps = g_rand_int_range(random, 0, 4); steps > 0; steps--)
@@ -224,8 +239,10 @@ static void check_random_cases(const Fixture *fixture, const char *const *statem
         assert_string_equal(derived, now);
         g_autofree char *before = join_sorted(list_rows(fixture, true));
         assert_string_equal(before, marked);
-        assert_resets(fixture);
+        if (i % 3 == 2 || !snapshots->len)
+            assert_resets(fixture);
     }
+    assert_resets(fixture);
 }
 
 static const char sqlite_probe[] =
