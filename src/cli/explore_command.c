@@ -178,7 +178,7 @@ static bool save_cases(Exploration *found, const char *path, GError **error)
     return cases_save(cases, path, error);
 }
 
-static void show_query(const char *sql, G_GNUC_UNUSED void *data)
+static void show_query(const char *sql)
 {
     terminal_print(stderr, STYLE_FAINT, "%s;\n", sql);
 }

@@ -16,7 +16,7 @@ enum {
 struct Advisor {
     Session *session;
     const Settings *settings;
-    void (*show)(const char *sql, void *data);
+    void (*show)(const char *sql);
     DbCopy *copy;
     DbSchema *schema;
     Db *db;
@@ -28,11 +28,12 @@ struct Advisor {
     size_t queries, scans;
 };
 
-Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql, void *data))
+Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql))
 {
     Advisor *advisor = g_new0(Advisor, 1);
-    *advisor = (Advisor){session, settings, show, .results = g_hash_table_new(g_str_hash, g_str_equal),
-                         .indexed = g_hash_table_new(g_str_hash, g_str_equal)};
+    *advisor = (Advisor){session, settings, .show = show};
+    advisor->results = arena_name_map(&advisor->lasting);
+    advisor->indexed = arena_name_map(&advisor->lasting);
     return advisor;
 }
 
@@ -43,8 +44,6 @@ void advisor_free(Advisor *advisor)
     g_clear_pointer(&advisor->db, db_close);
     g_clear_pointer(&advisor->schema, db_schema_free);
     g_clear_pointer(&advisor->copy, db_copy_free);
-    g_hash_table_unref(advisor->results);
-    g_hash_table_unref(advisor->indexed);
     arena_clear(&advisor->lasting);
     g_free(advisor);
 }
@@ -64,7 +63,7 @@ static void count_query(const char *sql, void *data)
     Advisor *advisor = data;
     advisor->queries++;
     if (advisor->show)
-        advisor->show(sql, NULL);
+        advisor->show(sql);
 }
 
 static bool open_copy(Advisor *advisor, GError **error)

@@ -7,7 +7,7 @@
 typedef struct Advisor Advisor;
 
 /* `show`, unless NULL, is called before each query. The copy is made on first use. */
-Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql, void *data));
+Advisor *advisor_new(Session *session, const Settings *settings, void (*show)(const char *sql));
 void advisor_free(Advisor *advisor);
 
 /* Gets ready for one run's trace, whose arena that is, and for the rows that it was given (or NULL). No query

@@ -29,8 +29,7 @@ static void hold_features(const Find *find, GHashTable *holders, int change)
     }
 }
 
-/* Each find added something when it was made, so the earliest are the likeliest to be covered by later ones.
- */
+/* Each find added something when it was made, so the earliest are the likeliest to be redundant. */
 static void keep_needed(const GPtrArray *finds, GPtrArray *kept)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
@@ -64,7 +63,7 @@ static bool make_cases(Search *search, GError **error)
     return true;
 }
 
-static bool run_search(Search *search, void (*show)(const char *sql, void *data), GError **error)
+static bool run_search(Search *search, void (*show)(const char *sql), GError **error)
 {
     const Settings *settings = search->settings;
     Exploration *result = search->result;
@@ -83,7 +82,7 @@ static bool run_search(Search *search, void (*show)(const char *sql, void *data)
     return error_pass(error, g_steal_pointer(&search->failure)) && make_cases(search, error);
 }
 
-Exploration *explore(const Settings *settings, void (*show)(const char *sql, void *data), GError **error)
+Exploration *explore(const Settings *settings, void (*show)(const char *sql), GError **error)
 {
     g_autoptr(Exploration) result = g_new0(Exploration, 1);
     Arena *arena = &result->arena;

@@ -26,7 +26,7 @@ typedef struct {
 } Exploration;
 
 /* `show`, unless NULL, is called before each auxiliary query. */
-Exploration *explore(const Settings *settings, void (*show)(const char *sql, void *data), GError **error);
+Exploration *explore(const Settings *settings, void (*show)(const char *sql), GError **error);
 
 /* Inline, as its callers are outside this module. */
 static inline void exploration_free(Exploration *exploration)

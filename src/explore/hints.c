@@ -14,7 +14,7 @@ static void replace(Search *search, const Run *run, Rank rank, const Term *term,
 
 static void add_option(Search *search, const Run *run, const Term *option, bool has_gained)
 {
-    bool is_first = search_is_new(search, hash_mix(option->site->number, g_str_hash(option->text)));
+    bool is_first = search_is_new(search, random_at(option->site->number, g_str_hash(option->text)));
     if ((!is_first && !has_gained) ||
         g_ptr_array_find_with_equal_func(run->input->texts[TRACE_ARGUMENT], option->text, g_str_equal, NULL))
         return;
@@ -67,9 +67,9 @@ static void vary(Search *search, const Run *run, const Term *hint)
         text = text->a->inputs ? text->a : text->b;
     bool form = hint->op == TRACE_QUERY ? hint->query->was_refused
                                         : hint->op == TRACE_NUMBER && is_number(text->text);
-    if (!search_is_new(
-            search,
-            hash_mix(hash_mix(hash_mix(hint->op, hint->site ? hint->site->number : 0), text->inputs), form)))
+    if (!search_is_new(search, random_at(random_at(random_at(hint->op, hint->site ? hint->site->number : 0),
+                                                   text->inputs),
+                                         form)))
         return;
     if (hint->op == TRACE_QUERY) {
         vary_pieces(search, run, hint);
@@ -108,7 +108,7 @@ void search_take_hints(Search *search, const Run *run, bool has_gained)
         set_text(search, run, TRACE_LINE, lines->len - 1,
                  arena_printf(search->arena, "%s 1", (const char *)lines->pdata[lines->len - 1]));
     for (guint i = 0; has_gained && i < run->input->texts[TRACE_ARGUMENT]->len; i++)
-        if (search_is_new(search, hash_mix(LONG_TEXT, i)))
+        if (search_is_new(search, random_at(LONG_TEXT, i)))
             set_text(search, run, TRACE_ARGUMENT, i,
                      arena_own(search->arena, g_strnfill(LONG_TEXT, 'x'), g_free));
 }

@@ -88,16 +88,14 @@ Input *input_edit(const Input *input, const GPtrArray *edits, Arena *arena)
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    for (const char *at = text; at && *at; at++)
-        hash = hash_mix(hash, (unsigned char)*at);
-    return hash_mix(hash, text ? 256 : 257);
+    return text ? random_stream(hash, text) : random_at(hash, 0);
 }
 
 uint64_t input_hash(const Input *input)
 {
     uint64_t hash = hash_text(0, input->given);
     for (size_t i = 0; i < TRACE_SOURCES; i++) {
-        hash = hash_mix(hash, input->texts[i]->len);
+        hash = random_at(hash, input->texts[i]->len);
         FOR_EACH(const char, text, input->texts[i])
             hash = hash_text(hash, text);
     }

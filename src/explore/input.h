@@ -4,8 +4,7 @@
 #include "explore/term.h"
 
 typedef struct {
-    /* By TraceSource. A variable is NULL if it is not set, and a parameter if the program's own value stays.
-     */
+    /* By TraceSource. NULL is a variable that is not set, or a parameter that keeps its value. */
     GPtrArray *texts[TRACE_SOURCES];
     const char *given; /* SQL that adds rows first; or NULL */
 } Input;

@@ -354,7 +354,7 @@ static const Term *find_additions(const Term *total, GPtrArray *additions)
     for (; term->op == TRACE_ACCUMULATE && term->within.query == total->within.query; term = term->a) {
         uint64_t way = (uintptr_t)term->site;
         for (const Term *branch = term->c; guards_addition(branch, term); branch = branch->b)
-            way = hash_mix(hash_mix(way, (uintptr_t)branch->site), (uint64_t)branch->value);
+            way = random_at(random_at(way, (uintptr_t)branch->site), (uint64_t)branch->value);
         if (g_hash_table_add(ways, GSIZE_TO_POINTER(way)) && additions->len < MOST_GUARDS)
             g_ptr_array_add(additions, (void *)term);
     }

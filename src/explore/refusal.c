@@ -27,7 +27,7 @@ static void add_refusal(const Refuser *refuser, const char *select, uint32_t kin
     Query *query = arena_new(arena, Query, 1);
     Term *term = arena_copy(arena, refuser->query->term, sizeof *term);
     term->query = query;
-    term->hash = hash_mix(term->hash, g_str_hash(select));
+    term->hash = random_at(term->hash, g_str_hash(select));
     *query = (Query){.term = term, .statements = arena_list(arena)};
     g_ptr_array_add(query->statements, statement);
     Condition condition = {term_new((Term){TRACE_HAS_ROW, 1, term, .query = query}, arena), .holds = if_rows};

@@ -25,7 +25,7 @@ bool search_is_new(Search *search, uint64_t hash)
 
 static uint64_t feature_of(const Site *site, size_t outcome, uint64_t context)
 {
-    return hash_mix(hash_mix(hash_mix(1, site->number), outcome), context);
+    return random_at(random_at(random_at(1, site->number), outcome), context);
 }
 
 /* One test in a loop may compare an input with many words, or look at many of its characters. Each counts. */
@@ -106,14 +106,14 @@ static void add_tasks(Search *search, Run *run)
     FOR_EACH(const Term, branch, run->trace->branches) {
         const Site *site = branch->site;
         size_t taken = outcome_taken(branch);
-        uint64_t place = hash_mix(path, branch->a->inputs | branch->a->keys),
+        uint64_t place = random_at(path, branch->a->inputs | branch->a->keys),
                  feature = branch_feature(branch, taken);
-        search_is_new(search, hash_mix(place, feature));
-        bool is_later_row = condition_of(branch->a, true).term->op == TRACE_HAS_ROW &&
-                            condition_of(branch->a, true).term->x > 0;
+        search_is_new(search, random_at(place, feature));
+        const Term *fact = condition_of(branch->a, true).term;
+        bool is_later_row = fact->op == TRACE_HAS_ROW && fact->x > 0;
         for (size_t outcome = 0; outcome < MAX(site->edge_count, 2); outcome++) {
             Task task = {run, branch_at, outcome, NULL};
-            if (outcome == taken || !search_is_new(search, hash_mix(place, task_feature(&task))))
+            if (outcome == taken || !search_is_new(search, random_at(place, task_feature(&task))))
                 continue;
             Edge *edge = task_edge(&task);
             Rank rank = rank_of(search, &task);
@@ -179,8 +179,7 @@ static void note_causes(Search *search, const Trace *trace)
     }
 }
 
-/* `features` gets what a set of inputs must keep: the edges, and the calls behind those that inputs decide.
- */
+/* `features` gets what a set of inputs must keep: edges, and the calls behind those that inputs decide. */
 static bool note_coverage(Search *search, const Run *run, GArray *features)
 {
     const Trace *trace = run->trace;
@@ -220,7 +219,7 @@ static const char *new_problem(Search *search, const Run *run, const CaseResult 
     /* A loop may be stopped anywhere within it. */
     uint64_t place = !site ? 0 : traced->process.timed_out ? g_str_hash(site->function) : site->number;
     g_auto(CaseResult) plain = {0};
-    if (!search_is_new(search, hash_mix(place, g_str_hash(problem))) ||
+    if (!search_is_new(search, random_at(place, g_str_hash(problem))) ||
         !program_run(search->program, run->input, false, &plain, &search->failure))
         return NULL;
     return program_problem(&plain);
@@ -293,8 +292,7 @@ static bool may_help(const Search *search, const Task *task)
     return false;
 }
 
-/* Rows are also worth making for an edge that other calls have taken, since its result may be tested again.
- */
+/* An edge that other calls have taken is worth rows too, since its result may be tested again. */
 static bool needs_rows(Search *search, const Task *task)
 {
     Edge *edge = task_edge(task);
@@ -303,7 +301,7 @@ static bool needs_rows(Search *search, const Task *task)
     const Term *branch = task->run->trace->branches->pdata[task->branch];
     return branch->op == TRACE_BRANCH &&
            !g_hash_table_contains(search->features, GSIZE_TO_POINTER(task_feature(task))) &&
-           may_help(search, task) && search_is_new(search, hash_mix(task_feature(task), RANK_ROWS));
+           may_help(search, task) && search_is_new(search, random_at(task_feature(task), RANK_ROWS));
 }
 
 static void flip(Search *search, const Task *task, Rank rank)
@@ -349,10 +347,11 @@ void search_run(Search *search)
             continue;
         }
         bool is_wanted = rank != RANK_PATH || may_help(search, task);
-        search->result->ran_out_of_time |= is_wanted && search_is_over(search);
-        if (is_wanted && !search_is_over(search) && task->run)
+        if (is_wanted && search_is_over(search))
+            search->result->ran_out_of_time = true;
+        else if (is_wanted && task->run)
             flip(search, task, rank);
-        else if (is_wanted && !search_is_over(search))
+        else if (is_wanted)
             search_try(search, task->input);
         release(search, task->run);
         rank = 0;

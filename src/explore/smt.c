@@ -143,7 +143,7 @@ static Variable *variable_of(Problem *problem, const Term *term, bool *is_new)
 {
     Variable found = {.term = term};
     uint64_t hash =
-        term_stretch(term, &found.stretch) ? hash_mix(stretch_hash(found.stretch), term->width) : term->hash;
+        term_stretch(term, &found.stretch) ? random_at(stretch_hash(found.stretch), term->width) : term->hash;
     Variable *variable = g_hash_table_lookup(problem->by_hash, &hash);
     *is_new = !variable;
     if (!variable) {

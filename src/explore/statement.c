@@ -63,8 +63,7 @@ static void add_value(Puncher *puncher, const Term *term)
     g_string_append_c(puncher->out, ')');
 }
 
-/* What the text from `start` to `end` is made of; NULL if nothing in it varies, or a piece reaches beyond it.
- */
+/* What the text from `start` to `end` is made of; NULL if none of it varies, or a piece overhangs it. */
 static const Term *stretch_term(const Puncher *puncher, size_t start, size_t end)
 {
     Arena *arena = puncher->aux->arena;
@@ -232,9 +231,9 @@ const Statement *query_statement(const Aux *aux, Query *query)
         g_autoptr(GPtrArray) earlier = g_ptr_array_new();
         for (const Query *before = query->previous; before && earlier->len < MOST_EARLIER;
              before = before->previous)
-            g_ptr_array_insert(earlier, 0, (void *)before);
-        FOR_EACH(Query, before, earlier)
-            read_query(aux, before, &history, false);
+            g_ptr_array_add(earlier, (void *)before);
+        for (guint i = earlier->len; i--;)
+            read_query(aux, earlier->pdata[i], &history, false);
         read_query(aux, query, &history, true);
     }
     const Statement *last =

@@ -17,7 +17,7 @@ static void inherit(Term *term, const Term *part)
     *(is_query ? &term->keys : &term->inputs) |= part->inputs;
     term->keys |= part->keys;
     term->from_rows |= part->from_rows;
-    term->hash = hash_mix(term->hash, part->hash);
+    term->hash = random_at(term->hash, part->hash);
     /* A total is written once, however many rows went into it. */
     term->size = term->op == TRACE_ACCUMULATE ? MAX(term->size, part->size) : term->size + part->size;
 }
@@ -37,8 +37,8 @@ Term *term_new(Term term, Arena *arena)
     bool is_event = term.op >= TRACE_UNIT;
     term.text = term.text ? term.text : "";
     term.size = 1;
-    term.hash =
-        hash_mix(hash_mix(hash_mix(term.op, term.width), term.x), term.op == TRACE_ACCUMULATE ? 0 : term.y);
+    term.hash = random_at(random_at(random_at(term.op, term.width), term.x),
+                          term.op == TRACE_ACCUMULATE ? 0 : term.y);
     term.inputs = term.op == TRACE_INPUT || term.op == TRACE_COUNT ? input_bit(&term) : 0;
     term.keys = 0;
     term.from_rows = term.op == TRACE_QUERY;
@@ -53,7 +53,7 @@ Term *term_new(Term term, Arena *arena)
     if (is_value && ((!term.inputs && !term.from_rows) || term.size > LARGEST_TERM))
         term = (Term){TRACE_CONSTANT,      term.width,
                       .value = term.value, .text = term.text,
-                      .size = 1,           .hash = hash_mix(g_str_hash(term.text), (uint64_t)term.value)};
+                      .size = 1,           .hash = random_at(g_str_hash(term.text), (uint64_t)term.value)};
     return arena_copy(arena, &term, sizeof term);
 }
 
@@ -160,5 +160,5 @@ bool term_stretch(const Term *term, Stretch *stretch)
 
 uint64_t stretch_hash(Stretch stretch)
 {
-    return hash_mix(hash_mix(stretch.input->hash, stretch.start), stretch.length);
+    return random_at(random_at(stretch.input->hash, stretch.start), stretch.length);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../runtime/c/trace_format.h"
+#include "base/random.h"
 #include "explore/site.h"
 
 typedef struct Query Query;
@@ -91,9 +92,3 @@ typedef struct {
 /* Whether a text, or a number read from one, is a stretch of an input, but for case and escapes. */
 bool term_stretch(const Term *term, Stretch *stretch);
 uint64_t stretch_hash(Stretch stretch);
-
-static inline uint64_t hash_mix(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}

@@ -13,8 +13,8 @@ typedef struct {
     const Query *last_query;
 } Reader;
 
-/* What each operand must be: a number, text, a query, or any that is there; in lower case it may be absent.
- */
+/* What each operand must be: a Number, Text, a Query, a Branch, a List of bindings, or Any value. In lower
+ * case it may be absent. */
 static const char *operand_kinds(TraceOp op)
 {
     static const char *const kinds[TRACE_OPS] = {
