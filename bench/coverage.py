@@ -1,4 +1,4 @@
-"""C coverage beside gcov, from the run to the lines, and a switched mutant beside a rebuilt one."""
+"""C coverage beside gcov, compiling beside clang, and a switched mutant beside a rebuilt one."""
 import os
 import pathlib
 import shutil
@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 
 import common
+import desk
 
 COMPILER = common.DBASSAY + "-cc"
 KINDS = ["sorting", "hashing", "scanning", "multiplying", "recursing"]
@@ -24,6 +25,16 @@ def measure_coverage(home: pathlib.Path, kind: str) -> None:
     job = (f"nodes and edges, {kind} (CPU; {plain.cpu_seconds:.2f} s unmeasured, "
            f"{with_paths.cpu_seconds:.2f} s with paths)")
     common.report(job, ours.cpu_seconds, "gcov", theirs.cpu_seconds, "1x")
+
+
+def measure_compiling(home: pathlib.Path, commands: int, level: str) -> None:
+    (home / "desk.c").write_text(desk.source(commands))
+    options = [level, "-I", str(common.ROOT / "examples" / "explore"), "-c", "desk.c"]
+    ours, theirs = common.best(lambda: common.run([COMPILER, *options], home),
+                               lambda: common.run(["clang", *options], home))
+    job = (f"dbassay-cc {level}, {commands} functions "
+           f"(CPU; {ours.megabytes:.0f} MB against {theirs.megabytes:.0f} MB)")
+    common.report(job, ours.cpu_seconds, "clang", theirs.cpu_seconds)
 
 
 def output(home: pathlib.Path, program: str, setting: str = "") -> bytes:
@@ -58,6 +69,9 @@ def main() -> None:
         common.run([COMPILER, "-O2", "-o", "ours", "kernels.c"], home)
         for kind in KINDS:
             measure_coverage(home, kind)
+        for level in "-O0", "-O2":
+            for commands in 40, 400:
+                measure_compiling(home, commands, level)
         compare_mutants(home)
 
 

@@ -1,21 +1,22 @@
 #!/usr/bin/env python3
-"""explore with and without auxiliary queries, beside libFuzzer, on the RiskIt and UnixUsage schemas.
+"""explore at ten times the branches and the rows; and with and without auxiliary queries, beside libFuzzer.
 
-The schemas are under the GPL, and so are not included: SCHEMAS names a folder with riskit.sql and
-unixusage.sql. gcov measures every contender, by replaying its inputs on a plain build.
+The RiskIt and UnixUsage schemas are under the GPL, and so are not included: SCHEMAS names a folder with
+riskit.sql and unixusage.sql. gcov measures every contender, by replaying its inputs on a plain build.
 """
 import json
 import os
 import pathlib
 import re
-import shutil
 import subprocess
 import sys
 from typing import Sequence
 
 import common
+import desk
 
 SECONDS = int(os.environ.get("SECONDS_EACH", "40"))
+EXAMPLES = common.ROOT / "examples" / "explore"
 START = ["help", "1", "1"]
 PEOPLE = ["education", "employmentstat", "investment", "job", "migration"]
 ROWS = {
@@ -58,7 +59,7 @@ def cpu_seconds() -> float:
 
 
 def measure(name: str, schema: pathlib.Path) -> None:
-    source = common.ROOT / "examples" / "explore" / f"{name}.c"
+    source = EXAMPLES / f"{name}.c"
     with common.folder() as home:
         common.run([common.DBASSAY, "generate", schema, "--db", home / "app.db",
                     *(f"--rows={table}={count}" for table, count in ROWS[name].items())])
@@ -77,10 +78,33 @@ def measure(name: str, schema: pathlib.Path) -> None:
                         f"{branches_taken(home, name, inputs)} in {seconds:.1f} CPU s")
 
 
-if __name__ == "__main__":
+def measure_size(shape: str, source: str, members: int) -> None:
+    rows = (EXAMPLES / "rows.sql").read_text().replace("i < 1999", f"i < {members - 1}")
+    with common.folder() as home:
+        common.run(["sqlite3", "app.db"], home, (EXAMPLES / "schema.sql").read_text() + rows)
+        (home / "app.c").write_text(source)
+        common.run([common.DBASSAY + "-cc", "-I", EXAMPLES, "app.c", "-o", "app", "-lsqlite3"], home)
+        cost = common.run(["sh", "-c", '"$@" 2>log', "sh", common.DBASSAY, "explore", "--db", "app.db",
+                           "--time", "10m", "--", "./app", *START], home)
+        reached = re.search(r"Reached (\d+ of \d+ branches)", (home / "log").read_text())
+    assert reached
+    common.note(f"explore, {shape}, {members:,} members",
+                f"{reached[1]} in {cost.cpu_seconds:.1f} CPU s, {cost.megabytes:.0f} MB")
+
+
+def measure_growth() -> None:
+    for commands, members in (8, 2_000), (80, 2_000), (8, 20_000), (8, 200_000):
+        measure_size(f"{commands} commands", desk.source(commands), members)
+    for tests in 20, 200:
+        measure_size(f"{tests} tests in a row", desk.chain(tests), 2_000)
+
+
+if __name__ == "__main__" and common.peer(common.DBASSAY + "-cc", "clang and llvm-dev"):
+    if not sys.argv[1:]:
+        measure_growth()
     for application in sys.argv[1:] or ROWS:
         path = pathlib.Path(os.environ.get("SCHEMAS", "."), f"{application}.sql").resolve()
-        if path.exists() and shutil.which(common.DBASSAY + "-cc"):
+        if path.exists():
             measure(application, path)
         else:
-            common.note(f"skipped: explore on {application}", "needs dbassay-cc, and its schema in SCHEMAS")
+            common.note(f"skipped: explore on {application}", "needs its schema in SCHEMAS")

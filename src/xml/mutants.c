@@ -83,18 +83,10 @@ static bool is_implied(const Aim *aim, const XmlBreach *breach, const xmlNode *c
     return false;
 }
 
-static bool breaks_only(const XmlMutator *mutator, const Aim *aim, Edit *edit, const char *text)
+static bool breaks_no_other_rule(const XmlMutator *mutator, const Aim *aim, Edit *edit)
 {
-    XmlGrammar *grammar = mutator->spec->grammar;
-    g_autoptr(xmlDoc) doc = xml_parse(text, strlen(text), "mutant", NULL);
-    XmlComplaints complaints = doc ? *xml_validate(grammar, doc) : (XmlComplaints){0};
-    /* A DTD's validator blames an unknown element and its parent too. */
-    bool invalid = complaints.places > 0 && complaints.places <= (grammar->dtd ? 2 : 1);
-    if (!doc || (aim->rule ? complaints.places > 0 || (aim->rule->selection.key && !complaints.key_errors)
-                           : !invalid))
-        return false;
-    const GPtrArray *breaches =
-        xml_breaches(mutator->spec, edit->doc, xml_bind(grammar, edit->doc, &edit->arena), &edit->arena);
+    const GPtrArray *breaches = xml_breaches(
+        mutator->spec, edit->doc, xml_bind(mutator->spec->grammar, edit->doc, &edit->arena), &edit->arena);
     bool broken = !aim->rule;
     FOR_EACH(const XmlBreach, breach, breaches) {
         broken |= breach->rule == aim->rule;
@@ -104,11 +96,25 @@ static bool breaks_only(const XmlMutator *mutator, const Aim *aim, Edit *edit, c
     return broken;
 }
 
+static bool validator_agrees(XmlGrammar *grammar, const Aim *aim, const char *text)
+{
+    g_autoptr(xmlDoc) doc = xml_parse(text, strlen(text), "mutant", NULL);
+    if (!doc)
+        return false;
+    const XmlComplaints *complaints = xml_validate(grammar, doc);
+    if (aim->rule)
+        return !complaints->places && (!aim->rule->selection.key || complaints->key_errors);
+    /* A DTD's validator blames an unknown element and its parent too. */
+    return complaints->places > 0 && complaints->places <= (grammar->dtd ? 2 : 1);
+}
+
 XmlMutant *mutator_offer(XmlMutator *mutator, const Aim *aim, Edit *edit, const char *change)
 {
+    if (!breaks_no_other_rule(mutator, aim, edit))
+        return NULL;
     const char *text = xml_format(edit->doc, &edit->arena);
     g_autofree char *digest = g_strdup_printf("%" G_GINT64_MODIFIER "x", random_hash(0, text, strlen(text)));
-    if (g_hash_table_contains(mutator->texts, digest) || !breaks_only(mutator, aim, edit, text))
+    if (g_hash_table_contains(mutator->texts, digest) || !validator_agrees(mutator->spec->grammar, aim, text))
         return NULL;
     g_hash_table_add(mutator->texts, g_steal_pointer(&digest));
     *(int *)g_hash_table_lookup(mutator->attempts, aim->key) = MOST_ATTEMPTS;
@@ -229,10 +235,10 @@ static bool is_new(const XmlMutator *mutator, const XmlPlace *place)
     return !g_hash_table_contains(mutator->exercised, mark);
 }
 
-static void mutate_rule(XmlMutator *mutator, const XmlRule *rule, const GPtrArray *places)
+static void mutate_rule(XmlMutator *mutator, const XmlRule *rule)
 {
     const GPtrArray *tuples =
-        xml_select(mutator->spec, &rule->selection, mutator->doc, places, mutator->arena);
+        xml_select(mutator->spec, &rule->selection, mutator->doc, mutator->places, mutator->arena);
     FOR_EACH(const XmlTuple, tuple, tuples) {
         bool wanted = !mutator->only_new;
         for (size_t i = 0; tuple->key && tuple->values[i]; i++)
@@ -246,6 +252,7 @@ GPtrArray *xml_mutants(XmlMutator *mutator, xmlDoc *doc, bool only_new, Arena *a
 {
     const GPtrArray *places = xml_bind(mutator->spec->grammar, doc, arena);
     mutator->doc = doc;
+    mutator->places = places;
     mutator->text = xml_format(doc, arena);
     mutator->mutants = arena_list(arena);
     mutator->attempts = set_new(arena);
@@ -253,7 +260,7 @@ GPtrArray *xml_mutants(XmlMutator *mutator, xmlDoc *doc, bool only_new, Arena *a
     mutator->only_new = only_new;
     mutator->draw.scratch = mutator->arena = arena;
     FOR_EACH(const XmlRule, rule, mutator->spec->rules)
-        mutate_rule(mutator, rule, places);
+        mutate_rule(mutator, rule);
     FOR_EACH(const XmlPlace, place, places) {
         if (only_new && !is_new(mutator, place))
             continue;

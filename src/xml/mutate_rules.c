@@ -40,6 +40,13 @@ static void make_unknown(XmlMutator *mutator, const XmlRule *rule, const XmlTupl
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; rule->rows && i < rule->rows->len; i++)
         g_hash_table_add(known, ((char **)rule->rows->pdata[i])[index]);
+    g_auto(Arena) arena = {0};
+    const GPtrArray *keys =
+        rule->rows ? arena_list(&arena)
+                   : xml_select(mutator->spec, &rule->target, mutator->doc, mutator->places, &arena);
+    FOR_EACH(const XmlTuple, key, keys)
+        if (key->key)
+            g_hash_table_add(known, (void *)key->values[index]);
     FOR_EACH(const char, text, texts)
         if (text && g_hash_table_contains(known, text))
             texts->pdata[text_at] = NULL;

@@ -16,6 +16,7 @@ struct XmlMutator {
     /* Of the message at hand. */
     xmlDoc *doc;
     const char *text;
+    const GPtrArray *places;
     GPtrArray *mutants;
     GHashTable *attempts; /* for each aim, how often it was tried */
     GHashTable *texts;
