@@ -75,6 +75,11 @@ void cleanup_watch_signals(void)
     g_thread_unref(g_thread_new("signals", await_signal, NULL));
 }
 
+GRecMutexLocker *cleanup_hold(void)
+{
+    return g_rec_mutex_locker_new(&lock);
+}
+
 Cleanup *cleanup_add(GDestroyNotify action, void *data)
 {
     Cleanup *cleanup = g_new(Cleanup, 1);
@@ -135,9 +140,12 @@ void remove_path(const char *path)
     remove_tree(AT_FDCWD, path);
 }
 
+/* A thread or a dying process may still be adding files. */
 static void remove_folder(void *path)
 {
-    remove_path(path);
+    enum { PASSES = 100 };
+    for (int pass = 0; pass < PASSES && access(path, F_OK) == 0; pass++)
+        remove_path(path);
 }
 
 /* The descriptor that holds the lock, or -1 if the folder is in use, is gone or is someone else's. */
@@ -164,7 +172,7 @@ static void remove_abandoned(const char *parent, const char *prefix)
         g_autofree char *path = g_build_filename(parent, name, NULL);
         int claim = claim_folder(path);
         if (claim >= 0) {
-            remove_folder(path);
+            remove_path(path);
             close(claim);
         }
     }
@@ -175,6 +183,7 @@ static TempFolder *make_folder(const char *place, const char *stem, const char *
     g_autofree char *parent = g_canonicalize_filename(place, NULL);
     g_autofree char *prefix = g_strdup_printf("%s%u-", stem, (unsigned)geteuid());
     remove_abandoned(parent, prefix);
+    g_autoptr(GRecMutexLocker) hold = cleanup_hold();
     /* Another process may take a new folder for an abandoned one before we have locked it. */
     for (int attempt = 0; attempt < 10; attempt++) {
         g_autofree char *path = g_strdup_printf("%s/%sXXXXXX", parent, prefix);

@@ -14,6 +14,10 @@ Cleanup *cleanup_add(GDestroyNotify action, void *data);
 void cleanup_run(Cleanup *cleanup);    /* runs it now, once; NULL is allowed */
 void cleanup_cancel(Cleanup *cleanup); /* forgets it; NULL is allowed */
 
+/* Keeps a signal's cleanups waiting, as between making a thing and adding its cleanup. Once they have begun,
+ * it never returns. */
+GRecMutexLocker *cleanup_hold(void);
+
 /* A private folder under the temporary directory, removed with its contents when freed or on a signal. It is
  * locked while its process lives, and making one removes those that this user's dead processes left. */
 typedef struct TempFolder TempFolder;

@@ -37,6 +37,7 @@ struct Process {
     ProcessHook before_exec;
     rlim_t tag;      /* its descendants have it too */
     bool has_strays; /* perhaps: descendants that have left its process group */
+    int lifeline[2];
     Cleanup *cleanup;
 };
 
@@ -140,6 +141,20 @@ static void end_child(void *data)
     waitpid(process->id, NULL, 0);
     if (process->has_strays)
         kill_strays(process->tag);
+    close(process->lifeline[0]);
+    close(process->lifeline[1]);
+}
+
+/* When one end of this pipe closes, as at our death, the kernel signals the owner of the other: the child's
+ * whole process group. PR_SET_PDEATHSIG reaches only the child. */
+static void tie_group(Process *process)
+{
+    process->lifeline[0] = process->lifeline[1] = -1;
+    for (int i = pipe2(process->lifeline, O_CLOEXEC) == 0 ? 0 : 2; i < 2; i++) {
+        fcntl(process->lifeline[i], F_SETOWN, -process->id);
+        fcntl(process->lifeline[i], F_SETSIG, process->stop_signal);
+        fcntl(process->lifeline[i], F_SETFL, O_ASYNC);
+    }
 }
 
 static bool cannot_start(const ProcessSpec *spec, const char *cause, GError **error)
@@ -176,6 +191,7 @@ static Process *spawn(const ProcessSpec *spec, const Descriptor streams[JOBS_DES
                      error);
         return NULL;
     }
+    tie_group(process);
     process->cleanup = cleanup_add(end_child, process);
     return g_steal_pointer(&process);
 }

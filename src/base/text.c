@@ -2,13 +2,12 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/staging.h"
 
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { READ_STEP = 1 << 16, LONGEST_NAME = 128 };
 
@@ -121,20 +120,7 @@ char *text_suggest(const char *name, const char *const *candidates)
 
 bool text_write_file(const char *path, const char *text, GError **error)
 {
-    if (g_str_equal(path, "-"))
-        return fputs(text, stdout) >= 0 ||
-               error_set(error, ERROR_FAILURE, "cannot write to standard output: %s", g_strerror(errno));
-    struct stat info;
-    bool exists = stat(path, &info) == 0, special = exists && !S_ISREG(info.st_mode);
-    g_autofree char *target = special ? NULL : realpath(path, NULL);
-    g_autoptr(GError) cause = NULL;
-    if (!g_file_set_contents_full(target ? target : path, text, -1,
-                                  special ? G_FILE_SET_CONTENTS_NONE : G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                  &cause))
-        return error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, cause->message);
-    if (exists && !special)
-        chmod(path, info.st_mode & 0777);
-    return true;
+    return staging_save(path, text, strlen(text), error);
 }
 
 bool text_holds(const char *text, const char *pattern)

@@ -113,6 +113,22 @@ static bool check_constraint(Audit *audit, Db *db, const DbViolationQuery *query
     return true;
 }
 
+static bool check_constraints(Audit *audit, Db *db, const GPtrArray *list, int64_t limit, GError **error)
+{
+    const DbViolationQuery *const *queries = (const DbViolationQuery *const *)list->pdata;
+    for (size_t at = 0, count; at < list->len; at += count) {
+        count = list->len - at;
+        g_autofree char *screen = db_screening_query(queries + at, &count);
+        int64_t broken = 1;
+        bool sound = screen && db_query_integer(db, screen, &broken, NULL) && !broken;
+        audit->checked += sound ? count : 0;
+        for (size_t i = 0; !sound && i < count; i++)
+            if (!check_constraint(audit, db, queries[at + i], limit, error))
+                return false;
+    }
+    return true;
+}
+
 static bool check_invariant(Audit *audit, Db *db, const Invariant *invariant, int64_t limit, GError **error)
 {
     bool is_query = false;
@@ -137,11 +153,8 @@ Audit *audit_database(Db *db, const Settings *settings, GError **error)
     audit->findings = arena_list(&audit->arena);
     g_autoptr(DbSchema) schema = db_read_schema(db, error);
     const GPtrArray *queries = schema ? list_queries(schema, settings, error) : NULL;
-    if (!queries)
+    if (!queries || !check_constraints(audit, db, queries, settings->limit, error))
         return NULL;
-    FOR_EACH(const DbViolationQuery, query, queries)
-        if (!check_constraint(audit, db, query, settings->limit, error))
-            return NULL;
     FOR_EACH(const Invariant, invariant, settings->invariants) {
         g_autoptr(GError) failure = NULL;
         if (!check_invariant(audit, db, invariant, settings->limit, &failure)) {

@@ -27,7 +27,7 @@ static bool append_table_before(GString *out, DbCopy *copy, SqlLexer *lexer, GEr
         sql_lex(lexer);
         name = arena_printf(&arena, "%s.%s", name, sql_token_text(lexer->dialect, sql_lex(lexer), &arena));
     }
-    const DbTable *table = db_schema_find(db_copy_schema(copy), name, error);
+    const DbTable *table = db_schema_find(db_copy_compared_schema(copy), name, error);
     g_autofree char *rows = table ? db_copy_table_before(copy, table, error) : NULL;
     if (rows)
         g_string_append(out, rows);

@@ -40,7 +40,7 @@ static void note_missing_columns(Comparison *self, const DbTable *table, const D
                                  const char *side)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        if (!db_diff_column(other, table->columns[i].name))
+        if (!db_column_in(other, &table->columns[i]))
             g_ptr_array_add(self->shapes,
                             arena_printf(&self->arena, "%s.%s: the column is only in the %s database",
                                          table->label, table->columns[i].name, side));
@@ -187,8 +187,8 @@ bool database_diff(Db *a, Db *b, const Settings *settings, FILE *out, FILE *note
         return error_set(error, ERROR_INPUT,
                          "%s and %s store values differently; compare databases of one engine",
                          db_dialect_name(a->dialect), db_dialect_name(b->dialect));
-    g_autoptr(DbSchema) in_a = db_read_schema(a, error);
-    g_autoptr(DbSchema) in_b = in_a ? db_read_schema(b, error) : NULL;
+    g_autoptr(DbSchema) in_a = db_read_compared_schema(a, error);
+    g_autoptr(DbSchema) in_b = in_a ? db_read_compared_schema(b, error) : NULL;
     if (!in_b)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);

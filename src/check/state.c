@@ -46,18 +46,10 @@ static bool is_masked(const TableChanges *changes, size_t column)
     return changes->masked && changes->masked[column];
 }
 
-static bool is_in_key(const DbKey *key, size_t column)
-{
-    for (size_t i = 0; key && i < key->part_count; i++)
-        if (key->parts[i].column == (int)column)
-            return true;
-    return false;
-}
-
 /* For a value that says which row is meant. No mask lets another row stand in for it. */
 static bool is_masked_before(const TableChanges *changes, size_t column)
 {
-    return is_masked(changes, column) && !is_in_key(db_table_primary_key(changes->table), column);
+    return is_masked(changes, column) && !db_key_contains(db_table_primary_key(changes->table), (int)column);
 }
 
 static const SqlValue **by_column(const DbTable *table, const GPtrArray *row, Arena *arena, GError **error)
@@ -308,14 +300,14 @@ static CaseChange *record_change(const TableChanges *own, const Actual *actual, 
 {
     const DbKey *key = db_table_primary_key(own->table);
     for (size_t i = 0; key && i < own->table->column_count; i++)
-        if (is_masked(own, i) && is_in_key(key, i))
+        if (is_masked(own, i) && db_key_contains(key, (int)i))
             key = NULL; /* the other columns must tell the row */
     CaseChange change = {actual->before ? arena_list(arena) : NULL, actual->after ? arena_list(arena) : NULL};
     for (size_t i = 0; i < own->table->column_count; i++) {
         const char *name = own->table->columns[i].name;
         if (is_masked(own, i))
             continue;
-        if (actual->before && (!actual->after || !key || is_in_key(key, i)))
+        if (actual->before && (!actual->after || !key || db_key_contains(key, (int)i)))
             cell_record(change.before, name, &actual->before[i], false, since, arena);
         if (actual->after && (!actual->before || !db_values_identical(&actual->before[i], &actual->after[i])))
             cell_record(change.after, name, &actual->after[i],

@@ -1,9 +1,8 @@
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/starter.h"
 
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char default_path[] = "dbassay.yaml";
 
@@ -23,19 +22,6 @@ static bool refuse_existing(const char *path, GError **error)
     struct stat status;
     return lstat(path, &status) != 0 ||
            error_set(error, ERROR_INPUT, "%s exists, and is left as it is; \"-o -\" prints a new one", path);
-}
-
-static bool save(const char *path, const GString *text, GError **error)
-{
-    FILE *file = fopen(path, "wxe");
-    bool saved = file && fputs(text->str, file) >= 0;
-    if (file && fclose(file) == 0 && saved)
-        return true;
-    error_set(error, file ? ERROR_FAILURE : ERROR_INPUT, "%s: cannot be written: %s", path,
-              g_strerror(errno));
-    if (file)
-        unlink(path);
-    return false;
 }
 
 /* Files that SQLite does not take are tried on the engine that they seem to be for. */
@@ -76,11 +62,9 @@ static bool init(const Settings *given, GError **error)
     Db *db = site_init(&site, &settings, error) ? open_site(&site, &settings, error) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     if (!db || !starter_write(text, &site, db, strchr(path, '/'), error) ||
-        (!prints && !save(path, text, error)))
+        (!prints && !refuse_existing(path, error)) || !text_write_file(path, text->str, error))
         return false;
-    if (prints)
-        fputs(text->str, stdout);
-    else
+    if (!prints)
         fprintf(stderr, "Wrote %s. Read it through, then run \"dbassay generate%s%s\".\n", path,
                 given->init_output ? " --config " : "", given->init_output ? path : "");
     return true;

@@ -1,3 +1,4 @@
+#include "base/staging.h"
 #include "cli/arguments.h"
 #include "cli/gates.h"
 #include "cli/shard_facts.h"
@@ -41,8 +42,7 @@ static Store *open_store(const Settings *settings, GError **error)
         return g_steal_pointer(&store);
     g_autofree char *bytes = NULL;
     size_t size;
-    return g_file_get_contents(whole, &bytes, &size, error) &&
-                   g_file_set_contents(own, bytes, (gssize)size, error)
+    return g_file_get_contents(whole, &bytes, &size, error) && staging_save(own, bytes, size, error)
                ? store_open(own, true, error)
                : NULL;
 }

@@ -26,8 +26,8 @@ static bool write_page(const char *folder, Store *store, GError **error)
     if (g_str_equal(folder, "-"))
         return text_write_file("-", page->str, error);
     if (g_mkdir_with_parents(folder, 0777) != 0)
-        return error_set(error, ERROR_INPUT, "--html: cannot make the folder %s: %s", folder,
-                         g_strerror(errno));
+        return error_set(error, errno == ENOSPC ? ERROR_FAILURE : ERROR_INPUT,
+                         "--html: cannot make the folder %s: %s", folder, g_strerror(errno));
     g_autofree char *path = g_build_filename(folder, "index.html", NULL);
     return text_write_file(path, page->str, error);
 }

@@ -96,7 +96,7 @@ ExitStatus xml_run_generate(const Settings *settings, GError **error)
     g_autoptr(XmlGenerator) generator = xml_generator_new(spec, root, MESSAGE_SIZE, settings->seed, values);
     int64_t written = 0;
     bool done = write_messages(settings, generator, folder, &written, error);
-    if ((folder && !xml_folder_close(folder, done ? error : NULL)) || !done)
+    if (!(folder ? xml_folder_close(folder, done, error) : done))
         return EXIT_TROUBLE;
     size_t shown, total;
     xml_generator_coverage(generator, &shown, &total);

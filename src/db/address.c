@@ -5,6 +5,7 @@ DbUrl *db_address_new(SqlDialect dialect)
 {
     DbUrl *url = g_new0(DbUrl, 1);
     url->dialect = dialect;
+    url->disposable = true;
     url->options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return url;
 }

@@ -1,6 +1,5 @@
 #include "db/alter.h"
 
-#include "db/copier.h"
 #include "db/engine.h"
 #include "sql/format.h"
 
@@ -20,15 +19,14 @@ bool db_alter(Db *db, const DbAlteration *alteration, GError **error)
 
 DbColumnList db_plain_key(const DbTable *table, const DbKey *key, Arena *arena)
 {
-    DbColumnList columns = {arena_new(arena, int, key->part_count), key->part_count};
     for (size_t i = 0; i < key->part_count; i++) {
         const DbKeyPart *part = &key->parts[i];
         if (part->column < 0 || part->prefix ||
             part->ignores_case != table->columns[part->column].type.ignores_case)
             return (DbColumnList){0};
-        columns.at[i] = part->column;
     }
-    return key->where_text || key->exclusion || key->nulls_equal ? (DbColumnList){0} : columns;
+    return key->where_text || key->exclusion || key->nulls_equal ? (DbColumnList){0}
+                                                                 : db_key_columns(key, arena);
 }
 
 static void append_reference(GString *out, SqlDialect dialect, const DbTable *table, const DbForeignKey *key)

@@ -79,9 +79,9 @@ static bool add_matches(Sparing *sparing, const DbTable *twin, GError **error)
 
 static bool take_key(Sparing *sparing, const DbKey *key, const DbTable *twin)
 {
-    sparing->columns = (DbColumnList){arena_new(sparing->arena, int, key->part_count), key->part_count};
+    sparing->columns = db_key_columns(key, sparing->arena);
     for (size_t i = 0; i < key->part_count; i++) {
-        int column = sparing->columns.at[i] = key->parts[i].column;
+        int column = sparing->columns.at[i];
         if (column < 0 || !is_repeatable(&sparing->table->columns[column], twin))
             return false;
     }

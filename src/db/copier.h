@@ -15,6 +15,7 @@ struct DbCopy {
     const DbCopier *copier;
     DbUrl *address;
     DbSchema *schema;
+    DbSchema *compared; /* NULL if it is `schema` */
 };
 
 struct DbSnapshot {
@@ -64,8 +65,6 @@ bool db_changes_between(DbChanges *changes, const DbTable *table, Db *before, co
 /* Compares all the rows of a pristine table, which either database may lack or define otherwise. */
 bool db_changes_in_full(DbChanges *changes, const DbTable *table, Db *before, Db *after, GError **error);
 bool db_changes_of_all(DbChanges *changes, const DbSchema *schema, Db *before, Db *after, GError **error);
-
-const DbTable *db_find_namesake(const DbSchema *schema, const char *label); /* exactly, or NULL */
 
 /* A result as text: the values of a row one after another with a space, and a line end after each row. */
 char *db_query_text(Db *db, const char *sql, GError **error);

@@ -44,6 +44,7 @@ void db_copy_free(DbCopy *copy)
     copy->copier->close(copy);
     db_url_free(copy->address);
     db_schema_free(copy->schema);
+    db_schema_free(copy->compared);
     g_free(copy);
 }
 
@@ -55,6 +56,11 @@ const DbUrl *db_copy_address(const DbCopy *copy)
 DbSchema *db_copy_schema(DbCopy *copy)
 {
     return copy->schema;
+}
+
+const DbSchema *db_copy_compared_schema(const DbCopy *copy)
+{
+    return copy->compared ? copy->compared : copy->schema;
 }
 
 Db *db_copy_connection(DbCopy *copy, GError **error)
@@ -120,7 +126,7 @@ static SqlValue *rearrange(const DbTable *to, const DbTable *from, const SqlValu
 {
     SqlValue *values = row ? g_new0(SqlValue, to->column_count) : NULL;
     for (size_t i = 0; row && i < to->column_count; i++) {
-        const DbColumn *column = db_diff_column(from, to->columns[i].name);
+        const DbColumn *column = db_column_in(from, &to->columns[i]);
         if (column)
             values[i] = row[column->index];
     }
@@ -157,18 +163,10 @@ bool db_changes_between(DbChanges *changes, const DbTable *table, Db *before, co
                          error);
 }
 
-const DbTable *db_find_namesake(const DbSchema *schema, const char *label)
-{
-    for (guint i = 0; i < schema->tables->len; i++)
-        if (g_str_equal(((const DbTable *)schema->tables->pdata[i])->label, label))
-            return schema->tables->pdata[i];
-    return NULL;
-}
-
 bool db_changes_in_full(DbChanges *changes, const DbTable *table, Db *before, Db *after, GError **error)
 {
-    if ((!changes->before && !(changes->before = db_read_schema(before, error))) ||
-        (!changes->after && !(changes->after = db_read_schema(after, error))))
+    if ((!changes->before && !(changes->before = db_read_compared_schema(before, error))) ||
+        (!changes->after && !(changes->after = db_read_compared_schema(after, error))))
         return false;
     return db_diff_table(before, db_find_namesake(changes->before, table->label), after,
                          db_find_namesake(changes->after, table->label), relay_change,

@@ -32,6 +32,9 @@ const DbUrl *db_copy_address(const DbCopy *copy);
 /* The pristine tables, without the log's own. The copy owns it, and no other copy shares it. */
 DbSchema *db_copy_schema(DbCopy *copy);
 
+/* The same as db_read_compared_schema has it. Changes are to these tables. */
+const DbSchema *db_copy_compared_schema(const DbCopy *copy);
+
 /* Our own connection, which the copy owns. It lasts until the next call of a function below. No transaction
  * may be open on it then, or while an application runs. */
 Db *db_copy_connection(DbCopy *copy, GError **error);

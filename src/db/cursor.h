@@ -10,6 +10,7 @@ struct DbCursor {
     const SqlValue *row;                             /* as db_query gives it, until the next call */
     size_t count;
     const char *(*name)(DbCursor *cursor, size_t column); /* from db_cursor_open: of a value of `row` */
+    void (*complete)(DbCursor *cursor); /* of a lazy scan, or NULL: fills in the rest of `row` */
 };
 
 /* The connection serves nothing else until the cursor is closed. */

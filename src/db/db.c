@@ -52,6 +52,11 @@ DbSchema *db_read_schema(Db *db, GError **error)
     return db->engine->read_schema(db, error);
 }
 
+DbSchema *db_read_compared_schema(Db *db, GError **error)
+{
+    return (db->engine->read_compared_schema ? db->engine->read_compared_schema : db_read_schema)(db, error);
+}
+
 bool db_execute(Db *db, const char *sql, GError **error)
 {
     return db->engine->execute(db, sql, error);

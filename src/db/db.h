@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *options; /* the query's names and values, but for user, password, host, port and dbname */
     char *display;       /* without the password */
     char *shortcut;      /* of a copy on a private server: its socket, which is quicker than the port */
+    bool disposable;     /* a private copy, which no failure need leave whole */
 } DbUrl;
 
 DbUrl *db_url_parse(const char *text, GError **error);
@@ -44,6 +45,9 @@ void db_close(Db *db); /* rolls back what was not committed */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 DbSchema *db_read_schema(Db *db, GError **error);
+
+/* With the tables that are compared but never filled: SQLite's full-text tables that hold their own text. */
+DbSchema *db_read_compared_schema(Db *db, GError **error);
 
 /* One or more statements, without results. */
 bool db_execute(Db *db, const char *sql, GError **error);

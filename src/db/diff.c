@@ -5,6 +5,7 @@
 
 #include "db/engine.h"
 #include "db/sorter.h"
+#include "db/statements.h"
 #include "sql/format.h"
 
 enum { LANDMARKS = 4096 };
@@ -34,21 +35,10 @@ typedef struct {
     void *data;
 } Diff;
 
-const DbColumn *db_diff_column(const DbTable *table, const char *name)
+static bool key_has(const DbTable *table, const DbColumn *namesake)
 {
-    for (size_t i = 0; table && i < table->column_count; i++)
-        if (g_str_equal(table->columns[i].name, name))
-            return &table->columns[i];
-    return NULL;
-}
-
-static bool key_has(const DbTable *table, const char *name)
-{
-    const DbKey *key = db_table_primary_key(table);
-    for (size_t i = 0; key && i < key->part_count; i++)
-        if (key->parts[i].column >= 0 && g_str_equal(table->columns[key->parts[i].column].name, name))
-            return true;
-    return false;
+    const DbColumn *column = db_column_in(table, namesake);
+    return column && db_key_contains(db_table_primary_key(table), column->index);
 }
 
 static void choose_columns(Diff *diff, const bool *ignored)
@@ -61,11 +51,11 @@ static void choose_columns(Diff *diff, const bool *ignored)
     bool keyed = key && other_key && key->part_count == other_key->part_count;
     for (size_t i = 0; keyed && i < key->part_count; i++) {
         int column = diff->key.at[i] = key->parts[i].column;
-        keyed = column >= 0 && !(ignored && ignored[column]) && key_has(other, table->columns[column].name);
+        keyed = column >= 0 && !(ignored && ignored[column]) && key_has(other, &table->columns[column]);
     }
     diff->key.count = keyed ? key->part_count : 0;
     for (int i = 0; i < (int)table->column_count; i++) {
-        bool skipped = (ignored && ignored[i]) || !db_diff_column(other, table->columns[i].name);
+        bool skipped = (ignored && ignored[i]) || !db_column_in(other, &table->columns[i]);
         DbColumnList *list = skipped ? &diff->skipped : &diff->others;
         if (!db_columns_contain(&diff->key, i))
             list->at[list->count++] = i;
@@ -191,6 +181,18 @@ static int guess_order(Diff *diff)
     return order;
 }
 
+static inline bool are_twins(const Diff *diff, const DbCursor *a, const DbCursor *b)
+{
+    return a && b && agree(&diff->key, a->row, b->row) && agree(&diff->others, a->row, b->row);
+}
+
+static const SqlValue *whole_row(DbCursor *cursor)
+{
+    if (cursor->complete)
+        cursor->complete(cursor);
+    return cursor->row;
+}
+
 static bool walk(Diff *diff, GError **error)
 {
     GError *failure = NULL;
@@ -199,10 +201,10 @@ static bool walk(Diff *diff, GError **error)
             advance(&diff->a, &failure);
         if (order >= 0)
             advance(&diff->b, &failure);
-        const DbCursor *a = diff->a.cursor, *b = diff->b.cursor;
+        DbCursor *a = diff->a.cursor, *b = diff->b.cursor;
         if (failure || (!a && !b))
             return error_pass(error, failure);
-        if (a && b && agree(&diff->key, a->row, b->row) && agree(&diff->others, a->row, b->row)) {
+        if (are_twins(diff, a, b)) {
             diff->a.matched = diff->a.number;
             diff->b.matched = diff->b.number;
             diff->a.lag = diff->b.lag = 0;
@@ -210,7 +212,9 @@ static bool walk(Diff *diff, GError **error)
             continue;
         }
         order = !a ? 1 : !b ? -1 : diff->a.rest ? guess_order(diff) : compare_rows(a->row, b->row, diff);
-        pass_on(diff, order <= 0 ? a->row : NULL, order >= 0 ? b->row : NULL);
+        const SqlValue *before = order <= 0 ? whole_row(a) : NULL, *after = order >= 0 ? whole_row(b) : NULL;
+        if (order || !are_twins(diff, a, b))
+            pass_on(diff, before, after);
     }
 }
 
@@ -218,7 +222,7 @@ static bool walk(Diff *diff, GError **error)
 static bool has_integer_key(const Diff *diff, const Side *side)
 {
     for (size_t i = 0; side->table && i < diff->key.count; i++) {
-        const DbColumn *column = db_diff_column(side->table, diff->table->columns[diff->key.at[i]].name);
+        const DbColumn *column = db_column_in(side->table, &diff->table->columns[diff->key.at[i]]);
         if (side->db->dialect == SQL_SQLITE ? !column->serial : column->type.kind != SQL_TYPE_INTEGER)
             return false;
     }
@@ -230,21 +234,33 @@ static char *select_rows(const Diff *diff, const Side *side)
     SqlDialect dialect = side->db->dialect;
     GString *sql = g_string_new("SELECT ");
     for (size_t i = 0; i < diff->table->column_count; i++) {
-        const DbColumn *column = db_diff_column(side->table, diff->table->columns[i].name);
+        const DbColumn *column = db_column_in(side->table, &diff->table->columns[i]);
         g_string_append(sql, i ? ", " : "");
         if (column)
-            sql_append_name(sql, dialect, column->name);
+            db_append_exact_column(sql, dialect, column);
         else
             g_string_append(sql, "NULL");
-        /* MySQL prints only six digits of a float. */
-        if (column && dialect >= SQL_MARIADB && g_strcmp0(column->type.name, "float") == 0)
-            g_string_append(sql, " + 0e0");
     }
     g_string_append_printf(sql, " FROM %s", side->table->sql_rows);
     /* SQLite would sort in memory, and may lack the collation. */
     if (dialect == SQL_SQLITE ? has_integer_key(diff, side) : diff->key.count > 0)
         db_append_columns(g_string_append(sql, " ORDER BY "), dialect, diff->table, &diff->key);
     return g_string_free(sql, FALSE);
+}
+
+/* Whether rows that store the same values also compute the same ones. */
+static bool computes_alike(const Diff *diff)
+{
+    const DbTable *a = diff->a.table, *b = diff->b.table;
+    bool alike = a && b && a->column_count == b->column_count && !diff->skipped.count;
+    for (size_t i = 0; alike && i < a->column_count; i++) {
+        const DbColumn *one = &a->columns[i], *other = db_column_in(b, one);
+        alike = g_strcmp0(one->generated_text, other->generated_text) == 0 &&
+                g_strcmp0(one->type.declared, other->type.declared) == 0 &&
+                one->type.ignores_case == other->type.ignores_case &&
+                one->type.sorts_by_bytes == other->type.sorts_by_bytes;
+    }
+    return alike;
 }
 
 static bool open_side(Diff *diff, Side *side, GError **error)
@@ -254,10 +270,10 @@ static bool open_side(Diff *diff, Side *side, GError **error)
     size_t count = diff->table->column_count;
     const char **names = arena_new(&diff->arena, const char *, count);
     for (size_t i = 0; i < count; i++)
-        if (db_diff_column(side->table, diff->table->columns[i].name))
+        if (db_column_in(side->table, &diff->table->columns[i]))
             names[i] = diff->table->columns[i].name;
     if (side->db->engine->scan)
-        side->cursor = side->db->engine->scan(side->db, side->table, names, count);
+        side->cursor = side->db->engine->scan(side->db, side->table, names, count, computes_alike(diff));
     g_autofree char *sql = side->cursor ? NULL : select_rows(diff, side);
     if (sql)
         side->cursor = db_cursor_open(side->db, sql, error);

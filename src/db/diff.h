@@ -19,9 +19,6 @@ bool db_diff_table(Db *a, const DbTable *in_a, Db *b, const DbTable *in_b, DbCha
 bool db_diff_table_ignoring(Db *a, const DbTable *in_a, Db *b, const DbTable *in_b, const bool *ignored,
                             DbChangeCallback callback, void *data, GError **error);
 
-/* The column of exactly that name, or NULL; also for a NULL table. */
-const DbColumn *db_diff_column(const DbTable *table, const char *name);
-
 /* Whether two values are stored alike. 1 and 1.0 are not, nor 1.0 and 1.00; two NULLs or NaNs are. */
 static inline bool db_values_identical(const SqlValue *a, const SqlValue *b)
 {

@@ -22,12 +22,13 @@ struct DbEngine {
     void (*close)(Db *db);
 
     DbSchema *(*read_schema)(Db *db, GError **error);
+    DbSchema *(*read_compared_schema)(Db *db, GError **error); /* NULL if it is the same */
     bool (*execute)(Db *db, const char *sql, GError **error);
     DbCursor *(*open_cursor)(Db *db, const char *sql, GError **error);
     /* Optional: a faster way to all rows of `table`, with the values of the `count` columns in `names` (NULL
      * for a name that is NULL). Rows with an integer key come in its order. It returns NULL where it does not
-     * apply. */
-    DbCursor *(*scan)(Db *db, const DbTable *table, const char *const *names, size_t count);
+     * apply. If `lazy`, computed columns may be NULL until the cursor's `complete`. */
+    DbCursor *(*scan)(Db *db, const DbTable *table, const char *const *names, size_t count, bool lazy);
     void (*interrupt)(Db *db); /* from another thread: makes the running statement fail */
     bool (*begin)(Db *db, GError **error);
     bool (*commit)(Db *db, GError **error);

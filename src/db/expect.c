@@ -24,8 +24,7 @@ void db_expect_head(GString *out, SqlDialect dialect)
         g_string_append(out, "\\set ON_ERROR_STOP on\n\\set QUIET on\nBEGIN;\n");
         FROM_MODULE("postgres", pg_append_settings)(out, true, NULL);
     } else {
-        g_string_append(out, "SET NAMES utf8mb4;\nSET time_zone = '+00:00';\nSET sql_mode = " MYDB_SQL_MODE
-                             ";\nSET autocommit = 0;\n");
+        g_string_append(out, MYDB_SCRIPT_HEAD "SET autocommit = 0;\n");
     }
 }
 

@@ -8,6 +8,7 @@
 #include "db/postgres/framing.h"
 #include "db/postgres/postgres.h"
 #include "db/sorter.h"
+#include "db/sqlite/connection.h"
 #include "db/statements.h"
 #include "sql/format.h"
 #include "sql/lexer.h"
@@ -48,11 +49,9 @@ static void append_start(DbPatch *patch, const DbTable *table)
     if (first && dialect == SQL_POSTGRES)
         FROM_MODULE("postgres", pg_append_settings)(g_string_append(patch->sql, "BEGIN;\n"), true, NULL);
     else if (first)
-        g_string_append(patch->sql,
-                        dialect == SQL_SQLITE
-                            ? "PRAGMA foreign_keys = OFF;\nBEGIN;\n"
-                            : "SET NAMES utf8mb4;\nSET time_zone = '+00:00', foreign_key_checks = 0, "
-                              "sql_mode = " MYDB_SQL_MODE ";\nSTART TRANSACTION;\n");
+        g_string_append(patch->sql, dialect == SQL_SQLITE ? "PRAGMA foreign_keys = OFF;\nBEGIN;\n"
+                                                          : MYDB_SCRIPT_HEAD
+                                        "SET foreign_key_checks = 0;\nSTART TRANSACTION;\n");
     if (patch->switched || sql_is_mysql_family(dialect))
         return;
     patch->switched = table->triggers->len || (dialect == SQL_POSTGRES && is_linked(patch->schema, table));
@@ -83,9 +82,8 @@ static void finish_table(DbPatch *patch)
 static bool is_pinned(const DbTable *table, const DbColumn *column)
 {
     FOR_EACH(const DbKey, key, table->keys)
-        for (size_t i = 0; i < key->part_count; i++)
-            if (key->where_text || key->parts[i].column < 0 || key->parts[i].column == column->index)
-                return true;
+        if (key->where_text || db_key_contains(key, -1) || db_key_contains(key, column->index))
+            return true;
     return column->identity_always;
 }
 
@@ -94,15 +92,12 @@ static void start_table(DbPatch *patch, const DbTable *table)
     finish_table(patch);
     append_start(patch, table);
     flush_to(patch, patch->out);
-    const DbKey *key = db_table_primary_key(table);
     size_t width = table->column_count;
     patch->insert = patch->update = (DbTarget){.table = table};
     patch->insert.columns.at = arena_new(&patch->arena, int, width);
     patch->update.columns.at = arena_new(&patch->arena, int, width);
-    patch->update.key.at = arena_new(&patch->arena, int, key ? key->part_count : 1);
+    patch->update.key = db_key_columns(db_table_primary_key(table), &patch->arena);
     patch->pinned = arena_new(&patch->arena, bool, width);
-    for (size_t i = 0; key && i < key->part_count; i++)
-        patch->update.key.at[patch->update.key.count++] = key->parts[i].column;
     for (size_t i = 0; i < width; i++) {
         patch->pinned[i] = is_pinned(table, &table->columns[i]);
         if (!table->columns[i].generated_text)
@@ -136,7 +131,7 @@ static const char *row_address(SqlDialect dialect, const DbTable *table)
 {
     if (dialect != SQL_SQLITE)
         return dialect == SQL_POSTGRES ? "tableoid, ctid" : NULL;
-    return db_table_find(table, "rowid", NULL) ? "_rowid_" : "rowid";
+    return sqlite_rowid_name(table);
 }
 
 static void append_delete(DbPatch *patch, const DbTable *table, const SqlValue *row)

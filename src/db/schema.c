@@ -5,6 +5,8 @@
 #include "db/bookkeeping.h"
 #include "sql/format.h"
 
+#include <stdlib.h>
+
 DbSchema *db_schema_new(SqlDialect dialect)
 {
     DbSchema *schema = g_new0(DbSchema, 1);
@@ -175,7 +177,8 @@ typedef int (*Compare)(const char *, const char *);
 
 static bool has_full_name(const DbTable *table, const char *name, Compare compare)
 {
-    g_autofree char *full = table->schema ? g_strconcat(table->schema, ".", table->name, NULL) : NULL;
+    g_autofree char *full =
+        table->schema && strchr(name, '.') ? g_strconcat(table->schema, ".", table->name, NULL) : NULL;
     return compare(table->label, name) == 0 || (full && compare(full, name) == 0);
 }
 
@@ -190,8 +193,36 @@ static char *suggest(const char *name, GPtrArray *candidates)
     return text_suggest(name, (const char *const *)candidates->pdata);
 }
 
+static int compare_label(const void *label, const void *table)
+{
+    return strcmp(label, (*(DbTable *const *)table)->label);
+}
+
+const DbTable *db_find_namesake(const DbSchema *schema, const char *label)
+{
+    const GPtrArray *tables = schema->tables;
+    DbTable **found =
+        tables->len ? bsearch(label, tables->pdata, tables->len, sizeof(void *), compare_label) : NULL;
+    return found ? *found : NULL;
+}
+
+const DbColumn *db_column_in(const DbTable *table, const DbColumn *column)
+{
+    /* It is most likely in the same place, or just after. */
+    for (size_t i = 0; table && i < table->column_count; i++) {
+        const DbColumn *other = &table->columns[((size_t)column->index + i) % table->column_count];
+        if (g_str_equal(other->name, column->name))
+            return other;
+    }
+    return NULL;
+}
+
 DbTable *db_schema_find(const DbSchema *schema, const char *name, GError **error)
 {
+    /* Only a name with a dot can be the label of two tables. */
+    const DbTable *exact = strchr(name, '.') ? NULL : db_find_namesake(schema, name);
+    if (exact)
+        return (DbTable *)exact;
     static const struct {
         bool (*matches)(const DbTable *, const char *, Compare);
         Compare compare;
@@ -217,7 +248,7 @@ DbTable *db_schema_find(const DbSchema *schema, const char *name, GError **error
             return found;
     }
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (guint i = 0; i < schema->tables->len; i++)
+    for (guint i = 0; error && i < schema->tables->len; i++)
         g_ptr_array_add(labels, (void *)((DbTable *)schema->tables->pdata[i])->label);
     g_autofree char *hint = suggest(name, labels);
     error_set(error, ERROR_INPUT, "there is no table \"%s\"%s", name, hint);
@@ -239,7 +270,7 @@ DbColumn *db_table_find(const DbTable *table, const char *name, GError **error)
     if (similar_count == 1)
         return similar;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; error && i < table->column_count; i++)
         g_ptr_array_add(names, (void *)table->columns[i].name);
     g_autofree char *hint = suggest(name, names);
     error_set(error, ERROR_INPUT, "the table \"%s\" has no column \"%s\"%s", table->label, name, hint);
@@ -252,6 +283,31 @@ const DbKey *db_table_primary_key(const DbTable *table)
         if (((DbKey *)table->keys->pdata[i])->primary)
             return table->keys->pdata[i];
     return NULL;
+}
+
+bool db_table_has_trigger(const DbTable *table, unsigned events)
+{
+    FOR_EACH(const DbTrigger, trigger, table->triggers)
+        if (trigger->events & events)
+            return true;
+    return false;
+}
+
+DbColumnList db_key_columns(const DbKey *key, Arena *arena)
+{
+    size_t count = key ? key->part_count : 0;
+    DbColumnList columns = {arena_new(arena, int, count + 1), count};
+    for (size_t i = 0; i < count; i++)
+        columns.at[i] = key->parts[i].column;
+    return columns;
+}
+
+bool db_key_contains(const DbKey *key, int column)
+{
+    for (size_t i = 0; key && i < key->part_count; i++)
+        if (key->parts[i].column == column)
+            return true;
+    return false;
 }
 
 bool db_columns_contain(const DbColumnList *list, int column)

@@ -125,7 +125,16 @@ void db_table_bind(DbSchema *schema, const DbTable *table, SqlExpr *expr);
 DbTable *db_schema_find(const DbSchema *schema, const char *name, GError **error);
 DbColumn *db_table_find(const DbTable *table, const char *name, GError **error);
 
+/* By exactly that label, or the name of `column`; or NULL. `table` may be NULL. */
+const DbTable *db_find_namesake(const DbSchema *schema, const char *label);
+const DbColumn *db_column_in(const DbTable *table, const DbColumn *column);
+
 const DbKey *db_table_primary_key(const DbTable *table); /* or NULL */
+bool db_table_has_trigger(const DbTable *table, unsigned events);
+
+/* A NULL key has no columns. An expression is the column -1. */
+DbColumnList db_key_columns(const DbKey *key, Arena *arena);
+bool db_key_contains(const DbKey *key, int column);
 
 bool db_columns_contain(const DbColumnList *list, int column);
 

@@ -14,9 +14,12 @@ static bool overrides_identity(const DbTarget *target)
     return false;
 }
 
-static bool is_mysql(SqlDialect dialect)
+void db_append_exact_column(GString *out, SqlDialect dialect, const DbColumn *column)
 {
-    return dialect == SQL_MARIADB || dialect == SQL_MYSQL;
+    sql_append_name(out, dialect, column->name);
+    /* MySQL prints only six digits of a float. */
+    if (sql_is_mysql_family(dialect) && g_strcmp0(column->type.name, "float") == 0)
+        g_string_append(out, " + 0e0");
 }
 
 static void append_verb(GString *out, const char *verb, const DbTable *table)
@@ -35,7 +38,7 @@ static void append_insert_into(GString *out, const DbTable *table)
 void db_append_insert_head(GString *out, SqlDialect dialect, const DbTarget *target)
 {
     append_insert_into(out, target->table);
-    if (target->columns.count || is_mysql(dialect)) {
+    if (target->columns.count || sql_is_mysql_family(dialect)) {
         g_string_append(out, " (");
         db_append_columns(out, dialect, target->table, &target->columns);
         g_string_append_c(out, ')');
@@ -88,7 +91,7 @@ void db_append_tuples(GString *out, SqlDialect dialect, const DbTarget *target, 
         append_values(out, dialect, &columns, cells + row * width);
         if (columns.count)
             out->len -= 2;
-        else if (!is_mysql(dialect))
+        else if (!sql_is_mysql_family(dialect))
             g_string_append(out, "DEFAULT");
         buffer_commit(out, mempcpy(buffer_reserve(out, 4), "),\n(", 4));
     }
@@ -125,7 +128,7 @@ void db_append_statements(GString *out, SqlDialect dialect, const DbTarget *targ
     if (target->key.count) {
         for (size_t row = 0; row < rows; row++)
             append_update(out, dialect, target, cells + row * target->table->column_count);
-    } else if (target->columns.count == 0 && !is_mysql(dialect)) {
+    } else if (target->columns.count == 0 && !sql_is_mysql_family(dialect)) {
         for (size_t row = 0; row < rows; row++) {
             append_insert_into(out, target->table);
             g_string_append(out, " DEFAULT VALUES;\n");

@@ -6,6 +6,9 @@
 /* INSERT INTO t (a, b) [OVERRIDING SYSTEM VALUE] VALUES, and a line end. SQLite needs at least one column. */
 void db_append_insert_head(GString *out, SqlDialect dialect, const DbTarget *target);
 
+/* The column for a select list, so that no digit of its value is lost. */
+void db_append_exact_column(GString *out, SqlDialect dialect, const DbColumn *column);
+
 /* (1, 'x'),\n(2, 'y') */
 void db_append_tuples(GString *out, SqlDialect dialect, const DbTarget *target, const SqlValue *cells,
                       size_t rows);

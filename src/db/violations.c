@@ -11,7 +11,7 @@ static const char *quoted(DbSchema *schema, const char *alias, const DbTable *ta
 
 static DbViolationQuery *new_query(DbSchema *schema, const DbTable *table, const char *name, const char *sql)
 {
-    DbViolationQuery query = {table, name, arena_strdup(&schema->arena, sql)};
+    DbViolationQuery query = {table, name, arena_strdup(&schema->arena, sql), NULL};
     return arena_copy(&schema->arena, &query, sizeof query);
 }
 
@@ -20,20 +20,42 @@ static DbViolationQuery *select_rows(DbSchema *schema, const DbTable *table, con
                                      const char *alias, const DbColumnList *at_fault, const char *rest)
 {
     const DbKey *key = db_table_primary_key(table);
-    g_autofree int *key_columns = g_new(int, key ? key->part_count : 1);
-    DbColumnList order = {key_columns, 0};
-    for (size_t i = 0; key && i < key->part_count; i++)
-        order.at[order.count++] = key->parts[i].column;
+    DbColumnList order = db_key_columns(key, &schema->arena);
     g_autoptr(GString) sql = g_string_new(NULL);
     for (int i = 0; i < (int)table->column_count; i++)
         if (!key || !at_fault->count || db_columns_contain(&order, i) || db_columns_contain(at_fault, i))
-            g_string_append_printf(sql, "%s%s", sql->len ? ", " : "SELECT ", quoted(schema, alias, table, i));
+            sql_append_name(g_string_append(g_string_append(sql, sql->len ? ", " : "SELECT "), alias),
+                            schema->dialect, table->columns[i].name);
     g_string_append_printf(sql, " FROM %s %s", table->sql_rows, rest);
     /* SQLite's order is steady without it, and it may lack the key's collation. */
     for (size_t i = 0; schema->dialect != SQL_SQLITE && i < order.count; i++)
         g_string_append_printf(sql, "%s%s", i ? ", " : " ORDER BY ",
                                quoted(schema, alias, table, order.at[i]));
     return new_query(schema, table, name, sql->str);
+}
+
+static DbViolationQuery *select_where(DbSchema *schema, const DbTable *table, const char *name,
+                                      const DbColumnList *at_fault, const char *condition)
+{
+    g_autofree char *rest = g_strconcat("WHERE ", condition, NULL);
+    DbViolationQuery *query = select_rows(schema, table, name, "", at_fault, rest);
+    query->condition = condition;
+    return query;
+}
+
+char *db_screening_query(const DbViolationQuery *const *queries, size_t *count)
+{
+    enum { MOST_CONDITIONS = 200 };
+    g_autoptr(GString) cases = g_string_new(NULL);
+    size_t taken = 0;
+    for (; taken < MIN(*count, MOST_CONDITIONS) && queries[taken]->condition &&
+           queries[taken]->table == queries[0]->table;
+         taken++)
+        g_string_append_printf(cases, " WHEN %s THEN 1", queries[taken]->condition);
+    *count = MAX(taken, 1);
+    return taken > 1 ? g_strdup_printf("SELECT 1 FROM %s WHERE CASE%s END = 1 LIMIT 1",
+                                       queries[0]->table->sql_rows, cases->str)
+                     : NULL;
 }
 
 /* A join, because SQLite builds a missing index for that and not for NOT EXISTS. */
@@ -86,12 +108,13 @@ static bool note_column(const SqlExpr *expr, void *data)
 
 static DbViolationQuery *check_query(DbSchema *schema, const DbTable *table, const DbCheck *check)
 {
-    DbColumnList columns = {arena_new(&schema->arena, int, table->column_count), 0};
+    g_autofree int *room = g_new(int, table->column_count);
+    DbColumnList columns = {room, 0};
     const SqlExpr *expr = check->expr ? check->expr : db_table_parse(schema, table, check->text, NULL);
     if (expr)
         sql_expr_walk(expr, note_column, &columns);
-    return select_rows(schema, table, check->name, "", &columns,
-                       arena_printf(&schema->arena, "WHERE NOT (%s\n)", check->text));
+    return select_where(schema, table, check->name, &columns,
+                        arena_printf(&schema->arena, "NOT (%s\n)", check->text));
 }
 
 static DbViolationQuery *duplicate_query(DbSchema *schema, const DbTable *table, const DbKey *key)
@@ -115,24 +138,21 @@ static void add_sqlite_column(DbSchema *schema, const DbTable *table, int index,
     const DbColumn *column = &table->columns[index];
     const DbColumnList alone = {&index, 1};
     const char *name = quoted(schema, "", table, index), *test = NULL;
-    const DbKey *key = db_table_primary_key(table);
-    for (size_t i = 0; key && !column->serial && i < key->part_count; i++)
-        if (key->parts[i].column == index)
-            g_ptr_array_add(queries,
-                            select_rows(schema, table, arena_printf(arena, "%s NOT NULL", column->name), "",
-                                        &alone, arena_printf(arena, "WHERE %s IS NULL", name)));
+    if (!column->serial && db_key_contains(db_table_primary_key(table), index))
+        g_ptr_array_add(queries, select_where(schema, table, arena_printf(arena, "%s NOT NULL", column->name),
+                                              &alone, arena_printf(arena, "%s IS NULL", name)));
     SqlTypeKind kind = column->type.kind;
     if (kind == SQL_TYPE_INTEGER && !column->serial)
-        test = arena_printf(arena, "WHERE typeof(%s) NOT IN ('integer', 'null')", name);
+        test = arena_printf(arena, "typeof(%s) NOT IN ('integer', 'null')", name);
     else if (kind == SQL_TYPE_FLOAT || kind == SQL_TYPE_DECIMAL)
-        test = arena_printf(arena, "WHERE typeof(%s) IN ('text', 'blob')", name);
+        test = arena_printf(arena, "typeof(%s) IN ('text', 'blob')", name);
     else if (kind == SQL_TYPE_TEXT && column->type.length)
-        test = arena_printf(arena, "WHERE length(%s) > %" G_GINT64_FORMAT, name, column->type.length);
+        test = arena_printf(arena, "length(%s) > %" G_GINT64_FORMAT, name, column->type.length);
     if (test)
         g_ptr_array_add(queries,
-                        select_rows(schema, table,
-                                    arena_printf(arena, "%s %s", column->name, column->type.declared), "",
-                                    &alone, test));
+                        select_where(schema, table,
+                                     arena_printf(arena, "%s %s", column->name, column->type.declared),
+                                     &alone, test));
 }
 
 void db_add_violation_queries(DbSchema *schema, const DbTable *table, GPtrArray *queries)

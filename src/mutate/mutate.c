@@ -99,7 +99,7 @@ static size_t recall(Run *run, uint64_t version)
 static bool remember(Run *run, const Mutant *mutant, GError **error)
 {
     /* This halts once a signal has come: a test that then lost its database has killed nothing. */
-    cleanup_cancel(cleanup_add(NULL, NULL));
+    g_rec_mutex_locker_free(cleanup_hold());
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->analysis.lock);
     StoreMutant record = mutant->record;
     record.tests = NULL;

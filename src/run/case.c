@@ -78,7 +78,7 @@ static bool prepare(Trial *trial, GError **error)
     g_ptr_array_extend(trial->mask, trial->worker->settings->mask, NULL, NULL);
     CASE_EACH(const char, name, test->mask)
         g_ptr_array_add(trial->mask, (void *)name);
-    trial->changes = changes_new(db_copy_schema(trial->worker->copy), &test->expect, trial->mask,
+    trial->changes = changes_new(db_copy_compared_schema(trial->worker->copy), &test->expect, trial->mask,
                                  test->sql != NULL, &trial->arena, error);
     return trial->changes && check_text_is_sound(&test->expect.out, error) &&
            check_text_is_sound(&test->expect.err, error) && check_text_is_sound(&test->expect.error, error) &&

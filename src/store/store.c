@@ -2,6 +2,7 @@
 #include "store/store.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "sql/sqlite_value.h"
 #include "store/schema.h"
 
@@ -36,7 +37,7 @@ static void note_failure(Store *store)
     if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
         store_damaged(store);
     else
-        error_set(&store->error, ERROR_FAILURE, "%s: %s", store->path, sqlite3_errmsg(store->handle));
+        error_set(&store->error, ERROR_FAILURE, "%s: %s", store->path, sqlite_message(store->handle));
 }
 
 void store_damaged(Store *store)
@@ -79,21 +80,6 @@ void store_execute(Store *store, const char *sql)
     run_script(store, sql);
 }
 
-static void bind_value(sqlite3_stmt *statement, int at, const SqlValue *value)
-{
-    const char *bytes = sql_has_bytes(value) && value->bytes ? value->bytes : "";
-    if (value->kind == SQL_NULL)
-        sqlite3_bind_null(statement, at);
-    else if (value->kind == SQL_BLOB)
-        sqlite3_bind_blob64(statement, at, bytes, value->length, SQLITE_STATIC);
-    else if (sql_has_bytes(value))
-        sqlite3_bind_text64(statement, at, bytes, value->length, SQLITE_STATIC, SQLITE_UTF8);
-    else if (value->kind == SQL_REAL || value->kind == SQL_DECIMAL)
-        sqlite3_bind_double(statement, at, sql_value_to_real(value));
-    else
-        sqlite3_bind_int64(statement, at, value->integer);
-}
-
 static sqlite3_stmt *prepare(Store *store, const char *sql)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
@@ -114,7 +100,7 @@ void store_read(Store *store, const char *sql, const SqlValue *values, size_t co
     if (!statement)
         return;
     for (size_t i = 0; i < count; i++)
-        bind_value(statement, (int)i + 1, &values[i]);
+        sqlite_bind_value(statement, (int)i + 1, &values[i]);
     int width = sqlite3_column_count(statement), status;
     g_autofree SqlValue *row = g_new(SqlValue, width);
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
@@ -206,7 +192,7 @@ static bool make_folder(const char *folder, GError **error)
     g_autofree char *name = g_path_get_basename(folder);
     g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);
     return !g_str_equal(name, STORE_FOLDER) || g_file_test(ignore, G_FILE_TEST_EXISTS) ||
-           g_file_set_contents(ignore, "*\n", -1, error);
+           text_write_file(ignore, "*\n", error);
 }
 
 Store *store_create(const char *path, GError **error)

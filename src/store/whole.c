@@ -1,6 +1,7 @@
 #include "store/whole.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static char *aside_path(const char *path)
 {
@@ -26,9 +27,16 @@ bool store_commit_run(Store *store, const char *path, GError **error)
     bool was_whole = last && !store_is_partial(last);
     store_close(last);
     g_autofree char *aside = aside_path(path);
-    if (!is_partial || (was_whole && rename(path, aside) != 0))
+    /* By a link where there are links, so that the last run stays in place until the new one is whole. */
+    if (was_whole) {
         remove(aside);
-    return store_commit(store, error);
+        if (link(path, aside) != 0)
+            rename(path, aside);
+    }
+    bool done = store_commit(store, error);
+    if (done && !is_partial)
+        remove(aside);
+    return done;
 }
 
 Store *store_open_whole(const char *path, bool *is_earlier, GError **error)

@@ -72,7 +72,8 @@ static bool examine(Run *run, xmlDoc *doc, const char *name, GError **error)
                : arena_printf(&trial.arena, "added message %zu", analysis->added + analysis->refused + 1);
     if (trial.target && !is_given && (trial.refusal || looks_refused(run, &trial))) {
         if (trial.first->trouble && run->folder)
-            name = xml_folder_add_other(run->folder, name, trial.text, &trial.arena);
+            name = xml_folder_add_other(run->folder, arena_printf(&trial.arena, "%s.txt", name), trial.text,
+                                        &trial.arena);
         if (trial.first->body)
             xml_record_trouble(analysis->store, name, &trial);
         analysis->refused++;
@@ -185,9 +186,9 @@ static bool run_all(Run *run, GError **error)
     if (!analysis->messages)
         return error_set(error, ERROR_INPUT,
                          "no generated message was accepted; name one that the target accepts");
-    g_autofree char *index = run->folder ? g_build_filename(settings->xml_output, "mutants.tsv", NULL) : NULL;
-    return (!index || text_write_file(index, analysis->listing->str, error)) &&
-           (!run->command || cases_save(run->cases, settings->save, error));
+    if (run->folder)
+        xml_folder_add_other(run->folder, "mutants.tsv", analysis->listing->str, &run->arena);
+    return true;
 }
 
 bool xml_analyse(XmlAnalysis *analysis, GError **error)
@@ -199,7 +200,8 @@ bool xml_analyse(XmlAnalysis *analysis, GError **error)
     g_autofree char *home = analysis->settings->save ? g_path_get_dirname(analysis->settings->save) : NULL;
     run.command = home && analysis->target ? xml_target_command(analysis->target, home, &run.arena) : NULL;
     bool done = run_all(&run, error);
-    done = (!run.folder || xml_folder_close(run.folder, done ? error : NULL)) && done;
+    done = (run.folder ? xml_folder_close(run.folder, done, error) : done) &&
+           (!run.command || cases_save(run.cases, analysis->settings->save, error));
     xml_generator_free(run.generator);
     arena_clear(&run.arena);
     return done;

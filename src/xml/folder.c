@@ -1,5 +1,7 @@
 #include "xml/folder.h"
 
+#include "base/staging.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -15,6 +17,7 @@ struct XmlFolder {
     GString *batch; /* names and texts in turn, each ending with NUL */
     GString *last;
     GThreadPool *pool;
+    Staging *staging;
     int failure; /* the first errno */
 };
 
@@ -45,13 +48,10 @@ static void write_batch(void *data, void *context)
 
 XmlFolder *xml_folder_open(const char *path, const char *stem, int64_t count, int jobs, GError **error)
 {
-    int descriptor =
-        g_mkdir_with_parents(path, 0777) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (descriptor < 0) {
-        error_set(error, ERROR_INPUT, "%s cannot be the folder for the messages: %s", path,
-                  g_strerror(errno));
+    Staging *staging = staging_for_folder(path, error);
+    if (!staging)
         return NULL;
-    }
+    int descriptor = open(staging_draft_folder(staging), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     XmlFolder *folder = g_new(XmlFolder, 1);
     g_autofree char *highest = g_strdup_printf("%" G_GINT64_FORMAT, count);
     *folder = (XmlFolder){g_build_filename(path, "/", NULL),
@@ -59,7 +59,8 @@ XmlFolder *xml_folder_open(const char *path, const char *stem, int64_t count, in
                           descriptor,
                           MAX((int)strlen(highest), LEAST_WIDTH),
                           .batch = g_string_new(NULL),
-                          .last = g_string_new(NULL)};
+                          .last = g_string_new(NULL),
+                          .staging = staging};
     /* The kernel makes a folder's files one at a time, so more threads than two would only wait. */
     folder->pool = jobs > 1 ? g_thread_pool_new(write_batch, folder, 2, TRUE, NULL) : NULL;
     return folder;
@@ -88,7 +89,7 @@ const char *xml_folder_add(XmlFolder *folder, const char *text)
 
 const char *xml_folder_add_other(XmlFolder *folder, const char *name, const char *text, Arena *arena)
 {
-    char *file = g_strdelimit(arena_printf(arena, "%s.txt", name), " ", '-');
+    char *file = g_strdelimit(arena_strdup(arena, name), " ", '-');
     add(folder, file, text);
     return arena_printf(arena, "%s%s", folder->path, file);
 }
@@ -98,14 +99,16 @@ bool xml_folder_has_failed(XmlFolder *folder)
     return g_atomic_int_get(&folder->failure);
 }
 
-bool xml_folder_close(XmlFolder *folder, GError **error)
+bool xml_folder_close(XmlFolder *folder, bool complete, GError **error)
 {
     write_batch(folder->batch, folder);
     if (folder->pool)
         g_thread_pool_free(folder->pool, FALSE, TRUE);
-    bool written = !folder->failure || error_set(error, ERROR_FAILURE, "cannot write to %s: %s", folder->path,
-                                                 g_strerror(folder->failure));
+    if (complete && folder->failure)
+        error_set(error, ERROR_FAILURE, "cannot write to %s: %s", folder->path, g_strerror(folder->failure));
+    bool written = complete && !folder->failure && staging_publish(folder->staging, error);
     close(folder->descriptor);
+    staging_free(folder->staging);
     g_string_free(folder->last, TRUE);
     g_free(folder->path);
     g_free(folder);

@@ -19,5 +19,5 @@ const char *xml_folder_add_other(XmlFolder *folder, const char *name, const char
 
 bool xml_folder_has_failed(XmlFolder *folder);
 
-/* Frees it, and tells whether all was written. */
-bool xml_folder_close(XmlFolder *folder, GError **error);
+/* Frees it. If `complete`, the files then appear together, and it tells whether they did. */
+bool xml_folder_close(XmlFolder *folder, bool complete, GError **error);

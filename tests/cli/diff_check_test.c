@@ -113,7 +113,8 @@ static void pages_give_the_rows_that_sqlite_gives(void **state)
         "INSERT INTO w SELECT v, id, r FROM t; INSERT INTO d SELECT id, v FROM t; DELETE FROM t WHERE n % 7 "
         "= 0;"
         "ALTER TABLE t ADD late REAL DEFAULT '5'; ALTER TABLE w ADD late DEFAULT 'x';"
-        "UPDATE t SET late = 6 WHERE n < 0; UPDATE w SET late = NULL WHERE r < 0;";
+        "UPDATE t SET late = 6 WHERE n < 0; UPDATE w SET late = NULL WHERE r < 0;"
+        "CREATE TABLE g (a, s REAL AS (b * 2) STORED, b); INSERT INTO g SELECT n, n FROM t;";
     static const char *const setups[] = {"PRAGMA encoding = 'UTF-16';", "", "PRAGMA journal_mode = WAL;"};
     g_autoptr(Cli) cli = cli_new();
     sqlite_file_with(cli, "empty.db", "CREATE TABLE other (x)");
@@ -128,11 +129,42 @@ static void pages_give_the_rows_that_sqlite_gives(void **state)
     g_autoptr(Db) writer = must_open(cli_path(cli, "2.db"), DB_WRITE);
     must_execute(writer, "UPDATE t SET n = 0 WHERE n = 1");
     assert_contains(output(cli, 1, "diff 1.db 2.db"), "t: 1 updated\n");
+    /* Into the log go pages past the file's end, and others that are never committed. */
+    must_execute(writer,
+                 "UPDATE t SET n = 1 WHERE r = 0.25; CREATE TABLE more AS SELECT * FROM t; DROP TABLE d;"
+                 "PRAGMA cache_size = 1; BEGIN; UPDATE t SET v = 1");
+    assert_string_equal(output(cli, 0, "diff 1.db 2.db --only t --only w"), "");
+    assert_contains(output(cli, 1, "diff 1.db 2.db"), "more: 686 inserted\n");
 
     FILE *file = fopen(cli_path(cli, "1.db"), "r+e");
     assert_true(file && fseek(file, 512 + 8, SEEK_SET) == 0 && fwrite("\0\0\0\2", 4, 1, file) == 1);
     assert_int_equal(fclose(file), 0);
     assert_contains(cli_run(cli, 3, "diff 0.db 1.db")->err->str, "t: 1.db is damaged");
+}
+
+static void compares_what_sqlite_does_not_store_as_rows(void **state)
+{
+    static const char tables[] =
+        "CREATE TABLE t (v AS (b + 1), id INTEGER PRIMARY KEY, b); INSERT INTO t VALUES (1, 1), (2, 2);"
+        "CREATE TABLE w (v AS (unicode(k) + b), b, k COLLATE NOCASE, PRIMARY KEY (k COLLATE BINARY)) WITHOUT "
+        "ROWID;"
+        "INSERT INTO w VALUES (0, 'a'), (0, 'A');"
+        "CREATE VIRTUAL TABLE docs USING fts5(body); INSERT INTO docs VALUES ('one'), ('two');";
+    g_autoptr(Cli) cli = cli_new();
+    sqlite_file_with(cli, "a.db", tables);
+    sqlite_file_with(cli, "b.db", tables);
+    sqlite_file_with(cli, "b.db",
+                     "UPDATE t SET b = 5 WHERE id = 2; UPDATE w SET b = 1 ;"
+                     "UPDATE docs SET body = 'three' WHERE rowid = 2");
+    assert_string_equal(output(cli, 1, "diff a.db b.db"),
+                        "docs: 1 updated\n  ~ rowid=2: body 'two' -> 'three'\n"
+                        "t: 1 updated\n  ~ id=2: v 3 -> 6, b 2 -> 5\nw: 2 updated\n  ~ k='A': v 65 -> 66, b "
+                        "0 -> 1\n  ~ k='a': v 97 -> 98, b 0 -> 1\n");
+    assert_contains(output(cli, 1, "diff a.db b.db --only t --mask b"), "~ id=2: v 3 -> 6\n");
+    sqlite_file_with(cli, "a.db", output(cli, 1, "diff a.db b.db --format sql"));
+    assert_string_equal(output(cli, 0, "diff a.db b.db"), "");
+    sqlite_file_with(cli, "b.db", "ALTER TABLE t DROP v; ALTER TABLE t ADD v AS (b * 2)");
+    assert_string_equal(output(cli, 1, "diff a.db b.db"), "t: 1 updated\n  ~ id=2: v 6 -> 10\n");
 }
 
 static void finds_what_sqlite_does_not_enforce(void **state)
@@ -283,6 +315,7 @@ int main(void)
         cmocka_unit_test(shows_changes_as_text_and_json),
         cmocka_unit_test(patches_turn_one_random_file_into_another),
         cmocka_unit_test(pages_give_the_rows_that_sqlite_gives),
+        cmocka_unit_test(compares_what_sqlite_does_not_store_as_rows),
         cmocka_unit_test(finds_what_sqlite_does_not_enforce),
         cmocka_unit_test(checks_added_rules_on_sqlite),
     };

@@ -320,6 +320,23 @@ static void sqlite_survives_what_applications_do(void **state)
     finish(&fixture);
 }
 
+static void sqlite_reports_full_text_tables(void **state)
+{
+    Db *scratch = open_scratch_with(
+        SQL_SQLITE, "CREATE VIRTUAL TABLE docs USING fts5(body); CREATE VIRTUAL TABLE old USING fts4(a, b);"
+                    "CREATE TABLE t (x); CREATE VIRTUAL TABLE mirror USING fts5(x, content = t);"
+                    "INSERT INTO docs VALUES ('one'), ('two'); INSERT INTO old VALUES ('a', 'b')");
+    Fixture fixture = start(db_pristine_of_scratch(scratch, NULL), "SELECT body FROM docs");
+    assert_changes(
+        &fixture,
+        "DELETE FROM docs WHERE docs MATCH 'one'; INSERT INTO docs VALUES ('new'); UPDATE old SET b = 'c';"
+        "INSERT INTO t VALUES ('x'); INSERT INTO mirror (mirror) VALUES ('rebuild')",
+        "-docs 1 'one';+docs 3 'new';~old 1 'a' 'c';+t 'x';");
+    assert_changes(&fixture, "INSERT INTO docs (docs) VALUES ('optimize')", "");
+    assert_changes(&fixture, "DROP TABLE old", "-old 1 'a' 'b';DDL");
+    finish(&fixture);
+}
+
 static void sqlite_starts_from_schema_files(void **state)
 {
     Fixture fixture =
@@ -400,6 +417,18 @@ static void postgres_changes_match_a_full_diff(void **state)
     check_random_cases(&fixture, postgres_statements, 14);
     assert_changes(&fixture, "ALTER TABLE a ADD w int; UPDATE a SET v = 'y' WHERE id = 1", "~a 1 'y';DDL");
     assert_changes(&fixture, "CREATE TEMP TABLE x (); ALTER ROLE CURRENT_USER SET work_mem = '1MB'", "");
+
+    g_autoptr(Db) loader = connect_as_application(fixture.copy);
+    must_execute(
+        loader,
+        "ALTER TABLE \"s\".\"P\" DISABLE TRIGGER ALL;ALTER TABLE s.low DISABLE TRIGGER ALL /*rails*/");
+    must_execute(loader, "INSERT INTO s.low VALUES (1, 999)");
+    assert_query(loader, "SELECT count(*) FROM pg_roles WHERE rolname = session_user AND rolsuper", "0");
+    assert_false(db_execute(loader, "ALTER TABLE a DISABLE TRIGGER ALL, ADD other int", NULL));
+    must_execute(loader, "ALTER TABLE s.\"P\" ENABLE TRIGGER ALL; ALTER TABLE s.low ENABLE TRIGGER ALL");
+    g_autofree char *copy_url = url_of(fixture.copy), *dump = test_postgres_catalog(copy_url);
+    assert_null(strstr(dump, "dbassay_switch"));
+    assert_changes(&fixture, NULL, "+s.P 1 999;");
 
     g_autoptr(Db) stray = connect_as_application(fixture.copy);
     must_execute(stray, "SET ROLE \"Ann\"");
@@ -547,6 +576,7 @@ int main(int argc, char **argv)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {cmocka_unit_test(sqlite_changes_match_a_full_diff),
                                        cmocka_unit_test(sqlite_survives_what_applications_do),
+                                       cmocka_unit_test(sqlite_reports_full_text_tables),
                                        cmocka_unit_test(sqlite_starts_from_schema_files),
                                        cmocka_unit_test(addresses_keep_the_given_form)};
     const struct CMUnitTest postgres[] = {cmocka_unit_test(postgres_changes_match_a_full_diff),

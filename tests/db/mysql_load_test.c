@@ -337,6 +337,24 @@ static void rows_in_another_database_stop_a_delete(void **state)
     assert_contains(job.error->message, ".c refer to it");
 }
 
+static void rows_that_the_user_cannot_see_stop_a_delete(void **state)
+{
+    g_auto(Job) job;
+    g_free(test_mysql_database(
+        *state, "CREATE DATABASE seen; CREATE TABLE seen.p (id int PRIMARY KEY, boss int, FOREIGN KEY (boss) "
+                "REFERENCES seen.p (id));"
+                "CREATE TABLE hidden (p int, FOREIGN KEY (p) REFERENCES seen.p (id));"
+                "INSERT INTO seen.p VALUES (1, NULL), (2, 1), (3, 2); INSERT INTO hidden VALUES (1);"
+                "CREATE USER blind@localhost; GRANT ALL ON seen.* TO blind@localhost"));
+    start_at(&job, test_mysql_url(*state, "blind", "seen"), 0);
+    const DbTable *table = must_find_table(job.schema, "p");
+    assert_false(db_mysql_engine.delete_rows(job.db, &table, (const char *[]){NULL}, 1, &job.error));
+    assert_contains(job.error->message, "may not see");
+    assert_query(job.db, "SELECT count(boss) FROM p", "2");
+    assert_true(db_mysql_engine.delete_rows(job.db, &table, (const char *[]){"id > 1"}, 1, NULL));
+    assert_query(job.db, "SELECT id FROM p", "1");
+}
+
 static void sequences_move_past_the_rows(void **state)
 {
     if (test_mysql_dialect(*state) != SQL_MARIADB)
@@ -374,6 +392,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(deleted_rows_come_back_without_rollback),
                                        cmocka_unit_test(a_table_that_could_not_be_restored_is_refused),
                                        cmocka_unit_test(rows_in_another_database_stop_a_delete),
+                                       cmocka_unit_test(rows_that_the_user_cannot_see_stop_a_delete),
                                        cmocka_unit_test(sequences_move_past_the_rows),
                                        cmocka_unit_test(the_triggers_of_a_live_database_stay)};
     return argc > 1 ? load_until_signal(argv[1]) : test_mysql_run(tests, G_N_ELEMENTS(tests));

@@ -1,7 +1,7 @@
 /* Loads that end in files: a script, or a file of records for each table. */
+#include "base/staging.h"
 #include "db/engine.h"
 #include "db/files/records.h"
-#include "db/files/staging.h"
 
 typedef struct {
     DbLoad load;

@@ -101,10 +101,7 @@ bool mydb_dump_rows(MyDb *db, const DbTable *table, const char *condition, MyEmi
     g_autoptr(GString) query = g_string_new("SELECT ");
     for (size_t i = 0; i < table->column_count; i++) {
         const DbColumn *column = &table->columns[i];
-        g_string_append(query, i ? ", " : "");
-        sql_append_name(query, SQL_MYSQL, column->name);
-        /* By itself, a float is shown with six digits. */
-        g_string_append(query, g_str_equal(column->type.name, "float") ? " + 0e0" : "");
+        db_append_exact_column(g_string_append(query, i ? ", " : ""), SQL_MYSQL, column);
         if (!column->generated_text)
             written[target.columns.count++] = (int)i;
     }

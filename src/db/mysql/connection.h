@@ -9,6 +9,8 @@
 #define MYDB_SQL_MODE                                                                                        \
     "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION'"
 
+#define MYDB_SCRIPT_HEAD "SET NAMES utf8mb4;\nSET time_zone = '+00:00';\nSET sql_mode = " MYDB_SQL_MODE ";\n"
+
 typedef struct MyUndo MyUndo;
 typedef struct MyScratch MyScratch;
 
@@ -16,8 +18,9 @@ typedef struct {
     Db base;
     MYSQL *mysql;
     Arena arena;
-    DbUrl login; /* a copy, in the arena */
-    int infile;  /* what LOAD DATA LOCAL reads, or -1 if the server's request is to be refused */
+    DbUrl login;   /* a copy, in the arena */
+    int infile;    /* what LOAD DATA LOCAL reads, or -1 if the server's request is to be refused */
+    bool is_users; /* what we fail to take back outlasts us */
     bool in_transaction;
     bool spoiled;    /* the transaction lost rows or kept some that it should not have, and must not commit */
     bool disposable; /* we made every table in it, and they go away unless we commit */

@@ -22,7 +22,7 @@ static Db *create_db(const DbUrl *url, GError **error)
     MyDb *db = mydb_connect(&login, error);
     if (!db)
         return NULL;
-    if (mydb_create_database(db, url->database, error) &&
+    if (mydb_undo_guard(db, error) && mydb_create_database(db, url->database, error) &&
         mydb_runf(db, error, "USE %s", mydb_name(&db->arena, url->database))) {
         db->login.database = arena_strdup(&db->arena, url->database);
         return &db->base;
@@ -44,7 +44,8 @@ static Db *open_db(const DbUrl *url, DbAccess access, GError **error)
         return create_db(url, error);
     if (!db)
         g_propagate_error(error, g_steal_pointer(&cause));
-    else if (access != DB_READ || mydb_run(db, "SET SESSION TRANSACTION READ ONLY", error))
+    else if (access == DB_READ ? mydb_run(db, "SET SESSION TRANSACTION READ ONLY", error)
+                               : url->disposable || mydb_undo_guard(db, error))
         return (Db *)g_steal_pointer(&db);
     return NULL;
 }

@@ -70,11 +70,7 @@ static void free_script(DbLoad *load)
 DbLoad *mydb_script(const DbLoadSpec *spec, MyEmit emit, void *output, GError **error)
 {
     const Script script = {{open_sink, begin_cycle, end_cycle, finish, free_script}, emit, output};
-    if (!mydb_check_no_triggers(spec, error) ||
-        !say(&script,
-             "SET NAMES utf8mb4;\nSET time_zone = '+00:00';\nSET sql_mode = " MYDB_SQL_MODE
-             ";\nSTART TRANSACTION;\n",
-             error))
+    if (!mydb_check_no_triggers(spec, error) || !say(&script, MYDB_SCRIPT_HEAD "START TRANSACTION;\n", error))
         return NULL;
     return g_memdup2(&script, sizeof script);
 }

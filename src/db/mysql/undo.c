@@ -1,6 +1,9 @@
 #include "db/mysql/undo.h"
 
 #include "base/cleanup.h"
+#include "db/mysql/guardian.h"
+
+#define AFTER_KILL_LOCK "'dbassay undo'"
 
 struct MyUndo {
     GMutex mutex; /* keeps the signal thread from acting between a change and its note */
@@ -9,6 +12,7 @@ struct MyUndo {
     const char *lock;    /* a literal: the named lock by which another session finds ours */
     const char *created; /* a literal: the database that we made, or NULL */
     Cleanup *cleanup;
+    Guardian *guardian; /* has the statements too; or NULL */
     bool taken_back;
     MyDb *aside; /* mydb_write's second session, or NULL */
 };
@@ -27,11 +31,13 @@ static void end_sessions(const MyUndo *undo, MyDb *helper)
     mydb_runf(helper, NULL, "DO GET_LOCK(%s, 600)", undo->lock);
 }
 
-static void run_statements(const MyUndo *undo)
+static void run_statements(const MyUndo *undo, bool after_kill)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(MyDb) helper = mydb_connect(undo->login, &error);
     if (helper) {
+        if (after_kill)
+            mydb_run(helper, "DO GET_LOCK(" AFTER_KILL_LOCK ", 0)", NULL);
         end_sessions(undo, helper);
         mydb_run(helper, "SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'", NULL);
     }
@@ -48,8 +54,35 @@ static void take_back(void *data)
     MyUndo *undo = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&undo->mutex);
     if (undo->statements->len)
-        run_statements(undo);
+        run_statements(undo, false);
+    g_clear_pointer(&undo->guardian, guardian_dismiss);
     undo->taken_back = true;
+}
+
+static void take_back_after_kill(GPtrArray *statements, void *undo)
+{
+    ((MyUndo *)undo)->statements = statements;
+    run_statements(undo, true);
+}
+
+bool mydb_undo_guard(MyDb *db, GError **error)
+{
+    db->is_users = true;
+    return mydb_run(db,
+                    "DO IS_FREE_LOCK(" AFTER_KILL_LOCK ") OR GET_LOCK(" AFTER_KILL_LOCK
+                    ", 600) AND RELEASE_LOCK(" AFTER_KILL_LOCK ")",
+                    error);
+}
+
+/* Dropping a database that we made covers all that follows. */
+static void tell_guardian(MyDb *db, const char *statement)
+{
+    MyUndo *undo = db->undo;
+    if (!db->is_users || undo->created || undo->taken_back)
+        return;
+    if (!undo->guardian)
+        undo->guardian = guardian_start(take_back_after_kill, undo);
+    guardian_note(undo->guardian, statement);
 }
 
 static MyUndo *undo_of(MyDb *db)
@@ -70,15 +103,22 @@ static MyUndo *undo_of(MyDb *db)
 void mydb_undo_add(MyDb *db, char *const *statements, size_t count)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&undo_of(db)->mutex);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        tell_guardian(db, statements[i]);
         g_ptr_array_add(db->undo->statements, g_strdup(statements[i]));
+    }
 }
 
 bool mydb_run_undoable(MyDb *db, const char *sql, const char *undo, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&undo_of(db)->mutex);
-    if (!mydb_run(db, sql, error))
+    if (db->undo->taken_back)
+        return error_set(error, ERROR_FAILURE, "interrupted");
+    tell_guardian(db, undo);
+    if (!mydb_run(db, sql, error)) {
+        tell_guardian(db, "");
         return false;
+    }
     g_ptr_array_add(db->undo->statements, g_strdup(undo));
     return true;
 }
@@ -119,6 +159,7 @@ bool mydb_undo_commit(MyDb *db, GError **error)
     if (db->undo) {
         g_ptr_array_set_size(db->undo->statements, 0);
         db->undo->created = NULL;
+        g_clear_pointer(&db->undo->guardian, guardian_dismiss);
     }
     return true;
 }

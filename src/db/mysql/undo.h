@@ -4,6 +4,9 @@
 
 #include "db/mysql/connection.h"
 
+/* For a user's database: from now on they also run if we are killed. It waits for those of a killed run. */
+bool mydb_undo_guard(MyDb *db, GError **error);
+
 /* Notes the statements for a change that is about to be made. */
 void mydb_undo_add(MyDb *db, char *const *statements, size_t count);
 

@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { END_PATIENCE_SECONDS = 30, POLL_MICROSECONDS = 200 };
-
 static void remove_from_server(void *data)
 {
     const PgWorker *worker = data;
@@ -126,20 +124,12 @@ static int backend(const PgClone *clone)
     return clone->db ? PQbackendPID(((PgDb *)clone->db)->link) : 0;
 }
 
-/* DROP DATABASE would wait too, but a tenth of a second at a time. */
 bool pg_worker_end_sessions(const PgWorker *worker, GError **error)
 {
-    g_autofree char *sql =
-        g_strdup_printf("SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL)"
-                        " WHERE usesysid = '%s'::regrole AND pid NOT IN (%d, %d)",
-                        worker->work.name, backend(&worker->work), backend(&worker->before));
-    int64_t deadline = g_get_monotonic_time() + END_PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
-    for (; g_get_monotonic_time() < deadline; g_usleep(POLL_MICROSECONDS)) {
-        g_autoptr(PGresult) left = pg_fetch(worker->admin, sql, error);
-        if (!PQntuples(left))
-            return left != NULL;
-    }
-    return error_set(error, ERROR_FAILURE, "a session that the test left open does not end");
+    g_autofree char *others =
+        g_strdup_printf("usesysid = '%s'::regrole AND pid NOT IN (%d, %d)", worker->work.name,
+                        backend(&worker->work), backend(&worker->before));
+    return pg_end_sessions(worker->admin, others, error);
 }
 
 bool pg_worker_drop_own_databases(const PgWorker *worker, GError **error)

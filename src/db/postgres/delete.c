@@ -29,14 +29,6 @@ typedef struct {
     bool *truncated;
 } Deletion;
 
-static bool reacts_to_delete(const DbTable *table)
-{
-    for (guint i = 0; i < table->triggers->len; i++)
-        if (((const DbTrigger *)table->triggers->pdata[i])->events & DB_ON_DELETE)
-            return true;
-    return false;
-}
-
 static void mark_truncated(const SqlValue *row, G_GNUC_UNUSED size_t count, void *truncated)
 {
     ((bool *)truncated)[row[0].integer] = true;
@@ -52,7 +44,7 @@ static bool truncate_some(Db *db, const Deletion *deletion)
 {
     g_autoptr(GString) names = g_string_new(NULL), targets = g_string_new(NULL);
     for (size_t i = 0; i < deletion->count; i++) {
-        bool whole = !condition_of(deletion, i) && !reacts_to_delete(deletion->tables[i]);
+        bool whole = !condition_of(deletion, i) && !db_table_has_trigger(deletion->tables[i], DB_ON_DELETE);
         g_autofree char *name = pg_literal(whole ? deletion->tables[i]->sql_name : NULL);
         g_string_append_printf(names, "%s%s", i ? ", " : "", name);
     }

@@ -20,12 +20,9 @@ static void drop_new_database(void *data)
     const PgNewDatabase *created = data;
     g_autoptr(PGconn) link = pg_connect(created->server, NULL);
     g_autofree char *name = pg_name(created->name), *literal = pg_literal(created->name);
-    if (!link)
-        return;
-    pg_runf(link, NULL,
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = %d AND datname = %s",
-            g_atomic_int_get(&created->backend), literal);
-    pg_runf(link, NULL, "DROP DATABASE %s", name);
+    g_autofree char *ours = g_strdup_printf("pid = %d AND datname = %s", created->backend, literal);
+    if (link && pg_end_sessions(link, ours, NULL))
+        pg_runf(link, NULL, "DROP DATABASE %s", name);
 }
 
 static void new_database_free(PgNewDatabase *created)
@@ -108,9 +105,10 @@ static Db *open_db(const DbUrl *url, DbAccess access, GError **error)
     g_autoptr(PGconn) lacking = !db->link && url->database ? connect_if_missing(server, url->database) : NULL;
     if (lacking)
         refusal->code = ERROR_INPUT;
+    g_autoptr(GRecMutexLocker) hold = lacking ? cleanup_hold() : NULL;
     if (lacking && access == DB_CREATE && create_database(db, lacking, address, url->database, &failure)) {
         db->link = pg_connect(address, &failure);
-        g_atomic_int_set(&db->created->backend, PQbackendPID(db->link));
+        db->created->backend = PQbackendPID(db->link);
     }
     if (!db->link)
         g_propagate_error(error, failure ? g_steal_pointer(&failure) : g_steal_pointer(&refusal));
@@ -142,6 +140,10 @@ static Db *open_scratch(G_GNUC_UNUSED SqlDialect dialect, const DbUrl *server, G
 static bool begin(Db *db, GError **error)
 {
     const PgDb *self = (PgDb *)db;
+    /* Were we killed, the server would go on with a long statement, and keep its locks. Older ones lack this.
+     */
+    if (PQtransactionStatus(self->link) == PQTRANS_IDLE)
+        pg_run(self->link, "SET client_connection_check_interval = 1000", NULL);
     return pg_run(self->link, self->read_only ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN", error);
 }
 

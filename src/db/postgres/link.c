@@ -140,6 +140,21 @@ bool pg_runf(PGconn *link, GError **error, const char *format, ...)
     return pg_run(link, sql, error);
 }
 
+/* DROP DATABASE would wait too, but a tenth of a second at a time. */
+bool pg_end_sessions(PGconn *link, const char *condition, GError **error)
+{
+    enum { PATIENCE_SECONDS = 30, POLL_MICROSECONDS = 200 };
+    g_autofree char *sql =
+        g_strconcat("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE ", condition, NULL);
+    int64_t deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+    for (; g_get_monotonic_time() < deadline; g_usleep(POLL_MICROSECONDS)) {
+        g_autoptr(PGresult) left = pg_fetch(link, sql, error);
+        if (!PQntuples(left))
+            return left != NULL;
+    }
+    return error_set(error, ERROR_FAILURE, "a session that was left open does not end");
+}
+
 bool pg_copy_put(PGconn *link, const char *bytes, size_t size, GError **error)
 {
     /* Small messages stay in the server's cache, and libpq moves less of its buffer around. */

@@ -33,6 +33,9 @@ PGresult *pg_fetch(PGconn *link, const char *sql, GError **error);
 bool pg_run(PGconn *link, const char *sql, GError **error);
 bool pg_runf(PGconn *link, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Ends the sessions whose row of pg_stat_activity meets the condition, and waits until they are gone. */
+bool pg_end_sessions(PGconn *link, const char *condition, GError **error);
+
 /* Data for the COPY FROM STDIN in progress, and its end. An incomplete one fails the statement. */
 bool pg_copy_put(PGconn *link, const char *bytes, size_t size, GError **error);
 bool pg_copy_end(PGconn *link, bool complete, GError **error);

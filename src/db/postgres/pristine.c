@@ -133,6 +133,10 @@ static DbPristine *adopt(PgDb *db, GPtrArray *settings, const char *first_schema
     PgScratch *scratch = pristine->scratch = g_steal_pointer(&db->scratch);
     db_close(&db->base);
     int64_t oid = 0;
+    /* The databases that an application creates start from template1. */
+    if (scratch->server && (!pg_allow_trigger_switches(scratch->admin, scratch->name, error) ||
+                            !pg_allow_trigger_switches(scratch->admin, "template1", error)))
+        return NULL;
     if (!freeze(pristine, &oid, error) ||
         !pg_runf(scratch->claim, error,
                  "ALTER DATABASE %s OWNER TO CURRENT_USER; ALTER DATABASE %s ALLOW_CONNECTIONS false",

@@ -66,3 +66,30 @@ bool pg_grant_roles(PGconn *admin, const char *worker, GError **error)
     return names && (!pg_text(names, 0, "names") ||
                      pg_runf(admin, error, "GRANT %s TO %s", pg_text(names, 0, "names"), worker));
 }
+
+/* The triggers of foreign keys take a superuser. The session's user is one from the start of such a statement
+ * to its end, within its transaction, so that no other statement or session sees it. As parts of plpgsql, the
+ * objects stay out of dumps. */
+#define GAP "(\\s|;|/\\*[^*]*[^*/]\\*/)*"
+static const char trigger_switches[] =
+    "CREATE FUNCTION pg_catalog.dbassay_switch_triggers() RETURNS event_trigger LANGUAGE plpgsql"
+    " SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$ BEGIN"
+    "  IF session_user <> current_user AND pg_trigger_depth() = 0 AND current_query() ~* '^(" GAP
+    "alter\\s+table\\s+(if\\s+exists\\s+)?(only\\s+)?([\\w.]|\"[^\"]*\")+\\s+"
+    "(dis|en)able\\s+trigger\\s+all\\M)+" GAP "$'"
+    "  THEN EXECUTE format('ALTER ROLE %I %s', session_user,"
+    "   CASE tg_event WHEN 'ddl_command_start' THEN 'SUPERUSER' ELSE 'NOSUPERUSER' END); END IF; END $$;"
+    "CREATE EVENT TRIGGER dbassay_start ON ddl_command_start WHEN TAG IN ('ALTER TABLE')"
+    " EXECUTE FUNCTION dbassay_switch_triggers();"
+    "CREATE EVENT TRIGGER dbassay_end ON ddl_command_end WHEN TAG IN ('ALTER TABLE')"
+    " EXECUTE FUNCTION dbassay_switch_triggers();"
+    "ALTER EXTENSION plpgsql ADD FUNCTION dbassay_switch_triggers;"
+    "ALTER EXTENSION plpgsql ADD EVENT TRIGGER dbassay_start;"
+    "ALTER EXTENSION plpgsql ADD EVENT TRIGGER dbassay_end";
+
+bool pg_allow_trigger_switches(const PgAddress *admin, const char *database, GError **error)
+{
+    g_autoptr(PgAddress) inside = pg_address_with(admin, "dbname", database);
+    g_autoptr(PGconn) link = pg_connect(inside, error);
+    return link && pg_run(link, trigger_switches, error);
+}

@@ -42,10 +42,12 @@ static const char helper_format[] =
 /* The name needs no quoting. What we have no right to drop stays. */
 void pg_drop_named(PGconn *link, const char *name)
 {
-    pg_runf(link, NULL,
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '%s' AND usesysid IS NOT "
-            "NULL",
-            name);
+    /* After a signal, our own session may be about to create it. */
+    g_autofree char *users = g_strdup_printf(
+        "usesysid IS NOT NULL AND (datname = '%s' OR application_name = replace('%s', '" PG_BEFORE_SUFFIX
+        "', ''))",
+        name, name);
+    pg_end_sessions(link, users, NULL);
     pg_runf(link, NULL, "DROP DATABASE IF EXISTS %s", name);
     pg_runf(link, NULL, "DROP ROLE IF EXISTS %s", name);
 }

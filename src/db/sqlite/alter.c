@@ -28,9 +28,7 @@ static bool is_meant(const WrittenConstraint *written, const DbAlteration *alter
                g_ascii_strcasecmp(written->text, alteration->reference->parent_name) == 0;
     if (!key)
         return false;
-    DbColumnList columns = {arena_new(arena, int, key->part_count), key->part_count};
-    for (size_t i = 0; i < key->part_count; i++)
-        columns.at[i] = key->parts[i].column;
+    DbColumnList columns = db_key_columns(key, arena);
     return names_columns(written, alteration->table, &columns);
 }
 

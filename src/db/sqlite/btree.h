@@ -6,6 +6,7 @@
 
 enum { INTERIOR_INDEX = 2, INTERIOR_TABLE = 5, LEAF_INDEX = 10, LEAF_TABLE = 13 };
 enum { MAX_DEPTH = 24, RESERVED_OFFSET = 20, SLACK = 32 };
+enum { LOG_HEADER_SIZE = 32, FRAME_HEADER_SIZE = 24 }; /* of the write-ahead log */
 
 typedef struct {
     uint32_t child, overflow; /* or 0 */

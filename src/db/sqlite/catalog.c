@@ -8,6 +8,7 @@ typedef struct {
     DbSchema *schema;
     Arena *arena;
     GHashTable *tables;          /* by name in lower case */
+    GHashTable *index_texts;     /* by name */
     GHashTable *definitions;     /* a DbTable to its TableDefinition */
     GPtrArray *foreign_prefixes; /* of the tables that belong to a module that we do not have */
     DbTable *table;              /* the one being read */
@@ -108,9 +109,7 @@ static bool add_key_part(sqlite3_stmt *row, void *parts, G_GNUC_UNUSED GError **
 static void add_key(Catalog *catalog, DbKey key)
 {
     if (!key.name) {
-        DbColumnList list = {arena_new(catalog->arena, int, key.part_count), key.part_count};
-        for (size_t i = 0; i < key.part_count; i++)
-            list.at[i] = key.parts[i].column;
+        DbColumnList list = db_key_columns(&key, catalog->arena);
         key.name = arena_printf(catalog->arena, "%s (%s)", key.primary ? "PRIMARY KEY" : "UNIQUE",
                                 join_names(catalog, &list));
     }
@@ -127,8 +126,9 @@ static bool add_index(sqlite3_stmt *row, void *data, GError **error)
         return false;
     DbKey key = {
         .parts = (DbKeyPart *)parts->data, .part_count = parts->len, .primary = sqlite3_column_int(row, 1)};
-    if (sqlite_text(row, 2)) {
-        IndexDefinition index = sqlite_read_index(sqlite_text(row, 2), catalog->arena);
+    const char *text = g_hash_table_lookup(catalog->index_texts, sqlite_text(row, 0));
+    if (text) {
+        IndexDefinition index = sqlite_read_index(text, catalog->arena);
         key.name = keep(catalog, row, 0);
         key.where_text = index.where;
         for (size_t i = 0; i < key.part_count && i < index.parts->len; i++)
@@ -141,12 +141,9 @@ static bool add_index(sqlite3_stmt *row, void *data, GError **error)
 
 static bool read_keys(Catalog *catalog, int key_column, GError **error)
 {
-    if (!each_row_of_table(
-            catalog,
-            "SELECT i.name, i.origin = 'pk', CASE i.origin WHEN 'c' THEN"
-            " (SELECT sql FROM main.sqlite_schema s WHERE s.type = 'index' AND s.name = i.name) END"
-            " FROM pragma_index_list(?1, 'main') i WHERE i.\"unique\"",
-            add_index, catalog, error))
+    if (!each_row_of_table(catalog,
+                           "SELECT name, origin = 'pk' FROM pragma_index_list(?1, 'main') WHERE \"unique\"",
+                           add_index, catalog, error))
         return false;
     if (key_column >= 0 && !db_table_primary_key(catalog->table)) { /* no index, so it is the rowid */
         DbKeyPart part = {.column = key_column};
@@ -263,6 +260,15 @@ bool sqlite_has_mismatched_key(const DbTable *table)
 
 /* Tables */
 
+const char *sqlite_rowid_name(const DbTable *table)
+{
+    static const char *const names[] = {"rowid", "_rowid_", "oid"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (!db_table_find(table, names[i], NULL))
+            return names[i];
+    return NULL;
+}
+
 /* Why SQLite cannot prepare the statement, or NULL. */
 static const char *find_obstacle(Catalog *catalog, const char *sql)
 {
@@ -312,6 +318,13 @@ static bool note_virtual_table(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GErr
     return true;
 }
 
+static bool note_index(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
+{
+    Catalog *catalog = data;
+    g_hash_table_insert(catalog->index_texts, (void *)keep(catalog, row, 0), (void *)keep(catalog, row, 1));
+    return true;
+}
+
 static bool add_table(sqlite3_stmt *row, void *data, GError **error)
 {
     Catalog *catalog = data;
@@ -352,6 +365,7 @@ static bool read_catalog(Catalog *catalog, GError **error)
         SqliteVisit visit;
     } passes[] = {
         {"type = 'table' AND rootpage = 0", note_virtual_table},
+        {"type = 'index' AND sql NOT NULL", note_index},
         {"type = 'table' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
          " AND name IN (SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table')",
          add_table},
@@ -377,15 +391,54 @@ static bool read_catalog(Catalog *catalog, GError **error)
     return true;
 }
 
-DbSchema *sqlite_read_schema(Db *db, GError **error)
+/* Its rows are known by their rowid, which becomes a column. */
+static bool add_search_table(sqlite3_stmt *row, void *data, GError **error)
+{
+    Catalog *catalog = data;
+    g_autofree char *probe = g_strdup_printf("SELECT rowid FROM main.%s", sqlite_text(row, 1));
+    if (find_obstacle(catalog, probe))
+        return true;
+    DbTable *table = catalog->table = db_schema_add_table(catalog->schema, NULL, sqlite_text(row, 0));
+    ColumnReader reader = {catalog, new_array(catalog, sizeof(DbColumn)), -1};
+    if (!each_row_of_table(catalog,
+                           "SELECT 'rowid', 'INTEGER', 1, NULL, 1 UNION ALL"
+                           " SELECT name, '', 0, NULL, 0 FROM pragma_table_info(?1, 'main')",
+                           add_column, &reader, error))
+        return false;
+    table->columns = (DbColumn *)reader.columns->data;
+    table->column_count = reader.columns->len;
+    for (DbColumn *column = table->columns; column < table->columns + table->column_count; column++)
+        column->type = sqlite_read_type(column->type.declared, NULL, catalog->arena);
+    return read_keys(catalog, reader.key_column, error);
+}
+
+/* An index of another table's text has no table NAME_content. */
+static const char search_tables[] =
+    "SELECT name, printf('\"%w\"', name) FROM main.sqlite_schema WHERE type = 'table' AND rootpage = 0"
+    " AND name || '_content' IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')";
+
+static DbSchema *read_schema(Db *db, bool compared, GError **error)
 {
     g_autoptr(DbSchema) schema = db_schema_new(SQL_SQLITE);
     g_autoptr(GHashTable) tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);
-    Catalog catalog = {(Sqlite *)db, schema, &schema->arena, tables, definitions, arena_list(&schema->arena),
-                       NULL};
-    if (!read_catalog(&catalog, error))
+    g_autoptr(GHashTable) index_texts = g_hash_table_new(g_str_hash, g_str_equal);
+    Catalog catalog = {
+        (Sqlite *)db, schema, &schema->arena, tables, index_texts, definitions, arena_list(&schema->arena),
+        NULL};
+    if (!read_catalog(&catalog, error) || (compared && !sqlite_each_row(catalog.sqlite, search_tables, NULL,
+                                                                        add_search_table, &catalog, error)))
         return NULL;
     db_schema_finish(schema);
     return g_steal_pointer(&schema);
+}
+
+DbSchema *sqlite_read_schema(Db *db, GError **error)
+{
+    return read_schema(db, false, error);
+}
+
+DbSchema *sqlite_read_compared_schema(Db *db, GError **error)
+{
+    return read_schema(db, true, error);
 }

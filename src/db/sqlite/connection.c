@@ -2,9 +2,11 @@
 
 #include "base/pattern.h"
 #include "db/copier.h"
+#include "db/sqlite/snapshot.h"
 #include "sql/sqlite_value.h"
 
-enum { BUSY_MILLISECONDS = 5000 };
+enum { BUSY_MILLISECONDS = 5000, STOP_MILLISECONDS = 10000, STEPS_PER_LOOK = 10000 };
+enum { WRITING, STOPPING, ENDED };
 
 static const char *name_of(const Sqlite *sqlite)
 {
@@ -25,7 +27,7 @@ bool sqlite_check_transaction(const Sqlite *sqlite, GError **error)
 
 bool sqlite_fail(Sqlite *sqlite, GError **error)
 {
-    const char *message = sqlite3_errmsg(sqlite->handle);
+    const char *message = sqlite_message(sqlite->handle);
     if (sqlite->rolled_back)
         return fail_rolled_back(sqlite, message, error);
     switch (sqlite3_errcode(sqlite->handle)) {
@@ -156,6 +158,16 @@ static char *frozen_uri(const char *path)
     return g_strconcat("file:", escaped, "?mode=ro&immutable=1", NULL);
 }
 
+/* A writer that was killed leaves a journal, which only a connection that may write can play back. Any
+ * program that opens the file does the same. */
+static void recover(const char *name)
+{
+    sqlite3 *handle = NULL;
+    if (sqlite3_open_v2(name, &handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+        sqlite3_exec(handle, "PRAGMA schema_version", NULL, NULL, NULL);
+    sqlite3_close(handle);
+}
+
 /* `path` is NULL for a database in memory. */
 static bool connect_to(Sqlite *sqlite, const char *path, GError **error)
 {
@@ -179,15 +191,37 @@ static bool connect_to(Sqlite *sqlite, const char *path, GError **error)
     sqlite_switch(sqlite, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, false);
     sqlite_switch(sqlite, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, false);
     sqlite_switch(sqlite, SQLITE_DBCONFIG_ENABLE_FKEY, false);
+    if (!execute(&sqlite->db, "PRAGMA schema_version", NULL)) {
+        if (sqlite3_extended_errcode(handle) != SQLITE_READONLY_ROLLBACK)
+            return sqlite_fail(sqlite, error);
+        recover(name);
+    }
     return execute(&sqlite->db, "PRAGMA temp_store = MEMORY; SELECT count(*) FROM sqlite_schema", error);
+}
+
+static int is_stopping(void *data)
+{
+    return g_atomic_int_get(&((Sqlite *)data)->phase) == STOPPING;
+}
+
+/* Were we just to end, the file would be whole only together with its journal. Only the connection's own
+ * thread may roll back, so its statements are made to fail until it closes. */
+static void await_rollback(void *data)
+{
+    g_atomic_int_compare_and_exchange(&((Sqlite *)data)->phase, WRITING, STOPPING);
+    for (int waited = 0; waited < STOP_MILLISECONDS && is_stopping(data); waited++)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
 static void close_database(Db *db)
 {
     Sqlite *sqlite = (Sqlite *)db;
     sqlite3_close_v2(sqlite->handle);
+    g_atomic_int_set(&sqlite->phase, ENDED);
+    cleanup_cancel(sqlite->rollback);
     new_file_free(sqlite->new_file);
     g_free(sqlite->path);
+    snapshot_free(sqlite->snapshot);
     g_free(sqlite->left_out);
     g_free(sqlite);
 }
@@ -217,6 +251,7 @@ static bool open_file(Sqlite *sqlite, GError **error)
 static Db *open_database(const DbUrl *url, DbAccess access, GError **error)
 {
     g_autoptr(Db) db = new_connection(url->path, access);
+    ((Sqlite *)db)->disposable = url->disposable;
     return open_file((Sqlite *)db, error) ? g_steal_pointer(&db) : NULL;
 }
 
@@ -246,9 +281,15 @@ static bool begin(Db *db, GError **error)
 {
     Sqlite *sqlite = (Sqlite *)db;
     sqlite->rolled_back = false;
-    if (!execute(db, sqlite->access == DB_READ ? "BEGIN" : "BEGIN IMMEDIATE", error))
+    g_clear_pointer(&sqlite->snapshot, snapshot_free);
+    if (!(sqlite->access == DB_READ ? snapshot_begin(sqlite, error) : execute(db, "BEGIN IMMEDIATE", error)))
         return false;
     sqlite->in_transaction = true;
+    if (sqlite->access != DB_READ && sqlite->path && !sqlite->new_file && !sqlite->disposable &&
+        !sqlite->rollback) {
+        sqlite3_progress_handler(sqlite->handle, STEPS_PER_LOOK, is_stopping, sqlite);
+        sqlite->rollback = cleanup_add(await_rollback, sqlite);
+    }
     return true;
 }
 
@@ -309,6 +350,7 @@ const DbEngine db_sqlite_engine = {
     .alter = sqlite_alter,
     .close = close_database,
     .read_schema = sqlite_read_schema,
+    .read_compared_schema = sqlite_read_compared_schema,
     .execute = execute,
     .open_cursor = open_cursor,
     .scan = sqlite_scan,

@@ -1,6 +1,7 @@
 /* What the files of the SQLite engine share. */
 #pragma once
 
+#include "base/cleanup.h"
 #include "db/engine.h"
 #include "db/sqlite/new_file.h"
 
@@ -8,16 +9,22 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
+typedef struct Snapshot Snapshot;
+
 typedef struct {
     Db db;
     sqlite3 *handle;
     char *path; /* NULL for a scratch database */
     DbAccess access;
-    bool frozen;
+    bool frozen, disposable;
     NewFile *new_file;   /* until the first commit of a database that did not exist */
     bool in_transaction; /* from db_begin to db_commit; nothing else may commit meanwhile */
     bool rolled_back;    /* SQLite ended that transaction by itself */
     char *left_out;      /* scratch: why a virtual table of the schema files could not be made */
+    Cleanup *rollback;   /* once a transaction has begun on a file that outlasts us */
+    int phase;           /* atomic: how far a signal has come with that */
+    Snapshot *snapshot;  /* made when a scan first needs it */
+    int64_t log_frames;  /* from snapshot_begin */
 } Sqlite;
 
 /* Sets the error from the connection's last one, and returns false. */
@@ -48,8 +55,12 @@ bool sqlite_attach_frozen(Db *db, const char *path, const char *name, GError **e
 
 bool sqlite_has_mismatched_key(const DbTable *table);
 
-DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, size_t count);
+/* A name for the rowid that no column hides, or NULL. */
+const char *sqlite_rowid_name(const DbTable *table);
+
+DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, size_t count, bool lazy);
 DbSchema *sqlite_read_schema(Db *db, GError **error);
+DbSchema *sqlite_read_compared_schema(Db *db, GError **error);
 bool sqlite_run_script(Db *scratch, const DbScript *script, GError **error);
 bool sqlite_copy_database(Db *db, Db *scratch, GError **error);
 bool sqlite_alter(Db *db, const DbAlteration *alteration, GString *out, GError **error);

@@ -12,6 +12,7 @@
 typedef struct {
     uint32_t root;
     bool has_rowid;
+    bool is_search; /* a full-text table, whose rows are in the tree of NAME_content */
 } Tree;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     DbCopy base;
     SqlitePristine *pristine;
+    const DbSchema *schema; /* the compared one */
     Watch watch;
     Db *db;       /* or NULL */
     Db *original; /* on the pristine file */
@@ -45,10 +47,10 @@ static const char layout[] = "SELECT rootpage, sql, page_size, encoding FROM mai
 static bool read_tree(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
 {
     Copy *copy = data;
-    const DbTable *table = db_find_namesake(copy->base.schema, sqlite_text(row, 0));
+    const DbTable *table = db_find_namesake(copy->schema, sqlite_text(row, 0));
     if (table)
-        copy->trees[table->index] =
-            (Tree){(uint32_t)sqlite3_column_int64(row, 1), !sqlite3_column_int(row, 2)};
+        copy->trees[table->index] = (Tree){(uint32_t)sqlite3_column_int64(row, 1),
+                                           !sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)};
     return true;
 }
 
@@ -65,12 +67,20 @@ static bool open_copy(DbCopy *base, DbPristine *pristine, GError **error)
     base->address = db_address_new(SQL_SQLITE);
     base->address->path = g_strdup(copy->watch.file.path);
     base->address->display = g_strdup(copy->watch.file.path);
-    copy->trees = g_new0(Tree, base->schema->tables->len);
-    return sqlite_each_row(
-        (Sqlite *)copy->original,
-        "SELECT name, rootpage, wr FROM pragma_table_list JOIN sqlite_schema s USING (name)"
-        " WHERE schema = 'main' AND s.type = 'table'",
-        NULL, read_tree, copy, error);
+    int64_t has_virtual = 0;
+    if (!db_query_integer(copy->original, "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage = 0",
+                          &has_virtual, error) ||
+        (has_virtual && !(base->compared = db_read_compared_schema(copy->original, error))))
+        return false;
+    copy->schema = db_copy_compared_schema(base);
+    copy->trees = g_new0(Tree, copy->schema->tables->len);
+    return sqlite_each_row((Sqlite *)copy->original,
+                           "WITH t AS MATERIALIZED (SELECT name, wr, type = 'virtual' AS search,"
+                           "  iif(type = 'virtual', name || '_content', name) AS tree FROM pragma_table_list "
+                           "WHERE schema = 'main')"
+                           " SELECT t.name, rootpage, wr, search FROM t CROSS JOIN sqlite_schema s ON tree = "
+                           "s.name WHERE s.type = 'table'",
+                           NULL, read_tree, copy, error);
 }
 
 static void close_copy(DbCopy *base)
@@ -176,31 +186,19 @@ static GHashTable *find_parents(const Copy *copy)
     if (pristine->parents)
         return pristine->parents;
     g_autoptr(GHashTable) parents = page_set_new();
-    for (guint i = 0; i < copy->base.schema->tables->len; i++)
+    for (guint i = 0; i < copy->schema->tables->len; i++)
         if (!sqlite_map_parents(&pristine->file, copy->trees[i].root, parents))
             return NULL;
     return pristine->parents = g_steal_pointer(&parents);
 }
 
-static const char *rowid_name(const DbTable *table)
-{
-    static const char *const names[] = {"rowid", "_rowid_", "oid"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        bool taken = false;
-        for (size_t j = 0; j < table->column_count; j++)
-            taken |= g_ascii_strcasecmp(table->columns[j].name, names[i]) == 0;
-        if (!taken)
-            return names[i];
-    }
-    return NULL;
-}
-
-static char *select_keys(const DbTable *table, size_t key_width, const char *keys)
+static char *select_keys(const DbTable *table, const Tree *tree, size_t key_width, const char *keys)
 {
     if (!key_width)
-        return g_strdup_printf("SELECT t.* FROM (VALUES %s) r CROSS JOIN %s t"
+        return g_strdup_printf("SELECT %st.* FROM (VALUES %s) r CROSS JOIN %s t"
                                " ON t.%s BETWEEN r.column1 AND r.column2",
-                               keys, table->sql_name, rowid_name(table));
+                               tree->is_search ? "t.rowid AS rowid, " : "", keys, table->sql_name,
+                               tree->is_search ? "rowid" : sqlite_rowid_name(table));
     GString *sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT * FROM %s WHERE ", table->sql_name);
     for (size_t i = 0; i < key_width; i++)
@@ -214,17 +212,17 @@ static bool compare_pages(Copy *copy, GHashTable *parents, Db *before, Db *after
                           GError **error)
 {
     g_autoptr(GHashTable) touched = sqlite_touched_pages(parents, copy->watch.dirty);
-    for (guint i = 0; i < copy->base.schema->tables->len; i++) {
-        const DbTable *table = copy->base.schema->tables->pdata[i];
+    for (guint i = 0; i < copy->schema->tables->len; i++) {
+        const DbTable *table = copy->schema->tables->pdata[i];
         const Tree *tree = &copy->trees[i];
         if (!page_set_has(touched, tree->root))
             continue;
         size_t width = tree->has_rowid ? 0 : db_table_primary_key(table)->part_count;
         SqliteTrees trees = {{file_before(copy), &copy->watch.file}, tree->root, width, parents, touched};
-        g_autofree char *keys = width || rowid_name(table) ? sqlite_unshared_keys(&trees) : NULL;
+        g_autofree char *keys = width || sqlite_rowid_name(table) ? sqlite_unshared_keys(&trees) : NULL;
         if (keys && !*keys)
             continue;
-        g_autofree char *rows = keys ? select_keys(table, width, keys) : NULL;
+        g_autofree char *rows = keys ? select_keys(table, tree, width, keys) : NULL;
         if (!(rows ? db_changes_between(changes, table, before, rows, after, rows, error)
                    : db_changes_in_full(changes, table, before, after, error)))
             return false;
@@ -254,7 +252,7 @@ static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
     changes->schema_changed = !g_str_equal(old_text, new_text);
     GHashTable *parents = has_layout(copy, before) && has_layout(copy, after) ? find_parents(copy) : NULL;
     return parents ? compare_pages(copy, parents, before, after, changes, error)
-                   : db_changes_of_all(changes, base->schema, before, after, error);
+                   : db_changes_of_all(changes, copy->schema, before, after, error);
 }
 
 static char *table_before(DbCopy *base, const DbTable *table, GError **error)

@@ -1,5 +1,7 @@
 #include "db/sqlite/journals.h"
 
+#include "db/sqlite/btree.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -8,13 +10,7 @@
 #include <unistd.h>
 
 enum { ROLLBACK, WRITE_AHEAD, KINDS };
-enum {
-    PAGE_SIZE_OFFSET = 16,
-    VERSION_OFFSET = 18,
-    COUNTER_OFFSET = 24,
-    HEADER_SIZE = 32,
-    FRAME_HEADER_SIZE = 24
-};
+enum { PAGE_SIZE_OFFSET = 16, VERSION_OFFSET = 18, COUNTER_OFFSET = 24, HEADER_SIZE = 32 };
 
 typedef struct {
     PageFile file;
@@ -44,7 +40,7 @@ static bool read_write_ahead_log(Journals *journals, const PageFile *log)
     if (!page_file_read(log, 0, header, sizeof header) || big_endian_32(header + 8) != log->page_size)
         return false;
     int64_t size = page_file_size(log);
-    for (int64_t at = HEADER_SIZE; at < size; at += FRAME_HEADER_SIZE + log->page_size) {
+    for (int64_t at = LOG_HEADER_SIZE; at < size; at += FRAME_HEADER_SIZE + log->page_size) {
         if (!page_file_read(log, at, header, sizeof(uint32_t)) || !big_endian_32(header))
             return false;
         page_set_add(journals->pages, big_endian_32(header));

@@ -24,6 +24,7 @@ NewFile *new_file_start(const char *path, GError **error)
     NewFile *file = g_new0(NewFile, 1);
     file->path = g_strdup(path);
     file->draft = g_strconcat(path, "-dbassay-draft", NULL);
+    g_autoptr(GRecMutexLocker) hold = cleanup_hold();
     file->lock = open(file->draft, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
     if (file->lock < 0 || flock(file->lock, LOCK_EX | LOCK_NB) != 0 || ftruncate(file->lock, 0) != 0) {
         error_set(error, errno == ENOENT || errno == ENOTDIR ? ERROR_INPUT : ERROR_FAILURE,

@@ -1,6 +1,7 @@
 #include "db/sqlite/pristine.h"
 
 #include "db/sqlite/connection.h"
+#include "sql/sqlite_value.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -54,11 +55,12 @@ static bool back_up(PageFile *file, Db *source, GError **error)
     if (backup)
         status = sqlite3_backup_step(backup, -1);
     sqlite3_backup_finish(backup);
+    if (status != SQLITE_DONE)
+        error_set(error, ERROR_FAILURE, "cannot copy the database to %s: %s", file->path,
+                  sqlite3_errcode(handle) ? sqlite_message(handle) : sqlite3_errstr(status));
     sqlite3_close(handle);
     file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    return status == SQLITE_DONE ? read_page_size(file, error)
-                                 : error_set(error, ERROR_FAILURE, "cannot copy the database to %s: %s",
-                                             file->path, sqlite3_errstr(status));
+    return status == SQLITE_DONE && read_page_size(file, error);
 }
 
 static bool is_at_rest(const char *path, struct stat *status)

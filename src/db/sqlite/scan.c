@@ -1,12 +1,10 @@
-/* Reads a table's rows straight from its pages, which costs a fraction of stepping a SELECT. It goes through
- * SQLite's own file handle, under the lock of a read transaction. */
+/* Reads a table's rows straight from its pages, which costs a fraction of stepping a SELECT. */
 #include "db/sqlite/btree.h"
-#include "db/sqlite/connection.h"
+#include "db/sqlite/snapshot.h"
 #include "sql/format.h"
 #include "sql/sqlite_value.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 typedef struct {
     const DbColumn *column;
@@ -25,11 +23,13 @@ typedef struct {
     DbCursor base;
     Arena arena;
     Sqlite *sqlite;
-    sqlite3_file *file;
+    const Snapshot *snapshot;
     const DbTable *table;
-    const char *key_index; /* of a table WITHOUT ROWID, quoted; else NULL */
-    Field *fields;
-    size_t field_count, page_size, usable;
+    const char *key_index;                   /* of a table WITHOUT ROWID, quoted; else NULL */
+    Field *fields;                           /* those that a record stores, and then the virtual ones */
+    size_t laid_out, field_count, key_count; /* of all fields, the stored ones, and those of that key */
+    sqlite3_stmt *lookup;                    /* gives the current row's virtual columns */
+    int64_t rowid;
     int rowid_slot, depth;
     int64_t budget, given; /* of pages, against cycles; and rows so far */
     Level levels[MAX_DEPTH];
@@ -48,10 +48,8 @@ static bool fail(Scan *scan)
 static bool read_page(Scan *scan, uint32_t number, uint8_t **page)
 {
     if (!*page)
-        *page = arena_new(&scan->arena, uint8_t, scan->page_size + SLACK);
-    return number > 1 && scan->budget-- > 0 &&
-           scan->file->pMethods->xRead(scan->file, *page, (int)scan->page_size,
-                                       (int64_t)(number - 1) * (int64_t)scan->page_size) == SQLITE_OK;
+        *page = arena_new(&scan->arena, uint8_t, scan->snapshot->page_size + SLACK);
+    return number > 1 && scan->budget-- > 0 && snapshot_read(scan->snapshot, number, *page);
 }
 
 static bool descend(Scan *scan, uint32_t number)
@@ -60,7 +58,7 @@ static bool descend(Scan *scan, uint32_t number)
         return false;
     Level *level = &scan->levels[scan->depth++];
     level->step = 0;
-    return read_page(scan, number, &level->page) && is_tree_page(level->page, scan->usable);
+    return read_page(scan, number, &level->page) && is_tree_page(level->page, scan->snapshot->usable);
 }
 
 static bool gather_overflow(Scan *scan, Cell *cell)
@@ -70,7 +68,7 @@ static bool gather_overflow(Scan *scan, Cell *cell)
          next = big_endian_32(scan->spare)) {
         if (cell->whole_size > INT32_MAX || !read_page(scan, next, &scan->spare))
             return false;
-        g_string_append_len(scan->payload, (const char *)scan->spare + 4, (gssize)scan->usable - 4);
+        g_string_append_len(scan->payload, (const char *)scan->spare + 4, (gssize)scan->snapshot->usable - 4);
     }
     cell->size = cell->whole_size;
     cell->payload = (const uint8_t *)g_string_set_size(scan->payload, cell->size + SLACK)->str;
@@ -118,20 +116,40 @@ static bool read_record(Scan *scan, Cell *cell)
     }
     if (scan->rowid_slot >= 0)
         scan->row[scan->rowid_slot] = sql_int(cell->rowid);
+    for (Field *field = scan->fields + scan->field_count; field->column; field++)
+        scan->row[field->slot] = sql_null();
+    scan->rowid = cell->rowid;
     scan->given++;
     return true;
+}
+
+static void complete_row(DbCursor *base)
+{
+    Scan *scan = (Scan *)base;
+    sqlite3_reset(scan->lookup);
+    sqlite3_bind_int64(scan->lookup, 1, scan->rowid);
+    for (size_t i = 0; i < scan->key_count; i++)
+        sqlite_bind_value(scan->lookup, (int)i + 1, &scan->row[scan->fields[i].slot]);
+    int status = sqlite3_step(scan->lookup);
+    if (status == SQLITE_DONE)
+        fail(scan);
+    else if (status != SQLITE_ROW && !scan->error)
+        sqlite_fail(scan->sqlite, &scan->error);
+    const Field *computed = scan->fields + scan->field_count;
+    for (int i = 0; status == SQLITE_ROW && computed[i].column; i++)
+        scan->row[computed[i].slot] = sqlite_column_value(scan->lookup, i);
 }
 
 static bool next_row(DbCursor *base)
 {
     Scan *scan = (Scan *)base;
-    while (scan->depth > 0) {
+    while (scan->depth > 0 && !scan->error) {
         Level *level = &scan->levels[scan->depth - 1];
         bool interior = is_interior(level->page);
         size_t step = level->step++, count = count_cells(level->page), index = interior ? step / 2 : step;
         bool descends = interior && step % 2 == 0;
         Cell cell = {.child = big_endian_32(level->page + 8)};
-        if (index < count && !read_cell(level->page, scan->usable, index, &cell))
+        if (index < count && !read_cell(level->page, scan->snapshot->usable, index, &cell))
             return fail(scan);
         if (descends && !descend(scan, cell.child))
             return fail(scan);
@@ -146,6 +164,7 @@ static bool next_row(DbCursor *base)
 static bool close_scan(DbCursor *base, GError **error)
 {
     g_autofree Scan *scan = (Scan *)base;
+    sqlite3_finalize(scan->lookup);
     g_string_free(scan->payload, TRUE);
     arena_clear(&scan->arena);
     return error_pass(error, scan->error);
@@ -153,85 +172,92 @@ static bool close_scan(DbCursor *base, GError **error)
 
 static bool has_real_affinity(const char *declared)
 {
-    return g_regex_match_simple("^(?!.*(int|char|clob|text|blob)).*(real|floa|doub)", declared,
-                                G_REGEX_CASELESS | G_REGEX_DOTALL, 0);
-}
-
-static bool add_key_field(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
-{
-    Scan *scan = data;
-    int column = sqlite3_column_int(row, 0);
-    if (column < 0 || scan->field_count == scan->table->column_count)
-        return false;
-    GString *name = g_string_new(NULL);
-    sql_append_name(name, SQL_SQLITE, sqlite_text(row, 1));
-    scan->key_index = arena_own(&scan->arena, g_string_free(name, FALSE), g_free);
-    scan->fields[scan->field_count++].column = &scan->table->columns[column];
-    return true;
+    static const char *const signs[] = {"int", "char", "clob", "text", "blob", "real", "floa", "doub"};
+    enum { FIRST_REAL = 5 };
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strcasestr(declared, signs[i]))
+            return i >= FIRST_REAL;
+    return false;
 }
 
 /* A table WITHOUT ROWID stores its key first. */
+static const char fields_query[] =
+    "WITH stored AS MATERIALIZED (SELECT x.cid, x.key, seqno, printf('\"%w\"', i.name) AS name"
+    "  FROM pragma_index_xinfo(?1, 'main') x, pragma_index_list(?1, 'main') i WHERE origin = 'pk')"
+    " SELECT cid, 0 AS computed, key, name, seqno FROM stored UNION ALL"
+    " SELECT cid, hidden = 2, 0, NULL, cid FROM pragma_table_xinfo(?1, 'main')"
+    "  WHERE hidden = 2 OR NOT EXISTS (SELECT 1 FROM stored) ORDER BY 2, 5";
+
+static bool add_field(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
+{
+    Scan *scan = data;
+    size_t column = (size_t)sqlite3_column_int(row, 0), count = scan->table->column_count;
+    if (column >= count || scan->laid_out == count)
+        return false;
+    scan->fields[scan->laid_out++].column = &scan->table->columns[column];
+    scan->field_count += !sqlite3_column_int(row, 1);
+    scan->key_count += (size_t)sqlite3_column_int(row, 2);
+    if (!scan->key_index)
+        scan->key_index = arena_strdup(&scan->arena, sqlite_text(row, 3));
+    return true;
+}
+
 static bool lay_out_fields(Scan *scan, const char *const *names, size_t count)
 {
     const DbTable *table = scan->table;
-    scan->fields = arena_new(&scan->arena, Field, table->column_count);
-    if (!sqlite_each_row(scan->sqlite,
-                         "SELECT x.cid, i.name FROM pragma_index_xinfo(?1) x, pragma_index_list(?1) i"
-                         " WHERE origin = 'pk' ORDER BY seqno",
-                         table->name, add_key_field, scan, NULL))
+    scan->fields = arena_new(&scan->arena, Field, table->column_count + 1);
+    if (!sqlite_each_row(scan->sqlite, fields_query, table->name, add_field, scan, NULL))
         return false;
-    for (size_t i = 0; !scan->key_index && i < table->column_count; i++)
-        scan->fields[scan->field_count++].column = &table->columns[i];
-    for (Field *field = scan->fields; field < scan->fields + scan->field_count; field++) {
+    for (Field *field = scan->fields; field->column; field++) {
         field->real = has_real_affinity(field->column->type.declared);
         field->slot = -1;
-        for (size_t i = 0; i < count; i++)
-            if (g_strcmp0(names[i], field->column->name) == 0)
-                field->slot = (int)i;
+        for (size_t i = 0; field->slot < 0 && i < count; i++) {
+            size_t slot = ((size_t)field->column->index + i) % count;
+            if (g_strcmp0(names[slot], field->column->name) == 0)
+                field->slot = (int)slot;
+        }
         if (field->column->serial && !scan->key_index)
             scan->rowid_slot = field->slot;
     }
-    return scan->field_count == table->column_count;
+    return scan->laid_out == table->column_count;
 }
 
-static bool open_root(sqlite3_stmt *row, void *data, G_GNUC_UNUSED GError **error)
+static bool prepare_lookup(Scan *scan)
 {
-    Scan *scan = data;
-    /* While we read, nothing that enters an empty log can reach the file. */
-    struct stat log;
-    if (stat(sqlite3_filename_wal(sqlite3_db_filename(scan->sqlite->handle, "main")), &log) == 0 &&
-        log.st_size)
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (const Field *field = scan->fields + scan->field_count; field->column; field++)
+        sql_append_name(g_string_append(sql, sql->len ? ", " : "SELECT "), SQL_SQLITE, field->column->name);
+    const char *rowid = scan->key_index ? "1" : sqlite_rowid_name(scan->table);
+    if (!rowid)
         return false;
-    uint8_t reserved = 0;
-    if (sqlite3_file_control(scan->sqlite->handle, "main", SQLITE_FCNTL_FILE_POINTER, &scan->file) !=
-            SQLITE_OK ||
-        scan->file->pMethods->xRead(scan->file, &reserved, 1, RESERVED_OFFSET) != SQLITE_OK)
-        return false;
-    scan->page_size = (size_t)sqlite3_column_int(row, 1);
-    scan->usable = scan->page_size - reserved;
-    scan->budget = sqlite3_column_int64(row, 2);
-    return descend(scan, (uint32_t)sqlite3_column_int64(row, 0));
+    g_string_append_printf(sql, " FROM main.%s WHERE %s%s", scan->table->sql_name, rowid,
+                           scan->key_index ? "" : " = ?1");
+    /* The key's collation need not be its column's. */
+    for (size_t i = 0; i < 2 * scan->key_count; i++) {
+        sql_append_name(g_string_append(sql, " AND "), SQL_SQLITE, scan->fields[i / 2].column->name);
+        g_string_append_printf(sql, " = ?%zu%s", i / 2 + 1, i % 2 ? " COLLATE BINARY" : "");
+    }
+    scan->base.complete = complete_row;
+    return (scan->lookup = sqlite_prepare(scan->sqlite, sql->str, NULL));
 }
 
-DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, size_t count)
+DbCursor *sqlite_scan(Db *db, const DbTable *table, const char *const *names, size_t count, bool lazy)
 {
-    Sqlite *sqlite = (Sqlite *)db;
-    if (sqlite->access != DB_READ || !sqlite->in_transaction || sqlite->rolled_back || !sqlite->path)
+    const Snapshot *snapshot = *table->name ? snapshot_of((Sqlite *)db) : NULL;
+    uint32_t root = snapshot ? GPOINTER_TO_UINT(g_hash_table_lookup(snapshot->roots, table->name)) : 0;
+    if (!root)
         return NULL;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].generated_text)
-            return NULL;
     Scan *scan = g_new(Scan, 1);
-    *scan = (Scan){.sqlite = sqlite, .table = table, .rowid_slot = -1, .payload = g_string_new(NULL)};
+    *scan = (Scan){.sqlite = (Sqlite *)db,
+                   .snapshot = snapshot,
+                   .table = table,
+                   .rowid_slot = -1,
+                   .budget = snapshot->page_count,
+                   .payload = g_string_new(NULL)};
     scan->row = arena_new(&scan->arena, SqlValue, count);
     scan->base = (DbCursor){.next = next_row, .close = close_scan, .row = scan->row, .count = count};
     if (lay_out_fields(scan, names, count) &&
-        sqlite_each_row(
-            sqlite,
-            "SELECT rootpage, page_size, page_count FROM sqlite_schema, pragma_page_size, pragma_page_count,"
-            " pragma_encoding WHERE type = 'table' AND name = ?1 AND encoding = 'UTF-8'",
-            table->name, open_root, scan, NULL) &&
-        scan->depth == 1)
+        (scan->field_count == table->column_count || (lazy && prepare_lookup(scan))) && descend(scan, root))
         return &scan->base;
     close_scan(&scan->base, NULL);
     return NULL;

@@ -1,7 +1,7 @@
 #include "generate/invalid/invalid.h"
 
+#include "base/staging.h"
 #include "db/copy.h"
-#include "db/files/staging.h"
 #include "db/guess_keys.h"
 #include "generate/invalid/subject.h"
 #include "generate/site.h"
