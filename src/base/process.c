@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOP_PATIENCE_SECONDS = 20, CANNOT_START = 127, WATCH_MILLISECONDS = 10, JOBS_DESCRIPTOR = 3 };
+enum { STOP_PATIENCE_SECONDS = 20, WATCH_MILLISECONDS = 10 };
 
 typedef struct {
     uid_t user; /* 0: stay as we are */
@@ -77,12 +78,12 @@ static void prepare_child(void *data)
     Identity identity = process->identity;
     if (identity.user &&
         (setgroups(0, NULL) != 0 || setgid(identity.group) != 0 || setuid(identity.user) != 0))
-        _exit(CANNOT_START);
+        _exit(LAUNCH_FAILED);
     if (process->before_exec.run)
         process->before_exec.run(process->before_exec.data);
     /* A change of user clears this setting, so it comes last. */
     if (prctl(PR_SET_PDEATHSIG, process->stop_signal) != 0 || getppid() != process->parent)
-        _exit(CANNOT_START);
+        _exit(LAUNCH_FAILED);
 }
 
 static char **child_environment(const char *const *changes)
@@ -102,7 +103,7 @@ static int peek_status(const Process *process, int flags)
     siginfo_t info = {0};
     while (waitid(P_PID, (id_t)process->id, &info, WEXITED | WNOWAIT | flags) != 0)
         if (errno != EINTR)
-            return CANNOT_START;
+            return LAUNCH_FAILED;
     if (info.si_pid == 0)
         return -1;
     return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
@@ -171,7 +172,7 @@ static bool set_input(Descriptor file, const char *text)
 }
 
 /* `streams` become its first descriptors. The last may be -1. */
-static Process *spawn(const ProcessSpec *spec, const Descriptor streams[JOBS_DESCRIPTOR + 1], GError **error)
+static Process *spawn(const ProcessSpec *spec, const Descriptor streams[LAUNCH_STREAMS], GError **error)
 {
     g_autofree Process *process = g_new0(Process, 1);
     process->parent = getpid();
@@ -181,14 +182,17 @@ static Process *spawn(const ProcessSpec *spec, const Descriptor streams[JOBS_DES
     if (spec->unprivileged && !unprivileged_identity(&process->identity, error))
         return NULL;
     g_auto(GStrv) environment = child_environment(spec->environment);
-    g_autoptr(GError) cause = NULL;
-    if (!g_spawn_async_with_pipes_and_fds(
-            spec->folder, spec->argv, (const char *const *)environment,
-            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, process, streams[0], streams[1],
-            streams[2], &streams[JOBS_DESCRIPTOR], &(int){JOBS_DESCRIPTOR}, streams[JOBS_DESCRIPTOR] >= 0,
-            &process->id, NULL, NULL, NULL, &cause)) {
-        cannot_start(spec, cause->code == G_SPAWN_ERROR_NOENT ? "it is not installed" : cause->message,
-                     error);
+    process->id = launch(&(Launch){spec->argv,
+                                   environment,
+                                   spec->folder,
+                                   streams,
+                                   {prepare_child, process},
+                                   process->identity.user != 0});
+    if (process->id < 0) {
+        const char *cause = errno == ENOENT ? "it is not installed" : g_strerror(errno);
+        if (spec->folder && access(spec->folder, X_OK) != 0)
+            cause = "its folder cannot be entered";
+        cannot_start(spec, cause, error);
         return NULL;
     }
     tie_group(process);

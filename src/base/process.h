@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Runs in the child, between fork and exec. */
+/* Runs in the child before exec, on our memory, so it may only make system calls. */
 typedef struct {
     void (*run)(void *data); /* or NULL */
     void *data;
