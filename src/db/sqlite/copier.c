@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     DbSnapshot base;
     Overlay overlay;
-} Snapshot;
+} SavedState;
 
 typedef struct {
     DbCopy base;
@@ -278,7 +278,7 @@ static bool reset(DbCopy *base, GError **error)
 
 static void free_snapshot(DbSnapshot *base)
 {
-    Snapshot *snapshot = (Snapshot *)base;
+    SavedState *snapshot = (SavedState *)base;
     page_file_close(&snapshot->overlay.file);
     g_hash_table_unref(snapshot->overlay.pages);
     g_free(snapshot);
@@ -289,9 +289,9 @@ static DbSnapshot *take_snapshot(DbCopy *base)
     Copy *copy = (Copy *)base;
     if (!copy->marked)
         return NULL;
-    Snapshot *snapshot = g_new(Snapshot, 1);
+    SavedState *snapshot = g_new(SavedState, 1);
     PageFile file = {memfd_create("snapshot", MFD_CLOEXEC), g_strdup("a snapshot"), copy->mark.page_size};
-    *snapshot = (Snapshot){{free_snapshot}, {file, page_set_new()}};
+    *snapshot = (SavedState){{free_snapshot}, {file, page_set_new()}};
     page_set_add_all(snapshot->overlay.pages, copy->watch.dirty);
     if (page_file_patch(&file, &copy->mark, copy->watch.dirty, NULL))
         return &snapshot->base;
@@ -304,7 +304,7 @@ static bool restore(DbCopy *base, const DbSnapshot *snapshot, GError **error)
     Copy *copy = (Copy *)base;
     g_clear_pointer(&copy->db, db_close);
     copy->sees_before = false;
-    copy->restored = &((const Snapshot *)snapshot)->overlay;
+    copy->restored = &((const SavedState *)snapshot)->overlay;
     return watch_restore(&copy->watch, copy->restored, error);
 }
 
