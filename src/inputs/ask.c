@@ -33,6 +33,13 @@ const GPtrArray *ask(Aux *aux, const char *format, ...)
     return rows;
 }
 
+void ask_remember(Aux *aux, const char *sql, SqlValue value)
+{
+    GPtrArray *rows = arena_list(aux->arena);
+    g_ptr_array_add(rows, arena_copy(aux->arena, &value, sizeof value));
+    g_hash_table_insert(aux->results, (void *)sql, rows);
+}
+
 const char *ask_name(const Aux *aux, const char *name)
 {
     g_autoptr(GString) out = g_string_new(NULL);

@@ -8,6 +8,9 @@
 /* The rows, each an array of SqlValue. There are none if the engine refuses the query. */
 const GPtrArray *ask(Aux *aux, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Spares a query whose one value is known from others that were asked. `sql` must last. */
+void ask_remember(Aux *aux, const char *sql, SqlValue value);
+
 double ask_seconds(const Aux *aux);
 const char *ask_name(const Aux *aux, const char *name);
 const char *ask_literal(const Aux *aux, const SqlValue *value);

@@ -23,11 +23,19 @@ SqlValue *finder_copy(Finder *finder, const SqlValue *values)
     return arena_copy(finder->aux.arena, values, finder->count * sizeof *values);
 }
 
+static const char *count_query(Finder *finder, const SqlValue *values)
+{
+    Aux *aux = &finder->aux;
+    return arena_printf(aux->arena, "%s SELECT count(*) FROM dbassay_result",
+                        result_table(aux, ask_bind(aux, finder->matches, values), finder->matches_resolved));
+}
+
 const GPtrArray *finder_search(Finder *finder, AuxGoal goal)
 {
     Aux *aux = &finder->aux;
     if (error_is(aux->failure, ERROR_TIMEOUT))
         reconnect(finder);
+    bool knows_count = !goal.sql && goal.min_rows == goal.max_rows;
     goal.sql = goal.sql ? goal.sql : finder->matches->span.start;
     goal.count = finder->count;
     GError *failure = NULL;
@@ -38,14 +46,15 @@ const GPtrArray *finder_search(Finder *finder, AuxGoal goal)
         aux->failure = failure;
         reconnect(finder);
     }
+    for (guint i = 0; knows_count && answers && i < answers->len; i++)
+        ask_remember(aux, count_query(finder, ((AuxAnswer *)answers->pdata[i])->values),
+                     sql_int(goal.min_rows));
     return answers ? answers : arena_list(aux->arena);
 }
 
 int64_t finder_count(Finder *finder, const SqlValue *values)
 {
-    const GPtrArray *rows = ask(&finder->aux, "%s SELECT count(*) FROM dbassay_result",
-                                result_table(&finder->aux, ask_bind(&finder->aux, finder->matches, values),
-                                             finder->matches_resolved));
+    const GPtrArray *rows = ask(&finder->aux, "%s", count_query(finder, values));
     return rows->len ? ((SqlValue *)rows->pdata[0])->integer : -1;
 }
 

@@ -28,6 +28,9 @@ ProcessHook tap_sqlite_guard(TapListener *listener);
 
 SqlDialect tap_dialect(const Tap *tap);
 
+/* Puts `value` first in a variable that is a list with colons. */
+void tap_prepend(GPtrArray *environment, const char *name, const char *value);
+
 /* One connection of the application. One thread uses it at a time, and the core calls back on that thread,
  * with no lock held. Embed it in the connection's own struct, and zero what the core keeps. */
 typedef struct TapLink TapLink;
@@ -82,7 +85,8 @@ void tap_keep_whole_schema(Tap *tap, char *key, DbSchema *(*read)(void *text), c
 /* Call it just before each execution, with the application's own text, and its parameters' values by number
  * as far as they are known (text will do). It may call `probe` and `schema`. A text of several statements is
  * only counted, so split it where you can. It returns for how many executions of this text the listener may
- * leave out this call and the next, while the size of $DBASSAY_MARKS stays the same. A proxy need not care.
+ * leave out this call and the next, while the size of $DBASSAY_MARKS stays the same. Above 0, the text has no
+ * mutant to run.
  */
 int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters, size_t count);
 

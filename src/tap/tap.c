@@ -97,7 +97,7 @@ SqlDialect tap_dialect(const Tap *tap)
     return tap->spec.dialect;
 }
 
-static void prepend(GPtrArray *environment, const char *name, const char *value)
+void tap_prepend(GPtrArray *environment, const char *name, const char *value)
 {
     const char *old = g_getenv(name);
     g_autofree char *start = g_strconcat(name, "=", NULL), *earlier = NULL;
@@ -116,8 +116,8 @@ bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **er
     g_autofree char *alias = g_build_filename(tap_folder(tap), name, NULL);
     bool has_alias =
         g_file_test(alias, G_FILE_TEST_EXISTS) || (strpbrk(library, " :") && symlink(library, alias) == 0);
-    prepend(environment, "LD_PRELOAD", has_alias ? alias : library);
-    prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    tap_prepend(environment, "LD_PRELOAD", has_alias ? alias : library);
+    tap_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }
 

@@ -139,8 +139,8 @@ static const char *query_of(SqlDialect dialect, const char *text)
 char *proxy_observe(ProxyLink *link, const char *text, const SqlValue *parameters, size_t count)
 {
     const char *query = link->text = query_of(link->proxy->copy->dialect, text);
-    tap_link_observe(&link->base, query, parameters, count);
-    g_autofree char *mutant = tap_link_rewrite(&link->base, query);
+    bool is_quiet = tap_link_observe(&link->base, query, parameters, count) > 0;
+    g_autofree char *mutant = is_quiet ? NULL : tap_link_rewrite(&link->base, query);
     return mutant ? g_strdup_printf("%.*s %s", (int)(query - text), text, mutant) : NULL;
 }
 

@@ -315,10 +315,8 @@ static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *envir
         inotify_add_watch(listener->watch, original,
                           IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE_SELF | IN_MOVE_SELF);
     original_was_opened(listener);
-    const char *others = g_getenv("LD_LIBRARY_PATH");
     if (tap_dialect(base->tap) == SQL_SQLITE)
-        g_ptr_array_add(environment, g_strconcat("LD_LIBRARY_PATH=", listener->libraries,
-                                                 others && *others ? ":" : NULL, others, NULL));
+        tap_prepend(environment, "LD_LIBRARY_PATH", listener->libraries);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
     redirects_begin(&listener->redirects, tap_folder(base->tap), original, copy->path);
     listener->is_running = true;
