@@ -13,6 +13,7 @@ enum { BUCKETS = 4093 };
 
 typedef struct {
     const char *name;
+    int flags;
     atomic_int file;
     _Atomic ino_t inode;
 } KeptFile;
@@ -24,7 +25,7 @@ static char folder[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Entry *entries[BUCKETS];
 static pthread_key_t channel_key;
-static KeptFile marks = {WIRE_MARKS, -1, 0}, tally = {WIRE_TALLY, -1, 0};
+static KeptFile marks = {WIRE_MARKS, O_RDONLY, -1, 0}, tally = {WIRE_TALLY, O_WRONLY | O_APPEND, -1, 0};
 
 static Entry **place_of(const void *handle)
 {
@@ -61,14 +62,18 @@ static bool is_still(int file, ino_t inode, struct stat *status)
     return file >= 0 && fstat(file, status) == 0 && status->st_ino == inode;
 }
 
-/* One in the tap's folder, or -1. */
+static int open_in_folder(const char *name, int flags)
+{
+    char path[sizeof folder + NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return open(path, flags | O_CLOEXEC);
+}
+
 static int kept_file(KeptFile *kept, struct stat *status)
 {
     if (is_still(kept->file, kept->inode, status))
         return kept->file;
-    char path[sizeof folder + NAME_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, kept->name);
-    int file = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+    int file = open_in_folder(kept->name, kept->flags);
     if (file < 0 || fstat(file, status) != 0)
         return -1;
     kept->inode = status->st_ino;
@@ -84,10 +89,12 @@ int64_t marks_position(void)
 _Atomic uint64_t *tally_slot(uint64_t skeleton)
 {
     static _Atomic uint64_t *_Atomic slots;
-    struct stat status;
-    if (!slots)
-        slots =
-            mmap(NULL, WIRE_FIRST_TALLY, PROT_READ | PROT_WRITE, MAP_SHARED, kept_file(&tally, &status), 0);
+    if (!slots) {
+        /* The hook that forks Python takes a file that stays open like this for a database. */
+        int file = open_in_folder(WIRE_TALLY, O_RDWR);
+        slots = mmap(NULL, WIRE_FIRST_TALLY, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        close(file);
+    }
     return slots == MAP_FAILED ? NULL : &slots[skeleton % WIRE_SKELETONS];
 }
 
