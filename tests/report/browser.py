@@ -42,7 +42,7 @@ for i in range(9999):
     setattr(Large, f"test_{{i:04}}", test)
 """
 ARROWS_BEHIND_BOXES = """[...document.querySelectorAll('.diagram > path')].filter(path =>
-    [...Array(49).keys()].map(at => path.getPointAtLength(path.getTotalLength() * (at + 1) / 50)).some(point =>
+    [...Array(49).keys()].map(i => path.getPointAtLength(path.getTotalLength() * (i + 1) / 50)).some(point =>
         [...document.querySelectorAll('.diagram rect')].some(box => box.isPointInFill(
             point.matrixTransform(box.parentNode.transform.baseVal[0].matrix.inverse()))))).length"""
 RUNS = {
