@@ -19,7 +19,7 @@ static bool apply_bound(Fill *fill, int column, const char *text,
         return true;
     if (!wishes_parse_value(fill, column, text, &bound, error))
         return false;
-    if (!sql_domain_is_counted(&fill->domains[column]))
+    if (!sql_domain_is_counted(&fill->domains[column]) && fill->domains[column].kind != SQL_NUMBER)
         return error_set(error, ERROR_INPUT,
                          "%s.%s: min and max are for numbers, dates and times; use a pattern",
                          fill->table->label, fill->table->columns[column].name);

@@ -207,7 +207,7 @@ static bool keep_side(const Narrowing *narrowing, SqlDomain *domain, SqlOp op, c
     else
         sql_domain_keep_to(domain, bound, op == SQL_OP_LE, narrowing->arena);
     Int128 below, above;
-    return sql_domain_count(domain, bound, &below, &above);
+    return domain->kind == SQL_NUMBER || sql_domain_count(domain, bound, &below, &above);
 }
 
 bool narrow_compare(const Narrowing *narrowing, SqlDomain *domain, SqlOp op, const GArray *constants)

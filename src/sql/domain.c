@@ -2,6 +2,7 @@
 #include "sql/domain_private.h"
 
 #include "sql/calendar.h"
+#include "sql/eval/decimal.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,6 +13,7 @@ enum {
     SINGLE_SCALE = 4,
     UUID_LENGTH = 36,
     FEW_VALUES = 16,
+    UNCOUNTED_VALUES = 1000, /* that are listed above a bound too large to count */
 };
 
 static const SqlType open_integer = {.kind = SQL_TYPE_INTEGER, .name = "integer", .declared = "integer"};
@@ -41,13 +43,15 @@ static void count_decimals(SqlDomain *domain, Arena *arena)
     const SqlType *type = domain->type;
     int64_t largest = LARGEST_DECIMAL;
     domain->scale = is_single(type) ? SINGLE_SCALE : OPEN_SCALE;
+    int whole = is_open(type) ? 2 * DECIMAL_DIGITS : type->precision - type->scale;
     if (!is_open(type)) {
         /* A count cannot hold all of numeric(38,18): whole digits matter more than the last decimals. */
-        int whole = type->precision - type->scale;
         domain->scale = CLAMP(type->scale, 0, CLAMP(DECIMAL_DIGITS - whole, OPEN_SCALE, DECIMAL_DIGITS));
         domain->step = power_of_ten(-type->scale);
         largest = power_of_ten(whole + domain->scale) - 1;
     }
+    if (type->kind == SQL_TYPE_DECIMAL && whole + domain->scale > DECIMAL_DIGITS)
+        domain->ceiling = (Int128)power_of_ten(whole) * power_of_ten(whole - DECIMAL_DIGITS) - 1;
     count_in(domain, SQL_DECIMAL, (SqlRange){-largest, largest}, arena);
 }
 
@@ -90,6 +94,7 @@ SqlDomain sql_domain_of(const SqlType *type, Arena *arena)
         break;
     case SQL_TYPE_INTEGER:
         count_in(&domain, SQL_INT, (SqlRange){INT64_MIN, INT64_MAX}, arena);
+        domain.ceiling = type->is_unsigned && g_strcmp0(type->name, "bigint") == 0 ? UINT64_MAX : 0;
         break;
     case SQL_TYPE_DECIMAL:
     case SQL_TYPE_FLOAT:
@@ -193,6 +198,7 @@ static void set_list(SqlDomain *domain, const SqlValue *values, size_t count, Ar
     domain->value_count = count;
     domain->allows_values &= count > 0;
     domain->sorted = NULL;
+    domain->ceiling = 0;
     if (sql_domain_is_counted(domain)) {
         range_over_list(domain, arena);
     } else if (count > FEW_VALUES) {
@@ -275,6 +281,29 @@ static void keep_listed_side(SqlDomain *domain, const SqlValue *bound, int side,
     set_list(domain, kept, count, arena);
 }
 
+/* Lowers the ceiling to the whole numbers under `bound`. */
+static void lower_ceiling(SqlDomain *domain, const SqlValue *bound, bool included)
+{
+    Decimal limit;
+    bool is_exact = is_number(bound->kind) && decimal_read(bound, &limit) &&
+                    decimal_rescale(&limit, 0, included ? ROUND_DOWN : ROUND_UP);
+    Int128 ceiling = is_exact ? MIN(limit.digits - !included, domain->ceiling) : 0;
+    domain->ceiling = ceiling > largest_counted_whole(domain) ? ceiling : 0;
+}
+
+/* For a lower bound that no count reaches. */
+static void list_uncounted(SqlDomain *domain, const SqlValue *low, bool included, Arena *arena)
+{
+    Decimal first;
+    SqlValue *values = arena_new(arena, SqlValue, UNCOUNTED_VALUES);
+    size_t count = 0;
+    if (is_number(low->kind) && decimal_read(low, &first) &&
+        decimal_rescale(&first, 0, included ? ROUND_UP : ROUND_DOWN))
+        for (first.digits += !included; count < UNCOUNTED_VALUES; first.digits++)
+            values[count++] = decimal_value(first, arena);
+    sql_domain_keep_only(domain, values, count, arena);
+}
+
 static void keep_side(SqlDomain *domain, const SqlValue *bound, int side, bool included, Arena *arena)
 {
     if (domain->type->kind == SQL_TYPE_ANY && !domain->listed && is_number(bound->kind)) {
@@ -286,6 +315,8 @@ static void keep_side(SqlDomain *domain, const SqlValue *bound, int side, bool i
         return;
     }
     fit_scale(domain, bound, is_number(bound->kind) && sql_value_to_real(bound) * side > 0, arena);
+    if (side < 0)
+        lower_ceiling(domain, bound, included);
     Int128 below, above;
     if (!sql_domain_count(domain, bound, &below, &above))
         return;
@@ -298,7 +329,10 @@ static void keep_side(SqlDomain *domain, const SqlValue *bound, int side, bool i
             edge += side * ((ABS(edge) >> ((single ? FLT_MANT_DIG : DBL_MANT_DIG) - 2)) + included);
     }
     cut_ranges(domain, side > 0 ? edge : INT64_MIN, side > 0 ? INT64_MAX : edge, true, arena);
-    sql_domain_tidy(domain, arena);
+    if (side > 0 && domain->range_count == 0 && domain->ceiling)
+        list_uncounted(domain, bound, included, arena);
+    else
+        sql_domain_tidy(domain, arena);
 }
 
 void sql_domain_keep_from(SqlDomain *domain, const SqlValue *low, bool included, Arena *arena)
@@ -321,12 +355,17 @@ void sql_domain_keep_only(SqlDomain *domain, const SqlValue *values, size_t coun
 {
     for (size_t i = 0; i < count; i++)
         fit_scale(domain, &values[i], true, arena);
+    const SqlDomain before = *domain;
+    for (size_t i = 0; i < count; i++)
+        if (sql_domain_holds_uncounted(&before, &values[i]))
+            domain->kind = SQL_NUMBER;
     g_autoptr(GTree) seen = g_tree_new_with_data(compare_values, NULL);
     SqlValue *kept = arena_new(arena, SqlValue, count);
     size_t kept_count = 0;
     for (size_t i = 0; i < count; i++) {
         SqlValue *value = &kept[kept_count];
-        if (!sql_domain_convert(domain, &values[i], arena, value) || !sql_domain_contains(domain, value) ||
+        if (!sql_domain_convert(domain, &values[i], arena, value) ||
+            !sql_domain_contains(&before, domain->kind == before.kind ? value : &values[i]) ||
             g_tree_lookup(seen, value))
             continue;
         g_tree_insert(seen, value, value);
@@ -348,6 +387,8 @@ static void *append(const void *items, size_t *count, const void *item, size_t s
 void sql_domain_exclude(SqlDomain *domain, const SqlValue *value, Arena *arena)
 {
     SqlValue banned;
+    if (sql_domain_holds_uncounted(domain, value))
+        lower_ceiling(domain, value, false);
     if (!sql_domain_convert(domain, value, arena, &banned) || !sql_domain_contains(domain, &banned))
         return;
     SqlTypeKind kind = domain->type->kind;

@@ -54,6 +54,9 @@ struct SqlDomain {
     const SqlRange *ranges; /* sorted and disjoint; their ends are on the step */
     size_t range_count;
     int64_t step, remainder; /* only counts that leave this remainder; the step is at least 1 */
+    /* Whole numbers too large to count are allowed up to this; 0: none is. Where one is demanded, the domain
+     * becomes a list of the kind SQL_NUMBER. */
+    Int128 ceiling;
 
     /* Characters of text, bytes of a blob, bits, or elements of an array or a JSON array. */
     int64_t min_length, max_length;

@@ -36,5 +36,13 @@ static inline bool count_quotient(Int128 dividend, int64_t divisor, Int128 *belo
 /* The order of a domain's `sorted`, in which values that the SqlType equates are equal. */
 int sql_domain_order(const void *a, const void *b, void *type);
 
+static inline int64_t largest_counted_whole(const SqlDomain *domain)
+{
+    return domain->kind == SQL_INT ? INT64_MAX : LARGEST_DECIMAL / power_of_ten(domain->scale);
+}
+
+/* Whether it is a whole number past all counts, and under the domain's ceiling. */
+bool sql_domain_holds_uncounted(const SqlDomain *domain, const SqlValue *value);
+
 /* Whether every field but the list allows the value. */
 bool sql_domain_fields_allow(const SqlDomain *domain, const SqlValue *value);

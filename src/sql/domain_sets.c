@@ -56,6 +56,7 @@ static void intersect_counts(SqlDomain *domain, const SqlDomain *other, Arena *a
     }
     domain->ranges = ranges;
     domain->range_count = count;
+    domain->ceiling = MIN(domain->ceiling, other->ceiling);
     intersect_step(domain, other, arena);
 }
 
@@ -170,7 +171,11 @@ void sql_domain_intersect(SqlDomain *domain, const SqlDomain *other, Arena *aren
         sql_domain_keep_only(domain, other->values, other->value_count, arena);
         return;
     }
-    if (sql_domain_is_counted(domain) && sql_domain_is_counted(other))
+    if (domain->kind == SQL_NUMBER && sql_domain_is_counted(other)) {
+        SqlDomain numbers = *other;
+        sql_domain_keep_only(&numbers, domain->values, domain->value_count, arena);
+        sql_domain_keep_only(domain, numbers.values, numbers.value_count, arena);
+    } else if (sql_domain_is_counted(domain) && sql_domain_is_counted(other))
         intersect_counts(domain, other, arena);
     else if (!sql_domain_is_counted(domain) && !sql_domain_is_counted(other))
         intersect_bytes(domain, other, arena);
@@ -195,7 +200,7 @@ static bool covers_counts(const SqlDomain *outer, const SqlDomain *inner)
         if (at == outer->range_count || high > outer->ranges[at].high)
             return false;
     }
-    return true;
+    return outer->ceiling >= inner->ceiling;
 }
 
 static bool has_patterns(const char *const *patterns, size_t count, const char *const *wanted,

@@ -2,6 +2,7 @@
 #include "sql/domain_private.h"
 
 #include "base/pattern.h"
+#include "sql/eval/decimal.h"
 
 #include <math.h>
 
@@ -97,9 +98,22 @@ static bool holds_count(const SqlDomain *domain, Int128 count)
     return false;
 }
 
+bool sql_domain_holds_uncounted(const SqlDomain *domain, const SqlValue *value)
+{
+    Decimal down, up;
+    if (!domain->ceiling || domain->step > 1 || !is_number(value->kind) || !decimal_read(value, &down))
+        return false;
+    up = down;
+    return decimal_rescale(&down, 0, ROUND_DOWN) && decimal_rescale(&up, 0, ROUND_UP) &&
+           down.digits == up.digits && down.digits <= domain->ceiling &&
+           down.digits > largest_counted_whole(domain);
+}
+
 static bool holds_counted(const SqlDomain *domain, const SqlValue *value)
 {
     Int128 below, above;
+    if (sql_domain_holds_uncounted(domain, value))
+        return true;
     if (!sql_domain_count(domain, value, &below, &above))
         return false;
     if (below == above)

@@ -49,6 +49,8 @@ static void add_counts(Finds *finds)
         add_count(finds, (Int128)range->low + domain->step);
         add_count(finds, (Int128)range->high - domain->step);
     }
+    if (domain->kind == SQL_INT && domain->ceiling == UINT64_MAX)
+        add(finds, sql_bytes(SQL_NUMBER, "18446744073709551615", 20));
     for (int steps = -1; steps <= 1; steps++)
         add_count(finds, (Int128)steps * domain->step);
     if (domain->kind == SQL_DATE || domain->kind == SQL_TIMESTAMP) {

@@ -90,6 +90,14 @@ static const Scenario postgres_scenarios[] = {
 };
 
 static const Scenario mysql_scenarios[] = {
+    {"numbers past 63 bits",
+     "CREATE TABLE p (id BIGINT UNSIGNED PRIMARY KEY); INSERT INTO p VALUES (18446744073709551615);"
+     "CREATE TABLE c (p BIGINT UNSIGNED NOT NULL, FOREIGN KEY (p) REFERENCES p (id),"
+     " a BIGINT UNSIGNED NOT NULL UNIQUE CHECK (a > 9223372036854775807),"
+     " b BIGINT UNSIGNED NOT NULL CHECK (b BETWEEN 10000000000000000000 AND 10000000000000000002),"
+     " d DECIMAL(38, 18) NOT NULL CHECK (d >= 10000000000000),"
+     " e BIGINT UNSIGNED NOT NULL CHECK (e IN (5, 11, 18446744073709551614) AND e > 10));",
+     NULL, NULL, "SELECT count(*), count(DISTINCT b), count(DISTINCT e) FROM c", "100|3|2"},
     {"prefix keys, MyISAM and a trigger",
      "CREATE TABLE a (id INT AUTO_INCREMENT PRIMARY KEY, body TEXT NOT NULL, n INT NOT NULL, UNIQUE "
      "(body(3)));"

@@ -108,7 +108,6 @@ static bool test_table(const Tour *tour, const Fill *fill, GError **error)
     subject.fill = fill;
     subject.table = fill->table;
     subject.random = random_stream(subject.run->settings->seed, fill->table->label);
-    progress_advance(tour->progress, fill->table->label, 1);
     const DbTable *lasting = lasting_table(fill, arena_new(&subject.arena, bool, subject.run->fills->len));
     g_autofree char *savepoint = g_strdup_printf("dbassay_table_%d", fill->table->index);
     size_t start = subject.script->len;
@@ -122,7 +121,13 @@ static bool test_table(const Tour *tour, const Fill *fill, GError **error)
         subject.refusal = fill->table->unfillable;
     else
         subject_prepare(&subject);
-    break_constraints(&subject);
+    /* A trigger may want two parents to share an ancestor, which they do if that has just one row. */
+    bool starts_over = !subject.base && supplied > 0;
+    if (starts_over)
+        g_ptr_array_add(tour->heirs[subject.run->fills->len], (Fill *)fill);
+    else
+        break_constraints(&subject);
+    progress_advance(tour->progress, fill->table->label, !starts_over);
     arena_clear(&subject.arena);
     bool is_sound = subject.base && !subject.failure;
     if (is_sound && !test_heirs(tour, fill->table->index, error))
@@ -134,7 +139,7 @@ static bool test_table(const Tour *tour, const Fill *fill, GError **error)
     if (is_sound || subject.failure)
         return error_pass(error, subject.failure);
     g_string_truncate(subject.script, start);
-    return test_heirs(tour, fill->table->index, error);
+    return starts_over || test_heirs(tour, fill->table->index, error);
 }
 
 static int by_table(const void *a, const void *b)
