@@ -250,5 +250,7 @@ bool cases_save(const GPtrArray *cases, const char *path, GError **error)
     g_autofree char *body = cases_format(cases);
     g_autofree char *text =
         g_strconcat(CASES_SAVED_MARK " Remove this line to keep it from replacing the file.\n", body, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0777); /* if that fails, so does the write */
     return text_write_file(path, text, error);
 }

@@ -11,17 +11,25 @@ static const char *sources_text(const Aux *aux, const SqlRewrite *rewrite, const
     return sql_token_in(first, "from using into") ? first.start + first.length : text;
 }
 
+/* A job queue takes its locks in a subquery, and the search may only read. */
+static SqlRewrite *without_locks(const Aux *aux, const SqlStatement *statement)
+{
+    SqlRewrite *rewrite = sql_rewrite_new(aux->schema->dialect, statement, aux->arena);
+    const GPtrArray *selects = sql_statement_selects(statement, aux->arena);
+    FOR_EACH(const SqlSelect, select, selects)
+        if (select->locking.length)
+            sql_rewrite_replace(rewrite, select->locking, "");
+    return rewrite;
+}
+
 const char *rows_query(const Aux *aux, const SqlStatement *statement, const char *columns,
                        const char *condition)
 {
-    SqlRewrite *rewrite = sql_rewrite_new(aux->schema->dialect, statement, aux->arena);
+    SqlRewrite *rewrite = without_locks(aux, statement);
     const char *with = sql_rewrite_text(rewrite, statement->with.span);
-    if (statement->select) {
-        sql_rewrite_replace(rewrite, statement->select->locking, "");
-        if (!statement->select->queries->rows.count || statement->kind == SQL_STATEMENT_SELECT)
-            return arena_printf(aux->arena, "%s %s", with,
-                                sql_rewrite_text(rewrite, statement->select->span));
-    }
+    if (statement->select &&
+        (!statement->select->queries->rows.count || statement->kind == SQL_STATEMENT_SELECT))
+        return arena_printf(aux->arena, "%s %s", with, sql_rewrite_text(rewrite, statement->select->span));
     if (statement->kind == SQL_STATEMENT_INSERT)
         return "SELECT 1";
     g_autoptr(GString) from = g_string_new(NULL);
@@ -38,7 +46,7 @@ const char *matches_query(const Aux *aux, const SqlStatement *statement)
 {
     if (statement->kind != SQL_STATEMENT_SELECT)
         return rows_query(aux, statement, "1", NULL);
-    SqlRewrite *rewrite = sql_rewrite_new(aux->schema->dialect, statement, aux->arena);
+    SqlRewrite *rewrite = without_locks(aux, statement);
     const SqlSelect *select = statement->select;
     const SqlQuery *query = select->queries;
     const SqlExpr *only = query->results.count == 1 ? query->results.items->expr : NULL;
@@ -52,7 +60,6 @@ const char *matches_query(const Aux *aux, const SqlStatement *statement)
         sql_rewrite_replace(rewrite, select->limit.span, "");
     }
     sql_rewrite_replace(rewrite, select->order.span, "");
-    sql_rewrite_replace(rewrite, select->locking, "");
     return sql_rewrite_text(rewrite, select->span);
 }
 

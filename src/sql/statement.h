@@ -202,3 +202,5 @@ SqlStatement *sql_parse_statement(SqlDialect dialect, const char *text, Arena *a
 /* sql_expr_walk on each of its expressions. */
 void sql_select_walk(const SqlSelect *select, bool (*visit)(const SqlExpr *, void *), void *data);
 void sql_statement_walk(const SqlStatement *statement, bool (*visit)(const SqlExpr *, void *), void *data);
+
+GPtrArray *sql_statement_selects(const SqlStatement *statement, Arena *arena); /* SqlSelect, at any depth */

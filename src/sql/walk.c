@@ -4,6 +4,7 @@
 typedef struct {
     bool (*visit)(const SqlExpr *, void *);
     void *data;
+    GPtrArray *selects; /* gets them all; or NULL */
 } Walker;
 
 static void walk_expr(const Walker *walker, const SqlExpr *expr);
@@ -85,6 +86,8 @@ static void walk_select(const Walker *walker, const SqlSelect *select)
 {
     if (!select)
         return;
+    if (walker->selects)
+        g_ptr_array_add(walker->selects, (void *)select);
     walk_with(walker, &select->with);
     for (size_t i = 0; i < select->query_count; i++)
         walk_query(walker, &select->queries[i]);
@@ -120,17 +123,29 @@ static void walk_statement(const Walker *walker, const SqlStatement *statement)
 
 void sql_expr_walk(const SqlExpr *expr, bool (*visit)(const SqlExpr *, void *), void *data)
 {
-    walk_expr(&(Walker){visit, data}, expr);
+    walk_expr(&(Walker){visit, data, NULL}, expr);
 }
 
 void sql_select_walk(const SqlSelect *select, bool (*visit)(const SqlExpr *, void *), void *data)
 {
-    walk_select(&(Walker){visit, data}, select);
+    walk_select(&(Walker){visit, data, NULL}, select);
 }
 
 void sql_statement_walk(const SqlStatement *statement, bool (*visit)(const SqlExpr *, void *), void *data)
 {
-    walk_statement(&(Walker){visit, data}, statement);
+    walk_statement(&(Walker){visit, data, NULL}, statement);
+}
+
+static bool enter(G_GNUC_UNUSED const SqlExpr *expr, G_GNUC_UNUSED void *data)
+{
+    return true;
+}
+
+GPtrArray *sql_statement_selects(const SqlStatement *statement, Arena *arena)
+{
+    Walker walker = {enter, NULL, arena_list(arena)};
+    walk_statement(&walker, statement);
+    return walker.selects;
 }
 
 SqlOp sql_op_mirrored(SqlOp op)

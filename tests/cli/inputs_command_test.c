@@ -111,8 +111,8 @@ static void check_command(const char *url)
               "SELECT name, born FROM people WHERE born >= ?;"
               "INSERT INTO loans (id, person, kind, amount) VALUES (9, ?, 'car', 1); DELETE FROM people "
               "WHERE id = ?");
-    cli_run(cli, 0, "inputs queries.sql -o cases.yaml -j1 --db '%s'", url);
-    cli_run(cli, 0, "test cases.yaml -j1 --db '%s'", url);
+    cli_run(cli, 0, "inputs queries.sql -o cases/a.yaml -j1 --db '%s'", url);
+    cli_run(cli, 0, "test -j1 --db '%s'", url);
     assert_query_at(url, "SELECT count(*), max(id) FROM loans", "5|5");
 }
 
@@ -156,9 +156,17 @@ static void test_sqlite(void **state)
 
 static void test_postgres(void **state)
 {
+    static const char take_a_job[] =
+        "WITH job AS (SELECT id FROM loans WHERE kind = $1 LIMIT 1 FOR UPDATE SKIP LOCKED) DELETE FROM loans "
+        "USING job WHERE loans.id = job.id OR loans.id = (SELECT id FROM loans WHERE id < 0 FOR UPDATE)";
     g_autofree char *url = test_postgres_database(*state, schema);
     check_conditions(url);
     check_command(url);
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "queue.sql", take_a_job);
+    json_t *sets = parse_lines(cli_run(cli, 0, "inputs queue.sql -j1 --db '%s'", url));
+    check_sample(sets, take_a_job, "succeeds=1|no rows=0");
+    json_decref(sets);
 }
 
 static void test_mysql(void **state)
