@@ -63,6 +63,14 @@ static void print_summary(const Settings *settings, Store *store, size_t reused,
     fputs(text->str, stdout);
 }
 
+static ExitStatus explain_refused_login(const Settings *settings, GError **error)
+{
+    const char *message = (*error)->message;
+    if (g_str_has_prefix(message, "cannot connect") && strstr(message, "password") && !settings->db)
+        g_prefix_error(error, "the recorded run keeps no password, so give --db or --scratch again: ");
+    return EXIT_TROUBLE;
+}
+
 static ExitStatus run_mutate(const Settings *settings, GError **error)
 {
     if (settings->operands->len) {
@@ -83,7 +91,7 @@ static ExitStatus run_mutate(const Settings *settings, GError **error)
     size_t reused;
     if (!tested || (!tested->command && !(spec.cases = test_cases_select(tested, &arena, error))) ||
         !mutate(&spec, &reused, error))
-        return EXIT_TROUBLE;
+        return explain_refused_login(settings, error);
     run.shard = settings->shard;
     run.shard_count = settings->shard_count;
     store_set_run(store, &run);
