@@ -27,6 +27,9 @@ foreach(source ${TESTS})
   endif()
 endforeach()
 
+add_test(NAME docs_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/run.py ${CMAKE_BINARY_DIR})
+set_tests_properties(docs_test PROPERTIES TIMEOUT 600 COST 100 ENVIRONMENT "G_SLICE=always-malloc")
+
 add_executable(sqlite_app tap/sqlite_app.c)
 target_compile_definitions(sqlite_app PRIVATE _GNU_SOURCE)
 target_link_libraries(sqlite_app PRIVATE PkgConfig::DEPS Threads::Threads)

@@ -78,21 +78,6 @@ static void harms_nothing_and_keeps_no_password(void **state)
     assert_string_equal(cli_read(cli, "s.sql"), rails);
 }
 
-/* Runs the guide's sh blocks, then browses the replaced rows too. Debian's Django is for Debian's Python. */
-static void follows_the_django_guide(void **state)
-{
-    static const char script[] = "cp -r \"$1/examples/django/.\" .; PATH=$2:/usr/bin:$PATH; "
-                                 "eval \"$(sed -n '/^```sh/,/^```$/{/^```/!p}' \"$1/docs/django.md\")\"; "
-                                 "python3 manage.py shell < browse.py";
-    g_autoptr(Cli) cli = cli_new();
-    const char *argv[] = {"sh", "-ec", script, "sh", SOURCE_DIR, BUILD_DIR, NULL};
-    g_auto(ProcessResult) result = {0};
-    assert_true(process_run(&(ProcessSpec){.argv = argv, .folder = cli_path(cli, ".")}, &result, NULL));
-    if (result.status != 0)
-        fail_msg("%s", result.err->str);
-    assert_contains(result.out->str, "/admin/library/loan/ 50\n");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,7 +85,6 @@ int main(void)
         cmocka_unit_test(learns_from_rows),
         cmocka_unit_test(gets_round_what_cannot_be_filled),
         cmocka_unit_test(harms_nothing_and_keeps_no_password),
-        cmocka_unit_test(follows_the_django_guide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

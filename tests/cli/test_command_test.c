@@ -247,15 +247,11 @@ static void shell(Cli *cli, const char *script)
         fail_msg("%s\n%s%s", script, result.out->str, result.err->str);
 }
 
-/* Runs the commands of its README. */
 static Cli *example(const char *name)
 {
     Cli *cli = cli_new();
-    g_autofree char *script = g_strdup_printf("cp \"$SOURCE\"/examples/%s/*.* .; rm -f *.db; "
-                                              "sed -n '/^```sh/,/^```$/{/^```/!p}' README.md | sh -e",
-                                              name);
+    g_autofree char *script = g_strdup_printf("cp \"$SOURCE\"/examples/%s/*.* .; rm -f *.db", name);
     shell(cli, script);
-    assert_contains(cli_read(cli, "queries.yaml"), "expect:");
     return cli;
 }
 
@@ -276,6 +272,7 @@ static void faults_in_the_phone_example_are_found(void **state)
          "  availability: deleted, but not expected:\n    - feature='voicemail', area=11201\n"},
     };
     g_autoptr(Cli) cli = example("phone");
+    cli_run(cli, 0, "generate");
     const char *original = cli_read(cli, "phone.c");
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         plant(cli, "phone.c", original, faults[i][0], faults[i][1]);

@@ -1,0 +1,3 @@
+LDLIBS = -lsqlite3
+
+phone: phone.c
