@@ -69,10 +69,10 @@ fuzz:
 	@CC=clang $(call configure,build-fuzz,$(DEBUG) -DCMAKE_C_FLAGS=-O1 -DDBASSAY_SANITIZE=ON -DDBASSAY_FUZZ=ON)
 	@$(call compile,build-fuzz,--target $(FUZZERS:%=%_fuzz))
 	@for name in $(FUZZERS); do \
-	    echo "Fuzzing $$name" && mkdir -p build-fuzz/corpus/$$name && \
-	    G_SLICE=always-malloc build-fuzz/tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
-	        -print_final_stats=1 -print_funcs=0 \
-	        -artifact_prefix=build-fuzz/$$name- build-fuzz/corpus/$$name examples || exit 1; \
+	    echo "Fuzzing $$name" && tests/fuzz/seeds.py $$name build-fuzz/corpus/$$name && \
+	    G_SLICE=always-malloc build-fuzz/tests/$${name}_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=30 -verbosity=0 \
+	        -print_final_stats=1 -print_funcs=0 -dict=build-fuzz/corpus/$$name.dict \
+	        -artifact_prefix=build-fuzz/$$name- build-fuzz/corpus/$$name || exit 1; \
 	done
 
 bench: setup all

@@ -45,12 +45,17 @@ endif()
 
 # Without libFuzzer the targets are still compiled, so that they keep up with the code.
 add_custom_target(fuzzers)
+if(DBASSAY_FUZZ)
+  set_source_files_properties(../src/base/arena.c TARGET_DIRECTORY core
+                              PROPERTIES COMPILE_DEFINITIONS FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+endif()
 file(GLOB FUZZERS CONFIGURE_DEPENDS fuzz/*_fuzz.c)
 foreach(source ${FUZZERS})
   get_filename_component(name ${source} NAME_WE)
   if(DBASSAY_FUZZ)
     add_executable(${name} ${source})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(${name} stand-in redirect-files)
   else()
     add_library(${name} OBJECT ${source})
   endif()

@@ -1,9 +1,11 @@
+#include "fuzz.h"
+
 #include "cases/accept.h"
 
 /* What can be read can be saved and read again, bound, and edited. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *text = g_utf8_make_valid(size ? (const char *)data : "", (gssize)size);
+    g_autofree char *text = fuzz_text(data, size);
     g_auto(Arena) arena = {0};
     GPtrArray *cases = arena_list(&arena), *acceptances = arena_list(&arena);
     if (!cases_parse(text, "cases.yaml", cases, &arena, NULL))

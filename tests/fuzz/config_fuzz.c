@@ -1,12 +1,12 @@
-#include "config/file.h"
+#include "fuzz.h"
 
-#include <string.h>
+#include "config/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *text = g_utf8_make_valid(size ? (const char *)data : "", (gssize)size);
-    /* Only these let a path lead out of the folder below, which does not exist. */
-    if (strpbrk(text, "/\\$"))
+    g_autofree char *text = fuzz_text(data, size);
+    /* Only groups are read from files, and they must stay in the folder below, which does not exist. */
+    if (strcasestr(text, "groups") && strpbrk(text, "/\\$"))
         return 0;
     g_autoptr(Settings) settings = settings_new();
     g_autoptr(GError) error = NULL;

@@ -1,8 +1,6 @@
 /* The first byte picks the dialect. Then come an expression, a line end, and the text of every column. */
 #include "sql/eval.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static const SqlType number = {
     .kind = SQL_TYPE_INTEGER, .declared = "integer", .min = INT64_MIN, .max = INT64_MAX};
 static const SqlType text = {.kind = SQL_TYPE_TEXT, .declared = "text"};
@@ -17,6 +15,14 @@ static const SqlScopeColumn columns[] = {
     {"v", &(const SqlType){.kind = SQL_TYPE_INTERVAL, .declared = "interval"}, NULL},
     {"j", &(const SqlType){.kind = SQL_TYPE_JSON, .name = "jsonb"}, NULL},
     {"l", &(const SqlType){.kind = SQL_TYPE_ARRAY, .element = &text}, NULL},
+    {"b", &(const SqlType){.kind = SQL_TYPE_BOOLEAN, .declared = "boolean"}, NULL},
+    {"c", &(const SqlType){.kind = SQL_TYPE_TIME, .declared = "time", .precision = 6}, NULL},
+    {"z", &(const SqlType){.kind = SQL_TYPE_TIMESTAMP, .declared = "timestamptz", .with_zone = true}, NULL},
+    {"o", &(const SqlType){.kind = SQL_TYPE_TEXT, .declared = "char(4)", .length = 4, .padded = true}, NULL},
+    {"e", &(const SqlType){.kind = SQL_TYPE_ENUM, .labels = (const char *[]){"1", "a"}, .label_count = 2},
+     NULL},
+    {"a", &(const SqlType){.kind = SQL_TYPE_ARRAY, .element = &number}, NULL},
+    {"q", &(const SqlType){.kind = SQL_TYPE_RANGE, .element = &(const SqlType){.kind = SQL_TYPE_DATE}}, NULL},
     {"r", &(const SqlType){.kind = SQL_TYPE_RANGE, .element = &number}, NULL},
 };
 

@@ -1,7 +1,5 @@
 #include "db/mysql/rewrite.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_auto(Arena) arena = {0};

@@ -1,5 +1,5 @@
 /* Gives a proxy's link both sides of a talk, from memory. The input is a byte of flags, the client's bytes,
- * "||" and the server's. */
+ * "||" and the server's. The flags are 1 to start with a login, and 2 for rules in place of mutants. */
 #pragma once
 
 #include "tap/proxy/proxy.h"

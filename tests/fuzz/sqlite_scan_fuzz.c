@@ -1,8 +1,9 @@
-/* The input is the pages of two tables, behind a sound first page. */
+/* The input flips bits in the pages of two tables, behind a sound first page. */
+#include "fuzz.h"
+
 #include "db/diff.h"
 
 #include <sqlite3.h>
-#include <unistd.h>
 
 enum { PAGE = 512 };
 
@@ -17,17 +18,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sqlite3_exec(
         maker,
         "PRAGMA page_size = 512; CREATE TABLE a (id INTEGER PRIMARY KEY, x REAL, y DEFAULT 1);"
-        "CREATE TABLE b (x, k PRIMARY KEY) WITHOUT ROWID; INSERT INTO a VALUES (1, 1, zeroblob(3000))",
+        "CREATE TABLE b (x, k PRIMARY KEY) WITHOUT ROWID; INSERT INTO a VALUES (1, 1, zeroblob(700));"
+        "WITH n(i) AS (VALUES (2) UNION ALL SELECT i + 1 FROM n WHERE i < 40)"
+        " INSERT INTO a SELECT i * i, i / 4.0, iif(i % 2, 'text', i << i) FROM n;"
+        "INSERT INTO b SELECT y, 'key ' || id FROM a",
         NULL, NULL, NULL);
     sqlite3_int64 length;
     unsigned char *image = sqlite3_serialize(maker, "main", &length, 0);
     for (size_t i = 0; i < size && PAGE + i < (size_t)length; i++)
         image[PAGE + i] ^= data[i];
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp(NULL, &path, NULL);
-    if (write(descriptor, image, (size_t)length) != length)
-        g_error("cannot write %s", path);
-    close(descriptor);
+    g_autofree char *path = fuzz_file("damaged.db", image, (size_t)length);
     sqlite3_free(image);
     sqlite3_close(maker);
 
@@ -36,6 +36,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(DbSchema) schema = db_begin(db, NULL) ? db_read_schema(db, NULL) : NULL;
     for (guint i = 0; schema && i < schema->tables->len; i++)
         db_diff_table(db, NULL, db, schema->tables->pdata[i], ignore, NULL, NULL);
-    unlink(path);
     return 0;
 }

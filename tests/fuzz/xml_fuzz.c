@@ -1,17 +1,18 @@
-/* Takes the input as a schema or a specification, and makes a message and its mutants from it. */
-#include "xml/mutants.h"
+/* A DTD or an XML Schema, and perhaps "||" and a specification. A message and its mutants are made from it.
+ */
+#include "fuzz.h"
 
-#include <string.h>
-#include <unistd.h>
+#include "xml/mutants.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *path = NULL;
-    int file = g_file_open_tmp(size && *data != '<' ? "XXXXXX.yaml" : NULL, &path, NULL);
-    g_assert(write(file, data, size) == (ssize_t)size);
-    close(file);
+    const uint8_t *rest = size ? memmem(data, size, "\n||\n", 4) : NULL;
+    g_autofree char *path = fuzz_file("schema", data, rest ? (size_t)(rest - data) : size);
+    if (rest) {
+        g_free(path);
+        path = fuzz_file("spec.yaml", rest + 4, (size_t)(data + size - rest) - 4);
+    }
     g_autoptr(XmlSpec) spec = xml_spec_read(path, NULL);
-    unlink(path);
     if (!spec || !spec->grammar->elements->len)
         return 0;
     g_auto(Arena) arena = {0};
