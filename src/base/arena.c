@@ -4,6 +4,16 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The fuzzers' build leaves a gap after each allocation, in which AddressSanitizer sees an overrun. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/asan_interface.h>
+enum { GAP = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
 enum { FIRST_BLOCK = 4096, LARGEST_STEP = 4 << 20 };
 
 struct ArenaBlock {
@@ -30,11 +40,17 @@ void arena_grow(Arena *arena, size_t size)
     arena->room = size;
 }
 
+static void commit_with_gap(Arena *arena, char *end)
+{
+    ASAN_POISON_MEMORY_REGION(end, GAP);
+    arena_commit(arena, end + GAP);
+}
+
 void *arena_alloc(Arena *arena, size_t size)
 {
-    char *start = arena_reserve(arena, size + alignof(max_align_t));
+    char *start = arena_reserve(arena, size + alignof(max_align_t) + GAP);
     start += -(uintptr_t)start & (alignof(max_align_t) - 1);
-    arena_commit(arena, start + size);
+    commit_with_gap(arena, start + size);
     return memset(start, 0, size);
 }
 
@@ -44,13 +60,22 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
+/* The capacity is the next power of two, so it need not be stored. */
+void *arena_extend(Arena *arena, void *items, size_t count, size_t size)
+{
+    if (count & (count - 1))
+        return items;
+    void *larger = arena_alloc(arena, MAX(2 * count, 1) * size);
+    return count ? memcpy(larger, items, count * size) : larger;
+}
+
 char *arena_strndup(Arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_reserve(arena, length + 1);
+    char *copy = arena_reserve(arena, length + 1 + GAP);
     if (length)
         memcpy(copy, text, length);
     copy[length] = '\0';
-    arena_commit(arena, copy + length + 1);
+    commit_with_gap(arena, copy + length + 1);
     return copy;
 }
 
@@ -95,6 +120,7 @@ void arena_reset(Arena *arena)
         kept->previous = block->previous;
         g_free(block);
     }
+    ASAN_UNPOISON_MEMORY_REGION(kept->bytes, kept->size);
     arena->next = kept->bytes;
     arena->room = kept->size;
 }

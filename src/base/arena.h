@@ -35,6 +35,10 @@ void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
 #define arena_new(arena, Type, count) ((Type *)arena_alloc((arena), sizeof(Type) * (size_t)(count)))
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size);
+
+/* `items`, or a copy, with room for one more. Only for arrays that grew from nothing by this function. */
+void *arena_extend(Arena *arena, void *items, size_t count, size_t size);
+
 char *arena_strndup(Arena *arena, const char *text, size_t length);
 char *arena_strdup(Arena *arena, const char *text); /* NULL stays NULL */
 char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);

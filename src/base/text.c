@@ -11,22 +11,31 @@
 
 enum { READ_STEP = 1 << 16, LONGEST_NAME = 128 };
 
-/* Stops once it has more than `limit` bytes. Returns 0 or an errno. */
+/* Returns 0 or an errno, which is EFBIG for more than `limit` bytes. */
 static int read_bytes(const char *path, size_t limit, GString *text)
 {
     FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
     if (!file)
         return errno;
-    size_t count = READ_STEP;
-    while (count == READ_STEP && text->len <= limit) {
+    struct stat info;
+    bool fits = fstat(fileno(file), &info) != 0 || !S_ISREG(info.st_mode) || (size_t)info.st_size <= limit;
+    for (size_t count = READ_STEP; fits && count == READ_STEP; fits = text->len <= limit) {
         char *room = buffer_reserve(text, READ_STEP);
         count = fread(room, 1, READ_STEP, file);
         buffer_commit(text, room + count);
     }
-    int failure = ferror(file) ? errno : 0;
+    int failure = ferror(file) ? errno : fits ? 0 : EFBIG;
     if (file != stdin)
         fclose(file);
     return failure;
+}
+
+size_t text_line_at(const char *text, const char *at)
+{
+    size_t line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
 }
 
 static bool check_encoding(const GString *text, const char *name, GError **error)
@@ -34,16 +43,15 @@ static bool check_encoding(const GString *text, const char *name, GError **error
     const char *end;
     if (g_utf8_validate_len(text->str, text->len, &end))
         return true;
-    size_t line = 1;
-    for (const char *at = text->str; at < end; at++)
-        line += *at == '\n';
     return error_set(error, ERROR_INPUT, "%s:%zu: this is not UTF-8 text; save the file as UTF-8", name,
-                     line);
+                     text_line_at(text->str, end));
 }
 
 static void drop_mark_and_returns(GString *text)
 {
     char *to = text->str;
+    if (!strchr(to, '\n'))
+        g_strdelimit(to, "\r", '\n');
     for (const char *from = to + (g_str_has_prefix(to, "\xef\xbb\xbf") ? 3 : 0); *from; from++)
         if (from[0] != '\r' || from[1] != '\n')
             *to++ = *from;
@@ -55,12 +63,14 @@ char *text_read_file(const char *path, size_t limit, GError **error)
     const char *name = g_str_equal(path, "-") ? "standard input" : path;
     g_autoptr(GString) text = g_string_new(NULL);
     int failure = read_bytes(path, limit, text);
-    if (failure) {
-        error_set(error, ERROR_INPUT, "%s: cannot be read: %s", name, g_strerror(failure));
+    if (failure == EFBIG) {
+        int unit = limit >= 1 << 30 ? 2 : limit >= 1 << 20;
+        error_set(error, ERROR_INPUT, "%s: the file is larger than the limit of %zu %ciB", name,
+                  limit >> 10 * (unit + 1), "KMG"[unit]);
         return NULL;
     }
-    if (text->len > limit) {
-        error_set(error, ERROR_INPUT, "%s: the file is larger than the limit of %zu bytes", name, limit);
+    if (failure) {
+        error_set(error, ERROR_INPUT, "%s: cannot be read: %s", name, g_strerror(failure));
         return NULL;
     }
     if (!check_encoding(text, name, error))

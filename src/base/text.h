@@ -4,12 +4,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Reads a file ("-" is standard input) as UTF-8, without its byte-order mark and with CRLF as LF. A file
- * that is not UTF-8, or is larger than `limit` bytes, is an ERROR_INPUT that says so. */
+/* Reads a file ("-" is standard input) as UTF-8, without its byte-order mark and with its line ends as LF. A
+ * file that is not UTF-8, or is larger than `limit` bytes (a power of two, from 1 KiB), is an ERROR_INPUT
+ * that says so. */
 char *text_read_file(const char *path, size_t limit, GError **error);
 
 /* Replaces a file ("-" is standard output) atomically, through any link, and keeps its permissions. */
 bool text_write_file(const char *path, const char *text, GError **error);
+
+/* The number of the line that `at` is on, from 1. */
+size_t text_line_at(const char *text, const char *at);
 
 /* The candidate that `name` is most likely a misspelling of, or NULL. `candidates` ends with NULL. */
 const char *text_nearest(const char *name, const char *const *candidates);

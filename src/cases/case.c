@@ -52,7 +52,7 @@ static void append_argument(GString *out, SqlDialect dialect, const SqlValue *va
     sql_append_literal(literal, dialect, value);
     bool touches = out->len && (g_ascii_isalnum(out->str[out->len - 1]) || out->str[out->len - 1] == '\'');
     /* After a minus, a negative number would start a comment. */
-    bool negative = literal->str[0] == '-' || literal->str[0] == '(';
+    bool negative = literal->str[0] == '-';
     g_string_append(out, negative ? "(" : touches ? " " : "");
     g_string_append_len(out, literal->str, (gssize)literal->len);
     g_string_append(out, negative ? ")" : g_ascii_isalpha(next) ? " " : "");

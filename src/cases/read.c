@@ -11,7 +11,7 @@ enum { MOST_VALUES = 5000000 };
 typedef struct {
     Case *test;
     GPtrArray *args;
-    size_t values;
+    size_t values, bytes;
     Arena *arena;
     GError **error;
 } Reader;
@@ -28,9 +28,23 @@ static void add(Reader *reader, GPtrArray **list, const void *item)
     reader->values++;
 }
 
+static const char *expand(Reader *reader, const char *text, const GPtrArray *params)
+{
+    const char *expanded =
+        reader->bytes > CASES_MOST_TEXT ? text : scalar_expand(text, params, reader->arena);
+    reader->bytes += expanded == text ? 0 : strlen(expanded);
+    return expanded;
+}
+
 static bool is_word(const YamlNode *node, const char *word)
 {
     return node->plain && g_str_equal(node->text, word);
+}
+
+/* YAML also spells it True and TRUE. */
+static bool is_truth(const YamlNode *node, const char *truth)
+{
+    return node->plain && g_ascii_strcasecmp(node->text, truth) == 0;
 }
 
 static bool expect_scalar(Reader *reader, const YamlNode *node)
@@ -44,7 +58,7 @@ static bool expect_scalar(Reader *reader, const YamlNode *node)
 static bool read_text(Reader *reader, const YamlNode *node, bool expands, const char **text)
 {
     if (node)
-        *text = scalar_expand(node->text, expands ? reader->test->params : NULL, reader->arena);
+        *text = expand(reader, node->text, expands ? reader->test->params : NULL);
     return !node || expect_scalar(reader, node);
 }
 
@@ -78,7 +92,7 @@ static SqlValue value_of(Reader *reader, const YamlNode *node, const GPtrArray *
     const SqlValue *parameter = scalar_parameter(node->text, params, &end);
     if (parameter && !*end)
         return *parameter;
-    const char *text = scalar_expand(node->text, params, reader->arena);
+    const char *text = expand(reader, node->text, params);
     return node->kind == YAML_NULL ? sql_null()
            : node->plain           ? scalar_value(text, reader->arena)
                                    : sql_text(text);
@@ -119,9 +133,9 @@ static bool read_command(Reader *reader, const YamlNode *node, GPtrArray **words
     if (!g_shell_parse_argv(node->text, NULL, &argv, NULL))
         return yaml_fail(node, reader->error,
                          "this is empty or has an open quote; write its words as a list");
+    reader->bytes += strlen(node->text);
     for (char **word = argv; *word; word++)
-        add(reader, words,
-            scalar_expand(arena_strdup(reader->arena, *word), reader->test->params, reader->arena));
+        add(reader, words, expand(reader, arena_strdup(reader->arena, *word), reader->test->params));
     return true;
 }
 
@@ -173,7 +187,7 @@ static void append_json(Reader *reader, GString *out, const YamlNode *node)
 {
     if (node->kind == YAML_LIST || node->kind == YAML_MAP) {
         g_string_append_c(out, node->kind == YAML_MAP ? '{' : '[');
-        for (size_t i = 0; i < node->count; i++) {
+        for (size_t i = 0; i < node->count && out->len <= CASES_MOST_TEXT; i++) {
             g_string_append(out, i ? ", " : "");
             if (node->kind == YAML_MAP) {
                 append_json(reader, out, &(YamlNode){.kind = YAML_TEXT, .text = node->keys[i]->text});
@@ -216,6 +230,7 @@ static bool read_output(Reader *reader, const YamlNode *node, CaseText *text)
         g_autoptr(GString) out = g_string_new(NULL);
         append_json(reader, out, json);
         text->json = arena_strdup(reader->arena, out->str);
+        reader->bytes += out->len;
         json = NULL;
     }
     return yaml_expect_keys(node, (const char *[]){"equals", "contains", "matches", "json", NULL},
@@ -313,10 +328,10 @@ static bool read_expect(Reader *reader, const YamlNode *node, CaseExpect *expect
         return false;
     expect->exit = (int)number;
     if (refusal) {
-        expect->refused = !is_word(refusal, "false") && refusal->kind != YAML_NULL;
+        expect->refused = !is_truth(refusal, "false") && refusal->kind != YAML_NULL;
         expect->error = (CaseText){0};
         /* Engines word their messages in their own ways, so a plain text need only occur. */
-        if (expect->refused && !is_word(refusal, "true") &&
+        if (expect->refused && !is_truth(refusal, "true") &&
             !(refusal->kind == YAML_MAP ? read_output(reader, refusal, &expect->error)
                                         : read_texts(reader, refusal, &expect->error.contains)))
             return false;
@@ -409,9 +424,11 @@ static bool read_case(Reader *reader, const YamlNode *const *layers, size_t coun
     if (test->command && reader->args)
         g_ptr_array_extend(test->command, reader->args, NULL, NULL);
     g_ptr_array_add(cases, test);
-    return reader->values <= MOST_VALUES ||
-           yaml_fail(node, reader->error, "the cases pass the limit of %d values; split the file",
-                     MOST_VALUES);
+    return (reader->values <= MOST_VALUES && reader->bytes <= CASES_MOST_TEXT) ||
+           yaml_fail(
+               node, reader->error,
+               "the cases pass the limit of %d values or %d MiB, counting what they repeat; split the file",
+               MOST_VALUES, CASES_MOST_TEXT >> 20);
 }
 
 static bool read_entry(Reader *reader, const YamlNode *top, const YamlNode *entry, size_t index,

@@ -33,12 +33,13 @@ static const char *rewrite(const char *text, const GPtrArray *params, bool escap
     if (!params || !strchr(text, '$'))
         return text;
     g_autoptr(GString) out = g_string_new(NULL);
-    for (const char *at = text, *end = NULL; *at; at++) {
+    for (const char *at = text, *end = NULL; *at && out->len <= CASES_MOST_TEXT; at++) {
         const SqlValue *value = scalar_parameter(at, params, &end);
         if (!value || escapes) {
             g_string_append_c(g_string_append(out, value ? "$" : ""), *at);
         } else if (at == text || at[-1] != '$') {
-            g_string_append(out, value->kind == SQL_NULL ? "" : case_value_text(value, arena));
+            g_auto(Arena) scratch = {0};
+            g_string_append(out, value->kind == SQL_NULL ? "" : case_value_text(value, &scratch));
             at = end - 1;
         }
     }

@@ -7,21 +7,13 @@ YamlNode *tree_new(YamlKind kind, bool flow, Arena *arena)
     return arena_copy(arena, &(YamlNode){.kind = kind, .text = "", .flow = flow}, sizeof(YamlNode));
 }
 
-static const YamlNode **grown(const YamlNode **nodes, size_t count, Arena *arena)
-{
-    if (count & (count - 1))
-        return nodes;
-    const YamlNode **larger = arena_new(arena, const YamlNode *, MAX(2 * count, 1));
-    return count ? memcpy(larger, nodes, count * sizeof(void *)) : larger;
-}
-
 void tree_add(YamlNode *parent, const char *key, const YamlNode *child, Arena *arena)
 {
-    parent->items = grown(parent->items, parent->count, arena);
+    parent->items = arena_extend(arena, parent->items, parent->count, sizeof(void *));
     if (parent->kind == YAML_MAP) {
         YamlNode *name = tree_new(YAML_TEXT, false, arena);
         name->text = key;
-        parent->keys = grown(parent->keys, parent->count, arena);
+        parent->keys = arena_extend(arena, parent->keys, parent->count, sizeof(void *));
         parent->keys[parent->count] = name;
     }
     parent->items[parent->count++] = child;

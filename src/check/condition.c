@@ -6,14 +6,9 @@
 #include "sql/format.h"
 #include "sql/script.h"
 
-static bool is_name(SqlToken token)
-{
-    return token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME;
-}
-
 static bool is_alias(SqlToken token)
 {
-    return is_name(token) &&
+    return sql_token_is_name(token) &&
            !sql_token_in(token, "where join inner left right full cross natural on using group order "
                                 "having limit offset fetch window union except intersect straight_join");
 }
@@ -40,7 +35,8 @@ static bool append_table_before(GString *out, DbCopy *copy, SqlLexer *lexer, GEr
 static bool take_before(SqlToken token, SqlLexer *lexer)
 {
     SqlLexer ahead = *lexer;
-    if (!sql_token_is(token, "before") || !sql_token_is(sql_lex(&ahead), ".") || !is_name(sql_peek(&ahead)))
+    if (!sql_token_is(token, "before") || !sql_token_is(sql_lex(&ahead), ".") ||
+        !sql_token_is_name(sql_peek(&ahead)))
         return false;
     *lexer = ahead;
     return true;

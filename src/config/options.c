@@ -48,8 +48,8 @@ bool option_parse_count(const char *text, int64_t *count, GError **error)
         g_string_overwrite(digits, digits->len - 1, suffix == 'k' ? "000" : "000000");
     uint64_t number;
     if (!parse_number(digits->str, 0, MOST_ROWS, &number, NULL))
-        return error_set(error, ERROR_INPUT,
-                         "\"%s\" is not a number of rows from 0 to 10^12; write 2500, 50k or 10M", text);
+        return error_set(error, ERROR_INPUT, "\"%s\" is not a number from 0 to 10^12; write 2500, 50k or 10M",
+                         text);
     *count = (int64_t)number;
     return true;
 }
@@ -106,7 +106,9 @@ static bool apply_shard(G_GNUC_UNUSED const Option *option, Settings *settings, 
     uint64_t shard, count;
     if (g_strv_length(parts) != 2 || !parse_number(parts[1], 1, MOST_SHARDS, &count, NULL) ||
         !parse_number(parts[0], 1, count, &shard, NULL))
-        return error_set(error, ERROR_INPUT, "\"%s\" is not I/N with I from 1 to N, such as 2/4", value);
+        return error_set(error, ERROR_INPUT,
+                         "\"%s\" is not I/N with I from 1 to N, such as 2/4; N is at most %d", value,
+                         MOST_SHARDS);
     settings->shard = (int)shard;
     settings->shard_count = (int)count;
     return true;
@@ -140,32 +142,27 @@ static bool apply_names(const Option *option, Settings *settings, const char *va
     return list->len > before || error_set(error, ERROR_INPUT, "the list is empty");
 }
 
-static bool apply_heuristics(const Option *option, Settings *settings, const char *value,
-                             G_GNUC_UNUSED const char *origin, GError **error)
+/* Sets a bit for each choice that is named. */
+static bool apply_choices(const Option *option, Settings *settings, const char *value,
+                          G_GNUC_UNUSED const char *origin, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(value, ",", -1);
     for (char **name = names; *name; name++) {
         int index = option_parse_choice(g_strstrip(*name), option->choices, error);
         if (index < 0)
             return false;
-        settings->heuristics |= 1U << index;
+        G_STRUCT_MEMBER(unsigned, settings, option->field) |= 1U << index;
     }
     return true;
 }
 
-static bool apply_kinds(const Option *option, Settings *settings, const char *value,
-                        G_GNUC_UNUSED const char *origin, GError **error)
+static bool apply_kinds(const Option *option, Settings *settings, const char *value, const char *origin,
+                        GError **error)
 {
     settings->kinds = settings->chose_kinds ? settings->kinds : 0;
     settings->chose_kinds = true;
-    g_auto(GStrv) names = g_strsplit(*value ? value : " ", ",", -1);
-    for (char **name = names; *name; name++) {
-        int index = option_parse_choice(g_strstrip(*name), option->choices, error);
-        if (index < 0)
-            return false;
-        settings->kinds |= 1U << index;
-    }
-    return true;
+    return apply_choices(option, settings, value, origin, error) &&
+           (*value || error_set(error, ERROR_INPUT, "the list is empty"));
 }
 
 static bool apply_item(const Option *option, Settings *settings, const char *value,
@@ -183,7 +180,7 @@ bool option_parse_seconds(const char *text, double *seconds, GError **error)
     *seconds *= g_str_equal(unit, "ms")  ? 0.001
                 : g_str_equal(unit, "m") ? 60
                                          : !*unit || g_str_equal(unit, "s");
-    return (*seconds > 0 && *seconds <= MOST_SECONDS) ||
+    return (*seconds >= 0.001 && *seconds <= MOST_SECONDS) ||
            error_set(error, ERROR_INPUT, "\"%s\" is not a time from 1ms to a week; write 30, 500ms or 5m",
                      text);
 }
@@ -192,14 +189,6 @@ static bool apply_seconds(const Option *option, Settings *settings, const char *
                           G_GNUC_UNUSED const char *origin, GError **error)
 {
     return option_parse_seconds(value, &G_STRUCT_MEMBER(double, settings, option->field), error);
-}
-
-static bool apply_diff_format(const Option *option, Settings *settings, const char *value,
-                              G_GNUC_UNUSED const char *origin, GError **error)
-{
-    int index = option_parse_choice(value, option->choices, error);
-    settings->diff_format = (DiffFormat)MAX(index, 0);
-    return index >= 0;
 }
 
 static bool apply_choice(const Option *option, Settings *settings, const char *value,
@@ -225,6 +214,8 @@ static bool apply_percent(const Option *option, Settings *settings, const char *
            error_set(error, ERROR_INPUT, "\"%s\" is not a percentage from 0 to 100", value);
 }
 
+G_STATIC_ASSERT(sizeof(DiffFormat) == sizeof(int)); /* for apply_choice */
+
 #define FIELD(name) .field = offsetof(Settings, name)
 
 const Option options[] = {
@@ -242,8 +233,8 @@ const Option options[] = {
      .set = OPTIONS_STATE, FIELD(only), .is_list = true},
     {"groups", "DIR", "Data groups: a file per column, named COLUMN or TABLE.COLUMN", apply_groups,
      .set = OPTIONS_STATE, .is_path = true, .is_list = true},
-    {"heuristics", "LIST", "Any of boundary, nulls, duplicates, all-groups", apply_heuristics,
-     .set = OPTIONS_STATE, .is_list = true, /* in the order of Heuristic's bits */
+    {"heuristics", "LIST", "Any of boundary, nulls, duplicates, all-groups", apply_choices,
+     .set = OPTIONS_STATE, FIELD(heuristics), .is_list = true, /* in the order of Heuristic's bits */
      .choices = (const char *const[]){"boundary", "nulls", "duplicates", "all-groups", NULL}},
     {"now", "TIME", "The moment that dates lead up to, such as 2026-03-01", apply_text, .set = OPTIONS_STATE,
      FIELD(now)},
@@ -327,8 +318,8 @@ const Option options[] = {
      .is_list = true},
     {"limit", "N", "Rows to show of each table or constraint (default 50)", apply_count,
      .set = OPTIONS_EXAMINE, FIELD(limit)},
-    {"format", "NAME", "text (the default), json, or sql for a patch", apply_diff_format, .set = OPTIONS_DIFF,
-     .choices = (const char *const[]){"text", "json", "sql", NULL}},
+    {"format", "NAME", "text (the default), json, or sql for a patch", apply_choice, .set = OPTIONS_DIFF,
+     FIELD(diff_format), .choices = (const char *const[]){"text", "json", "sql", NULL}},
     {"output", "PATH", "The file to write (default dbassay.yaml); - prints it", apply_text,
      .set = OPTIONS_INIT, FIELD(init_output), .letter = 'o'},
     {"output", "FILE", "Save the sets as test cases, in place of printing them", apply_text,
@@ -360,7 +351,8 @@ const Option options[] = {
      .choices = (const char *const[]){"plain", "pytest", "unittest", "ctest", NULL}},
 
     {"kinds", "LIST", "Which mutants: any of sql, schema and c (default: all)", apply_kinds,
-     .set = OPTIONS_MUTATE, .is_list = true, .choices = (const char *const[]){"sql", "schema", "c", NULL}},
+     .set = OPTIONS_MUTATE, FIELD(kinds), .is_list = true,
+     .choices = (const char *const[]){"sql", "schema", "c", NULL}},
     {"operators", "LIST", "Operators or families to use, such as all, or default,null", apply_names,
      .set = OPTIONS_MUTATE, FIELD(operators), .is_list = true},
     {"filter", "PATTERN", "Only mutants whose id, file, table or statement holds this", apply_item,

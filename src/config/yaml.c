@@ -52,10 +52,16 @@ static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
     if (yaml_parser_parse(&reader->parser, event))
         return true;
     YamlNode place = {.file = reader->file, .line = parser->problem_mark.line + 1};
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
-        place.line += reader->text[i] == '\n';
+    if (parser->error == YAML_READER_ERROR)
+        place.line = text_line_at(reader->text, reader->text + parser->problem_offset);
     if (parser->error == YAML_SCANNER_ERROR && parser->buffer.pointer[0] == '\t')
         return yaml_fail(&place, error, "YAML does not allow a tab here; indent with spaces");
+    const char *space = strstr(reader->text, ":\xc2\xa0");
+    size_t line = space ? text_line_at(reader->text, space) : 0;
+    if (space && (line == place.line || line + 1 == place.line)) {
+        place.line = line;
+        return yaml_fail(&place, error, "a no-break space (U+00A0) follows a colon; make it a plain one");
+    }
     if (!parser->context)
         return yaml_fail(&place, error, "not valid YAML: %s", parser->problem);
     return yaml_fail(&place, error, "not valid YAML: %s %s that starts on line %zu", parser->problem,
@@ -70,8 +76,8 @@ static bool add_bulk(Reader *reader, const YamlNode *node, Bulk bulk, GError **e
         return yaml_fail(node, error, "this is nested deeper than the limit of %d levels", YAML_DEEPEST);
     if (reader->bulk.nodes > YAML_MOST_NODES || reader->bulk.bytes > YAML_LARGEST_FILE)
         return yaml_fail(node, error,
-                         "with its aliases expanded, the file passes the limit of %d values or %d bytes",
-                         YAML_MOST_NODES, YAML_LARGEST_FILE);
+                         "with its aliases expanded, the file passes the limit of %d values or %d MiB",
+                         YAML_MOST_NODES, YAML_LARGEST_FILE >> 20);
     return true;
 }
 

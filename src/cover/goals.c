@@ -123,6 +123,10 @@ static bool add_goals(Cover *cover, CoverReport *report, const Request *request,
     g_auto(Arena) passing = {0};
     Arena *arena = &report->arena;
     SqlDialect dialect = cover->schema->dialect;
+    enum { LONGEST_KIB = 64 };
+    if (strlen(request->sql) > LONGEST_KIB << 10)
+        return error_set(error, ERROR_INPUT, "it is longer than the limit of %d KiB for --cover",
+                         LONGEST_KIB);
     g_autoptr(RuleSet) set = rules_new(cover->schema, dialect, request->sql, error);
     const SqlStatement *statement =
         set && rules_count(set) ? sql_parse_statement(dialect, request->sql, &passing, error) : NULL;

@@ -27,8 +27,6 @@ static bool add_file(GArray *scripts, const char *path, Arena *arena, GError **e
     char *text = text_read_file(path, MOST_FILE_BYTES, error);
     if (!text)
         return false;
-    if (!strchr(text, '\n')) /* lines that end in CR alone would all be part of the first comment */
-        g_strdelimit(text, "\r", '\n');
     db_keep_up_part(text);
     DbScript script = {g_str_equal(path, "-") ? "standard input" : arena_strdup(arena, path),
                        arena_own(arena, text, g_free)};

@@ -47,9 +47,10 @@ bool statements_recorded(const DbSchema *schema, GPtrArray *statements, Arena *a
     if (!store)
         return false;
     const GPtrArray *recorded = store_statements(store, arena);
+    GHashTable *taken = arena_name_map(arena);
     FOR_EACH(const StoreStatement, statement, recorded)
         if (statement->scored)
-            statements_add(statements,
+            statements_add(statements, taken,
                            statement->file ? arena_printf(arena, "%s:%d", statement->file, statement->line)
                                            : statement->key,
                            with_parameters(schema, statement->text, arena), arena);

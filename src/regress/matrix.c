@@ -138,6 +138,8 @@ static bool read_line(Matrix *matrix, char *line, GHashTable *seen, uint64_t *ke
                          "a carriage return stands within the line; end lines with LF or CRLF");
     *cost_text++ = '\0';
     char *rest = cost_text + strcspn(cost_text, "\t");
+    if (*line == '"' && g_str_has_prefix(rest, "\t\""))
+        return error_set(error, ERROR_INPUT, "the fields are in quotes; save the matrix without them");
     size_t count = read_keys(rest, keys);
     *rest = '\0';
     double cost;
@@ -171,7 +173,7 @@ Matrix *matrix_parse(FILE *file, const char *name, GError **error)
             return NULL;
         }
     }
-    if (ferror(file))
+    if (!feof(file)) /* also when a line is too long for the memory that is left */
         error_set(error, ERROR_INPUT, "%s: cannot be read: %s", name, g_strerror(errno));
     else if (!matrix->names->len)
         error_set(error, ERROR_INPUT, "%s holds no test", name);

@@ -5,19 +5,14 @@
 
 enum { LARGEST_FILE = 16 << 20 };
 
-static bool is_taken(const GPtrArray *statements, const char *name)
-{
-    FOR_EACH(const NamedStatement, statement, statements)
-        if (g_str_equal(statement->name, name))
-            return true;
-    return false;
-}
-
-void statements_add(GPtrArray *statements, const char *name, const char *sql, Arena *arena)
+void statements_add(GPtrArray *statements, GHashTable *taken, const char *name, const char *sql, Arena *arena)
 {
     NamedStatement statement = {name, sql};
-    for (int copy = 2; is_taken(statements, statement.name); copy++)
-        statement.name = arena_printf(arena, "%s (%d)", name, copy);
+    unsigned copies = GPOINTER_TO_UINT(g_hash_table_lookup(taken, name));
+    while (g_hash_table_contains(taken, statement.name))
+        statement.name = arena_printf(arena, "%s (%u)", name, ++copies);
+    g_hash_table_insert(taken, (void *)name, GUINT_TO_POINTER(copies));
+    g_hash_table_insert(taken, (void *)statement.name, GUINT_TO_POINTER(1));
     g_ptr_array_add(statements, arena_copy(arena, &statement, sizeof statement));
 }
 
@@ -38,13 +33,20 @@ bool statements_read(const char *path, SqlDialect dialect, GPtrArray *statements
     if (!text)
         return false;
     g_autoptr(GArray) parts = sql_split_script(dialect, text, strlen(text));
+    GHashTable *taken = arena_name_map(arena);
+    FOR_EACH(const NamedStatement, earlier, statements)
+        g_hash_table_insert(taken, (void *)earlier->name, GUINT_TO_POINTER(1));
     const char *after = text;
     for (guint i = 0; i < parts->len; i++) {
         const SqlScriptStatement *part = &g_array_index(parts, SqlScriptStatement, i);
         const char *name = given_name(after, part->text, arena);
         after = part->text + part->length;
+        if (!sql_check_spaces(dialect, part, error)) {
+            g_prefix_error(error, "%s:%d: ", path, part->line);
+            return false;
+        }
         if (!part->for_client)
-            statements_add(statements, name ? name : arena_printf(arena, "%s:%d", path, part->line),
+            statements_add(statements, taken, name ? name : arena_printf(arena, "%s:%d", path, part->line),
                            g_strchomp(arena_strndup(arena, part->text, part->length)), arena);
     }
     return true;

@@ -14,5 +14,6 @@ typedef struct {
 bool statements_read(const char *path, SqlDialect dialect, GPtrArray *statements, Arena *arena,
                      GError **error);
 
-/* Numbers the name if it is taken. */
-void statements_add(GPtrArray *statements, const char *name, const char *sql, Arena *arena);
+/* Numbers the name if it is in `taken`, which counts each name's uses. Names must outlive it. */
+void statements_add(GPtrArray *statements, GHashTable *taken, const char *name, const char *sql,
+                    Arena *arena);

@@ -217,8 +217,9 @@ bool narrow_compare(const Narrowing *narrowing, SqlDomain *domain, SqlOp op, con
         sql_domain_keep_only(domain, values, constants->len, narrowing->arena);
         return true;
     }
-    bool exact = true;
-    for (guint i = 0; i < constants->len; i++)
+    enum { MOST_EXCLUDED = 1000 }; /* each copies the domain, so the rest are left to redrawing */
+    bool exact = constants->len <= MOST_EXCLUDED;
+    for (guint i = 0; i < MIN(constants->len, MOST_EXCLUDED); i++)
         exact &= op == SQL_OP_NE ? exclude(narrowing, domain, &values[i])
                                  : keep_side(narrowing, domain, op, &values[i]);
     return exact;

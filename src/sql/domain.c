@@ -11,7 +11,6 @@
 enum {
     OPEN_SCALE = 6,
     SINGLE_SCALE = 4,
-    UUID_LENGTH = 36,
     FEW_VALUES = 16,
     UNCOUNTED_VALUES = 1000, /* that are listed above a bound too large to count */
 };
@@ -117,7 +116,7 @@ SqlDomain sql_domain_of(const SqlType *type, Arena *arena)
         list_labels(&domain, arena);
         break;
     case SQL_TYPE_UUID:
-        domain.min_length = domain.max_length = UUID_LENGTH;
+        domain.min_length = domain.max_length = SQL_UUID_LENGTH;
         break;
     case SQL_TYPE_BINARY:
         domain.kind = SQL_BLOB;
@@ -345,9 +344,8 @@ void sql_domain_keep_to(SqlDomain *domain, const SqlValue *high, bool included, 
     keep_side(domain, high, -1, included, arena);
 }
 
-static int compare_values(const void *a, const void *b, void *unused)
+static int compare_values(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
-    (void)unused;
     return sql_value_compare(a, b);
 }
 
@@ -407,14 +405,6 @@ void sql_domain_keep_lengths(SqlDomain *domain, int64_t min, int64_t max, Arena 
     domain->min_length = MAX(domain->min_length, min);
     domain->max_length = MIN(domain->max_length, max);
     sql_domain_tidy(domain, arena);
-}
-
-static bool has_pattern(const char *const *patterns, size_t count, const char *pattern)
-{
-    for (size_t i = 0; i < count; i++)
-        if (g_str_equal(patterns[i], pattern))
-            return true;
-    return false;
 }
 
 static void add_pattern(SqlDomain *domain, const char *const **patterns, size_t *count, const char *pattern,

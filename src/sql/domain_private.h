@@ -1,4 +1,4 @@
-/* What domain.c and domain_values.c share. */
+/* What the files of domain.h share. */
 #pragma once
 
 #include "sql/domain.h"
@@ -43,6 +43,14 @@ static inline int64_t largest_counted_whole(const SqlDomain *domain)
 
 /* Whether it is a whole number past all counts, and under the domain's ceiling. */
 bool sql_domain_holds_uncounted(const SqlDomain *domain, const SqlValue *value);
+
+static inline bool has_pattern(const char *const *patterns, size_t count, const char *pattern)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_str_equal(patterns[i], pattern))
+            return true;
+    return false;
+}
 
 /* Whether every field but the list allows the value. */
 bool sql_domain_fields_allow(const SqlDomain *domain, const SqlValue *value);

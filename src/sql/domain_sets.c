@@ -1,5 +1,5 @@
 /* Two domains: their intersection, their union, and whether one holds the other. */
-#include "sql/domain.h"
+#include "sql/domain_private.h"
 
 static bool same_units(const SqlDomain *a, const SqlDomain *b)
 {
@@ -206,13 +206,9 @@ static bool covers_counts(const SqlDomain *outer, const SqlDomain *inner)
 static bool has_patterns(const char *const *patterns, size_t count, const char *const *wanted,
                          size_t wanted_count)
 {
-    for (size_t i = 0; i < wanted_count; i++) {
-        size_t at = 0;
-        while (at < count && !g_str_equal(patterns[at], wanted[i]))
-            at++;
-        if (at == count)
+    for (size_t i = 0; i < wanted_count; i++)
+        if (!has_pattern(patterns, count, wanted[i]))
             return false;
-    }
     return true;
 }
 

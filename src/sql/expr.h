@@ -100,8 +100,8 @@ struct SqlExpr {
     SqlBinding *binding; /* the evaluator's own */
 };
 
-/* Text that nests deeper, or makes a higher tree (as a long sum does), is refused. */
-enum { SQL_MAX_NESTING = 250, SQL_MAX_HEIGHT = 1000 };
+/* Text that nests deeper, makes a higher tree (as a long sum does) or has more nodes is refused. */
+enum { SQL_MAX_NESTING = 250, SQL_MAX_HEIGHT = 1000, SQL_MAX_TERMS = 1000000 };
 
 /* One whole expression. The text is copied into `arena`. Failure is an ERROR_INPUT with the position. */
 SqlExpr *sql_parse_expr(SqlDialect dialect, const char *text, Arena *arena, GError **error);

@@ -240,7 +240,7 @@ void sql_append_display(GString *out, const SqlValue *value)
 
 static void append_string(GString *out, SqlDialect dialect, const SqlValue *value)
 {
-    bool backslashes = dialect == SQL_MARIADB || dialect == SQL_MYSQL;
+    bool backslashes = sql_is_mysql_family(dialect);
     /* The SQLite and MySQL clients drop a CR before a line end, and no client passes NUL. */
     if (!value->plain && dialect == SQL_SQLITE && value->length &&
         (memchr(value->bytes, '\0', value->length) || memchr(value->bytes, '\r', value->length))) {
@@ -289,7 +289,7 @@ void sql_append_literal(GString *out, SqlDialect dialect, const SqlValue *value)
 
 void sql_append_name(GString *out, SqlDialect dialect, const char *name)
 {
-    char quote = dialect == SQL_MARIADB || dialect == SQL_MYSQL ? '`' : '"';
+    char quote = sql_is_mysql_family(dialect) ? '`' : '"';
     g_string_append_c(out, quote);
     for (; *name; name++) {
         if (*name == quote)

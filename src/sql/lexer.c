@@ -295,3 +295,12 @@ SqlToken sql_peek(const SqlLexer *lexer)
     SqlLexer copy = *lexer;
     return sql_lex(&copy);
 }
+
+bool sql_lex_if(SqlLexer *lexer, const char *choices)
+{
+    SqlLexer after = *lexer;
+    if (!sql_token_in(sql_lex(&after), choices))
+        return false;
+    *lexer = after;
+    return true;
+}

@@ -29,11 +29,6 @@ typedef struct {
     bool shows_versioned; /* set it to be given both ends of such a comment, as symbols */
 } SqlLexer;
 
-static inline bool sql_is_mysql_family(SqlDialect dialect)
-{
-    return dialect == SQL_MARIADB || dialect == SQL_MYSQL;
-}
-
 SqlLexer sql_lexer(SqlDialect dialect, const char *text, size_t length);
 
 /* Skips space and comments. */
@@ -47,6 +42,15 @@ bool sql_token_is(SqlToken token, const char *text);
 
 /* Whether it is one of `choices`, which single spaces separate. */
 bool sql_token_in(SqlToken token, const char *choices);
+
+/* Takes the next token if it is one of `choices`. */
+bool sql_lex_if(SqlLexer *lexer, const char *choices);
+
+/* Bare or quoted. */
+static inline bool sql_token_is_name(SqlToken token)
+{
+    return token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME;
+}
 
 /* The content of a name or a string, without quotes and escapes. PostgreSQL's bare names are folded. */
 char *sql_token_text(SqlDialect dialect, SqlToken token, Arena *arena);

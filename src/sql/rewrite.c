@@ -120,11 +120,6 @@ void sql_rewrite_replace_expr(SqlRewrite *rewrite, const SqlExpr *expr, const ch
     sql_rewrite_replace(rewrite, sql_expr_span(expr), arena_printf(rewrite->arena, "(%s)", text));
 }
 
-void sql_rewrite_reset(SqlRewrite *rewrite)
-{
-    g_ptr_array_set_size(rewrite->edits, 0);
-}
-
 void sql_rewrite_bind(SqlRewrite *rewrite, int index, const char *text)
 {
     rewrite->bound[index] = arena_strdup(rewrite->arena, text);

@@ -55,16 +55,12 @@ void sql_rewrite_replace(SqlRewrite *rewrite, SqlSpan span, const char *text);
 /* The same in parentheses, so that `text` may be any expression. */
 void sql_rewrite_replace_expr(SqlRewrite *rewrite, const SqlExpr *expr, const char *text);
 
-/* Forgets the edits, but not what is bound. */
-void sql_rewrite_reset(SqlRewrite *rewrite);
-
 /* From now on a parameter is written as `text`, which must stand alone as a literal does; NULL undoes it. */
 void sql_rewrite_bind(SqlRewrite *rewrite, int index, const char *text);
 
 /* A stretch of the statement, with the edits within it and the insertions at its ends. Each unbound parameter
- * carries its number
- * ($2 in PostgreSQL, else ?2), so pieces may be moved, repeated and dropped. SQLite and PostgreSQL take such
- * text as it is, and MySQL takes it after sql_number_parameters. */
+ * carries its number ($2 in PostgreSQL, else ?2), so pieces may be moved, repeated and dropped. SQLite and
+ * PostgreSQL take such text as it is, and MySQL takes it after sql_number_parameters. */
 const char *sql_rewrite_text(const SqlRewrite *rewrite, SqlSpan span);
 
 /* An expression's text, in parentheses unless it needs none anywhere. A simple arm gives x = v. */

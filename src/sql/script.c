@@ -1,5 +1,7 @@
 #include "sql/script.h"
 
+#include "base/error.h"
+
 typedef struct {
     SqlLexer lexer; /* on the line of a COPY ... FROM stdin, it ends with that line */
     const char *start, *end;
@@ -269,4 +271,17 @@ GArray *sql_split_script(SqlDialect dialect, const char *script, size_t length)
             return splitter.statements;
         }
     }
+}
+
+bool sql_check_spaces(SqlDialect dialect, const SqlScriptStatement *statement, GError **error)
+{
+    static const char space[] = "\xc2\xa0";
+    if (!memmem(statement->text, statement->length, space, 2))
+        return true;
+    SqlLexer lexer = sql_lexer(dialect, statement->text, statement->length);
+    for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;)
+        if (token.kind == SQL_TOKEN_WORD && memmem(token.start, token.length, space, 2))
+            return error_set(error, ERROR_INPUT,
+                             "the statement has a no-break space (U+00A0); make it a plain one");
+    return true;
 }

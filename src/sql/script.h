@@ -15,3 +15,7 @@ typedef struct {
 /* An array of SqlScriptStatement. It knows trigger bodies, BEGIN ATOMIC, rules in parentheses, DELIMITER
  * (which it consumes), and MySQL's versioned comments (which it keeps). */
 GArray *sql_split_script(SqlDialect dialect, const char *script, size_t length);
+
+/* Fails on a no-break space outside quotes. Text pasted from a web page has them, and engines take them for
+ * letters. */
+bool sql_check_spaces(SqlDialect dialect, const SqlScriptStatement *statement, GError **error);

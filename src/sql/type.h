@@ -7,6 +7,11 @@
 
 typedef enum { SQL_SQLITE, SQL_POSTGRES, SQL_MARIADB, SQL_MYSQL } SqlDialect;
 
+static inline bool sql_is_mysql_family(SqlDialect dialect)
+{
+    return dialect == SQL_MARIADB || dialect == SQL_MYSQL;
+}
+
 /* The comment on each kind names the SqlValue kind that holds its values. Text is the engine's input form. */
 typedef enum {
     SQL_TYPE_OTHER,      /* SQL_TEXT (MySQL geometry: SQL_BLOB). `name` tells which: inet, point, ltree... */

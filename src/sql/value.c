@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MAX_SCALE = 18, UUID_LENGTH = 36, LONGEST_REAL = 400 };
+enum { LONGEST_REAL = 400 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -15,11 +15,6 @@ SqlValue sql_value_copy(const SqlValue *value, Arena *arena)
     if (sql_has_bytes(value))
         copy.bytes = arena_strndup(arena, value->bytes, value->length);
     return copy;
-}
-
-static inline bool is_digit(char c)
-{
-    return (unsigned)(c - '0') < 10;
 }
 
 static double read_real(const char *text, size_t length)
@@ -35,7 +30,7 @@ static double read_real(const char *text, size_t length)
 static inline const char *scan_digits(const char *at, const char *end, uint64_t *number)
 {
     uint64_t sum = *number;
-    for (; at < end && is_digit(*at); at++)
+    for (; at < end && (unsigned)(*at - '0') < 10; at++)
         sum = G_LIKELY(sum <= INT64_MAX / 10) ? sum * 10 + (uint64_t)(*at - '0') : UINT64_MAX;
     *number = sum;
     return at;
@@ -66,7 +61,7 @@ size_t sql_scan_number(const char *text, size_t length, SqlValue *value)
     size_t used = (size_t)(skip_exponent(stop, end) - text);
     if (text + used > stop)
         *value = sql_real(read_real(text, used));
-    else if (scale > MAX_SCALE || digits > (uint64_t)INT64_MAX + negative)
+    else if (scale > SQL_MAX_SCALE || digits > (uint64_t)INT64_MAX + negative)
         *value = sql_bytes(SQL_NUMBER, text + plus, used - plus);
     else
         *value = (SqlValue){.kind = has_point ? SQL_DECIMAL : SQL_INT,
@@ -126,7 +121,7 @@ static bool parse_number(const char *text, size_t length, Arena *arena, SqlValue
 /* 1e3 as 1000, if few decimals give back the same double. */
 static bool real_to_decimal(SqlValue *value)
 {
-    for (int scale = 0; scale <= MAX_SCALE; scale++) {
+    for (int scale = 0; scale <= SQL_MAX_SCALE; scale++) {
         double digits = round(value->real * (double)sql_powers_of_ten[scale]);
         if (fabs(digits) < 0x1p63 && digits / (double)sql_powers_of_ten[scale] == value->real) {
             *value = sql_decimal((int64_t)digits, scale);
@@ -211,12 +206,12 @@ static bool parse_moment(SqlTypeKind kind, const char *text, size_t length, SqlV
 static bool parse_uuid(const char *text, size_t length, Arena *arena, SqlValue *value)
 {
     size_t brace = length > 2 && text[0] == '{' && text[length - 1] == '}';
-    char *out = arena_reserve(arena, UUID_LENGTH + 1);
+    char *out = arena_reserve(arena, SQL_UUID_LENGTH + 1);
     size_t count = 0;
     for (size_t i = brace; i < length - brace; i++) {
         if (text[i] == '-')
             continue;
-        if (count == UUID_LENGTH || !g_ascii_isxdigit(text[i]))
+        if (count == SQL_UUID_LENGTH || !g_ascii_isxdigit(text[i]))
             return false;
         if (count == 8 || count == 13 || count == 18 || count == 23)
             out[count++] = '-';
@@ -226,7 +221,7 @@ static bool parse_uuid(const char *text, size_t length, Arena *arena, SqlValue *
     arena_commit(arena, out + count + 1);
     *value = sql_bytes(SQL_TEXT, out, count);
     value->plain = true;
-    return count == UUID_LENGTH;
+    return count == SQL_UUID_LENGTH;
 }
 
 static bool parse_binary(const char *text, size_t length, Arena *arena, SqlValue *value)

@@ -10,7 +10,7 @@ typedef enum {
     SQL_NULL,
     SQL_BOOL,      /* integer: 0 or 1 */
     SQL_INT,       /* integer */
-    SQL_DECIMAL,   /* integer / 10^scale, with scale from 0 to 18 */
+    SQL_DECIMAL,   /* integer / 10^scale, with scale from 0 to SQL_MAX_SCALE */
     SQL_REAL,      /* real */
     SQL_DATE,      /* integer: days since 1970-01-01, in the years 1 to 9999 */
     SQL_TIME,      /* integer: microseconds since midnight */
@@ -20,6 +20,8 @@ typedef enum {
     SQL_TEXT,      /* bytes: UTF-8 */
     SQL_BLOB,      /* bytes */
 } SqlValueKind;
+
+enum { SQL_MAX_SCALE = 18, SQL_UUID_LENGTH = 36 };
 
 #define SQL_SECOND INT64_C(1000000)
 #define SQL_DAY (86400 * SQL_SECOND)

@@ -9,6 +9,7 @@
 #include <libxml/uri.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError Complaint;
@@ -101,7 +102,9 @@ static xmlParserInput *open_input(const char *path, xmlParserCtxt *parser)
 {
     g_autofree char *text = NULL;
     size_t size = 0;
-    if (!g_file_get_contents(path, &text, &size, NULL) || size > DOCUMENT_LARGEST) {
+    struct stat info;
+    if (stat(path, &info) != 0 || info.st_size > DOCUMENT_LARGEST ||
+        !g_file_get_contents(path, &text, &size, NULL)) {
         note(path, 1, "it cannot be read, or has more than 8 MiB");
         return NULL;
     }

@@ -34,12 +34,15 @@ static void layers_add_up_and_parameters_fill_in(void **state)
                     "    expect:\n      exit: any\n      stdout: y\n\n"
                     "  - name: n [last]\n    skip: later\n");
     assert_int_equal(((Case *)cases->pdata[1])->expect.exit, 2);
+    const Case *refused = parse("- {sql: a, expect: {error: True}}", &arena)->pdata[0];
+    assert_true(refused->expect.refused && !refused->expect.error.contains);
 }
 
 static void mistakes_name_their_line(void **state)
 {
     static const char *const cases[][2] = {
         {"cases:\n- comand: x", "c.yaml:2: unknown key \"comand\"; did you mean \"command\"?"},
+        {"- name:\u00a0a\n  sql: b", "c.yaml:1: a no-break space"},
         {"- name: a", "needs a command or sql"},
         {"- {sql: a, command: b}", "not both"},
         {"- sql: a\n  expect: {exit: 1}", "c.yaml:2: \"exit\" is only for a case with a command"},

@@ -82,6 +82,7 @@ static void bad_input_names_its_cause(void **state)
         {"a\tnan\tx", "prioritize bad", "is not a number"},
         {"a\t1\tx\na\t1\ty", "reduce bad", "\"a\" is there twice"},
         {"a\t1\tx\rb\t1\ty", "reduce bad", "carriage return"},
+        {"\"a\"\t1\t\"x y\"", "reduce bad", "bad:1: the fields are in quotes"},
         {"\n", "reduce bad", "holds no test"},
         {"T1\nT4", "score m.tsv bad", "bad:2: \"T4\" is not a test"},
         {"T1\nT1", "score m.tsv bad", "twice"},

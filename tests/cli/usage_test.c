@@ -60,7 +60,7 @@ static void bad_usage_names_its_cause_and_no_password(G_GNUC_UNUSED void **state
         {"generate --rows", "--rows needs a value"},
         {"generate --db --replace", "--db needs a value"},
         {"generate --db ''", "--db: the value is empty"},
-        {"generate --rows -1", "--rows: \"-1\" is not a number of rows"},
+        {"generate --rows -1", "--rows: \"-1\" is not a number from 0"},
         {"generate --rows t=99999999M", "from 0 to 10^12"},
         {"generate -j0", "from 1 to 1024"},
         {"generate --shard 3/2", "I from 1 to N"},

@@ -151,7 +151,7 @@ static void names_the_line_and_the_cause(G_GNUC_UNUSED void **state)
     static const char *const cases[][2] = {
         {"seed: 1\ntabels:", "f:2: unknown key \"tabels\"; did you mean \"tables\"?"},
         {"db=mysql://me:secret@host/db:", "f:1: unknown key \"db\""},
-        {"rows: many", "f:1: rows: \"many\" is not a number of rows"},
+        {"rows: many", "f:1: rows: \"many\" is not a number from 0"},
         {"seed: 1\nseed: 2", "f:2: \"seed\" is given twice"},
         {"db: ${DBASSAY_TEST_UNSET}", "f:1: the variable DBASSAY_TEST_UNSET is not set"},
         {"db: mysql://me:${secret@host", "f:1: write a variable as"},

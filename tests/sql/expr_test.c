@@ -177,7 +177,7 @@ static void depth_is_limited_but_width_is_not(G_GNUC_UNUSED void **state)
         assert_refused(SQL_POSTGRES, sql, "levels deep");
     }
     g_autofree char *shared = repeat("CASE ", " WHEN 1 THEN 1 WHEN 2 THEN 2 END", 60);
-    assert_refused(SQL_POSTGRES, shared, "too many times");
+    assert_refused(SQL_POSTGRES, shared, "more than 1000000 terms");
     g_auto(Arena) arena = {0};
     g_autofree char *wide = repeat("", " OR a", 5000);
     assert_int_equal(must_parse(SQL_SQLITE, wide, &arena)->arg_count, 5001);

@@ -62,7 +62,7 @@ static void edits_form_no_new_tokens(G_GNUC_UNUSED void **state)
     sql_rewrite_replace(rewrite, statement->select->limit.span, "LIMIT 1");
     assert_string_equal(sql_rewrite_statement(rewrite), "SELECT a- -1 FROM t WHERE b LIMIT 1");
 
-    sql_rewrite_reset(rewrite);
+    rewrite = sql_rewrite_new(SQL_SQLITE, statement, &arena);
     sql_rewrite_replace(rewrite, sql_expr_span(query->results.items->expr->args[0]), "inner");
     sql_rewrite_replace(rewrite, query->results.span, "c");
     assert_string_equal(sql_rewrite_statement(rewrite), "SELECT c FROM t");

@@ -83,19 +83,6 @@ static bool has_word(const SqlScriptStatement *statement, const char *word)
     return false;
 }
 
-/* Text pasted from a web page has them, and SQLite takes them for letters. */
-static bool has_no_break_space(const SqlScriptStatement *statement)
-{
-    static const char space[] = "\xc2\xa0";
-    if (!memmem(statement->text, statement->length, space, 2))
-        return false;
-    SqlLexer lexer = sql_lexer(SQL_SQLITE, statement->text, statement->length);
-    for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;)
-        if (token.kind == SQL_TOKEN_WORD && memmem(token.start, token.length, space, 2))
-            return true;
-    return false;
-}
-
 static bool note_row(G_GNUC_UNUSED sqlite3_stmt *row, void *found, G_GNUC_UNUSED GError **error)
 {
     return *(bool *)found = true;
@@ -171,9 +158,8 @@ static bool run_statement(Sandbox *sandbox, const SqlScriptStatement *statement,
     g_autofree char *sql = g_strndup(statement->text, statement->length);
     if (statement->for_client)
         return skip_command(sql, error);
-    if (has_no_break_space(statement))
-        return error_set(error, ERROR_INPUT,
-                         "the statement has a no-break space (U+00A0); make it a plain one");
+    if (!sql_check_spaces(SQL_SQLITE, statement, error))
+        return false;
     bool vacuum = starts_with(statement, "vacuum", NULL);
     if (starts_with(statement, "attach", NULL) || (vacuum && has_word(statement, "into")))
         return error_set(error, ERROR_INPUT,

@@ -32,6 +32,7 @@ static SqlEvalStatus to_storage_class(const Node *node, Arena *arena, SqlValue *
     return eval_known_if(value->kind != SQL_REAL || !isnan(value->real));
 }
 
+/* Unlike g_ascii_isspace, it takes a vertical tab. */
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');

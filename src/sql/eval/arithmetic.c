@@ -105,7 +105,7 @@ static SqlEvalStatus on_decimals(const Call *call)
     } else {
         fits = !__builtin_add_overflow(a.digits, call->variant == '+' ? b.digits : -b.digits, &a.digits);
     }
-    if (!fits || (IS_MYSQL(call->node->dialect) && a.scale > MYSQL_MOST_SCALE))
+    if (!fits || (sql_is_mysql_family(call->node->dialect) && a.scale > MYSQL_MOST_SCALE))
         return SQL_EVAL_UNKNOWN;
     return give(call, decimal_value(a, call->scratch));
 }
@@ -142,7 +142,8 @@ static SqlEvalStatus bitwise(const Call *call)
                      : call->variant == '^' ? a ^ b
                                             : ~a;
     *call->result = sql_int(result);
-    return eval_known_if(result >= 0 || !IS_MYSQL(call->node->dialect)); /* whose bits are unsigned */
+    return eval_known_if(result >= 0 ||
+                         !sql_is_mysql_family(call->node->dialect)); /* whose bits are unsigned */
 }
 
 /* Engines agree while no bit is shifted out at the top. */
@@ -150,7 +151,8 @@ static SqlEvalStatus shift(const Call *call)
 {
     int64_t number = call->args[0].integer, count = call->args[1].integer;
     TypeId id = call->node->dialect == SQL_POSTGRES ? call->node->type.id : TYPE_INT8;
-    if (count < 0 || count >= (id == TYPE_INT8 ? 64 : 32) || (number < 0 && IS_MYSQL(call->node->dialect)))
+    if (count < 0 || count >= (id == TYPE_INT8 ? 64 : 32) ||
+        (number < 0 && sql_is_mysql_family(call->node->dialect)))
         return SQL_EVAL_UNKNOWN;
     Int128 result = call->variant == '<' ? number * ((Int128)1 << count) : number >> count;
     return eval_known_if(eval_fit_integer(call->node, id, result, call->result) == SQL_EVAL_OK);

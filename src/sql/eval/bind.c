@@ -92,7 +92,7 @@ static const Node *bind_collate(const Binder *binder, const char *name, const No
         node->collation = BY_BYTES;
     else
         node->collation =
-            IS_MYSQL(binder->dialect) && g_str_has_suffix(lower, "_ci") ? BY_FOLDING : BY_UNSURE;
+            sql_is_mysql_family(binder->dialect) && g_str_has_suffix(lower, "_ci") ? BY_FOLDING : BY_UNSURE;
     return node;
 }
 
@@ -148,7 +148,7 @@ static const Node *bind_call(const Binder *binder, const SqlExpr *expr, const No
         bool promoted = IS_NUMBER(type.id) && !IS_INTEGER(type.id) && args[0]->type.id != TYPE_FLOAT4;
         return eval_case(binder, NODES(equal, null, promoted ? eval_coerce(binder, args[0], type) : args[0]));
     }
-    if (count == 1 && IS_MYSQL(binder->dialect) && strcmp(name, "isnull") == 0)
+    if (count == 1 && sql_is_mysql_family(binder->dialect) && strcmp(name, "isnull") == 0)
         return eval_is_null(binder, args[0]);
     if (count == 2 && binder->dialect != SQL_SQLITE && strcmp(name, "regexp_like") == 0)
         return eval_match(binder, SQL_MATCH_REGEX, args, count);

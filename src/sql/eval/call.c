@@ -89,10 +89,10 @@ static bool accepts(const Binder *binder, char letter, TypeId id, TypeId wanted)
     if (id == wanted || id == TYPE_LITERAL || letter == 'M')
         return true;
     if (IS_TEXT(wanted))
-        return IS_TEXT(id) || (letter == 'p' && id != TYPE_BOOL) || IS_MYSQL(binder->dialect);
+        return IS_TEXT(id) || (letter == 'p' && id != TYPE_BOOL) || sql_is_mysql_family(binder->dialect);
     if (IS_NUMBER(wanted))
         return IS_NUMBER(id) && id <= wanted &&
-               (letter != 'F' || id != TYPE_NUMERIC || IS_MYSQL(binder->dialect));
+               (letter != 'F' || id != TYPE_NUMERIC || sql_is_mysql_family(binder->dialect));
     return IS_MOMENT(wanted) && IS_MOMENT(id) && id <= wanted;
 }
 
@@ -113,7 +113,7 @@ static const Node *argument(const Binder *binder, char letter, const Node *arg, 
         int unit = arg->constant && arg->value.kind == SQL_TEXT ? eval_time_unit(&arg->value) : -1;
         return unit < 0 ? NULL : eval_constant(binder, TYPE(TYPE_INT4), sql_int(unit));
     }
-    if (letter == 'j' && IS_MYSQL(binder->dialect))
+    if (letter == 'j' && sql_is_mysql_family(binder->dialect))
         return (IS_TEXT(id) && !arg->type.labels) || id == TYPE_LITERAL ? arg : NULL;
     Type type = type_of_letter(binder, letter, shared);
     if (!accepts(binder, letter, id, type.id))
@@ -159,7 +159,7 @@ static const Node *try_function(const Binder *binder, const Function *function, 
     if (letter == 'R')
         type = (Type){.id = TYPE_RANGE, .element = (TypeId)function->variant};
     Node *node = eval_new(binder, evaluate_call, type, converted, count);
-    if (strchr(signature, 'j') && IS_MYSQL(binder->dialect))
+    if (strchr(signature, 'j') && sql_is_mysql_family(binder->dialect))
         node->collation = BY_UNSURE;
     node->comparison = has_citext ? BY_UNSURE : node->comparison;
     node->is_condition = letter == 'B';
@@ -169,21 +169,13 @@ static const Node *try_function(const Binder *binder, const Function *function, 
     return eval_finish(binder, node);
 }
 
-static bool has_name(const char *names, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *at = names; length > 0 && (at = strstr(at, name)); at++)
-        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 const Node *eval_call(const Binder *binder, const char *name, const Node *const *args, size_t count)
 {
+    SqlToken word = {SQL_TOKEN_WORD, name, strlen(name)};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         for (const Function *function = tables[i]; function->names; function++) {
             const Node *node =
-                has_name(function->names, name) ? try_function(binder, function, args, count) : NULL;
+                sql_token_in(word, function->names) ? try_function(binder, function, args, count) : NULL;
             if (node)
                 return node;
         }

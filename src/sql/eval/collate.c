@@ -1,11 +1,6 @@
 /* What can be said of the order of two texts without the engine's collation tables. */
 #include "sql/eval/text.h"
 
-static unsigned order_of(int difference)
-{
-    return difference < 0 ? ORDER_LESS : difference > 0 ? ORDER_GREATER : ORDER_EQUAL;
-}
-
 static uint32_t common_prefix_ignoring_case(const SqlValue *a, const SqlValue *b)
 {
     uint32_t length = 0;
@@ -38,10 +33,10 @@ static unsigned order_loosely(Collation collation, const SqlValue *a, const SqlV
     if (x < 0 || y < 0) {
         if (collation != BY_CITEXT && !has_graphic_from(x < 0 ? b : a, at))
             return ORDER_ANY;
-        return (collation == BY_FOLDING || at == 0) && MAX(x, y) > ' ' ? order_of(x - y) : ORDER_UNEQUAL;
+        return (collation == BY_FOLDING || at == 0) && MAX(x, y) > ' ' ? order_of(x, y) : ORDER_UNEQUAL;
     }
     if (collation == BY_FOLDING && g_ascii_isalnum(x) && g_ascii_isalnum(y))
-        return order_of(x - y);
+        return order_of(x, y);
     if (g_ascii_isprint(x) && g_ascii_isprint(y))
         return ORDER_UNEQUAL;
     return ORDER_ANY;
@@ -52,7 +47,7 @@ static unsigned order_in_mysql(Collation collation, const SqlValue *a, const Sql
 {
     SqlValue x = eval_without_padding(*a), y = eval_without_padding(*b);
     unsigned orders =
-        collation == BY_BYTES ? order_of(sql_value_compare(&x, &y)) : order_loosely(collation, &x, &y);
+        collation == BY_BYTES ? order_of(sql_value_compare(&x, &y), 0) : order_loosely(collation, &x, &y);
     if (orders == ORDER_EQUAL)
         return a->length == b->length ? ORDER_EQUAL : ORDER_ANY;
     const SqlValue *longer = x.length > y.length ? &x : &y;
@@ -64,15 +59,15 @@ static unsigned order_in_mysql(Collation collation, const SqlValue *a, const Sql
 
 unsigned eval_order_text(const Node *node, Collation collation, const SqlValue *a, const SqlValue *b)
 {
-    if (IS_MYSQL(node->dialect))
+    if (sql_is_mysql_family(node->dialect))
         return order_in_mysql(collation, a, b);
     if (collation == BY_BYTES || (collation == BY_LOCALE && (a->length == 0 || b->length == 0)))
-        return order_of(sql_value_compare(a, b));
+        return order_of(sql_value_compare(a, b), 0);
     if (collation == BY_LOCALE)
         return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0 ? ORDER_EQUAL
                                                                                     : ORDER_UNEQUAL;
     if (collation != BY_NOCASE)
         return order_loosely(collation, a, b);
     uint32_t at = common_prefix_ignoring_case(a, b);
-    return memchr(a->bytes, '\0', at) ? ORDER_ANY : order_of(folded_at(a, at) - folded_at(b, at));
+    return memchr(a->bytes, '\0', at) ? ORDER_ANY : order_of(folded_at(a, at), folded_at(b, at));
 }

@@ -1,11 +1,6 @@
 /* Comparisons: = and its kin, IS, IN, ANY and ALL. */
 #include "sql/eval/json.h"
 
-static inline unsigned order_of(Int128 a, Int128 b)
-{
-    return a < b ? ORDER_LESS : a > b ? ORDER_GREATER : ORDER_EQUAL;
-}
-
 static size_t label_position(const SqlType *type, const SqlValue *label)
 {
     size_t i = 0;
@@ -245,8 +240,8 @@ const Node *eval_in(const Binder *binder, const Node *const *args, size_t count)
     for (size_t i = 1; i < count; i++)
         items[i - 1] = with_affinity(binder, args[i], AFFINITY_NONE, left->affinity);
     Node *array = eval_clone(binder, eval_array(binder, type, items, count - 1));
-    if (binder->dialect ==
-        SQL_SQLITE) { /* the left side alone gives the collation, unless there is one item */
+    /* In SQLite the left side alone gives the collation, unless there is one item. */
+    if (binder->dialect == SQL_SQLITE) {
         array->supported &= count != 2 || array->source != FROM_COLLATE;
         array->source = FROM_DEFAULT;
     }

@@ -97,7 +97,7 @@ SqlEvalStatus eval_write(const Node *node, TypeId from, Arena *arena, SqlValue *
         return SQL_EVAL_OK;
     }
     /* MySQL prints these by the precision that it gave their expression. */
-    bool varies = IS_MYSQL(node->dialect) && value->kind != SQL_INT && value->kind != SQL_DATE;
+    bool varies = sql_is_mysql_family(node->dialect) && value->kind != SQL_INT && value->kind != SQL_DATE;
     if (varies || value->kind >= SQL_INTERVAL || from == TYPE_FLOAT4)
         return SQL_EVAL_UNKNOWN;
     char *start = arena_reserve(arena, SQL_SCALAR_ROOM), *end = sql_write_scalar(start, value);
@@ -273,7 +273,7 @@ static bool can_convert(SqlDialect dialect, Type from, Type to)
     if (IS_TEXT(a))
         return b != TYPE_BYTEA || dialect == SQL_POSTGRES;
     if (IS_TEXT(b))
-        return IS_MYSQL(dialect)
+        return sql_is_mysql_family(dialect)
                    ? IS_INTEGER(a) || a == TYPE_DATE || a == TYPE_UUID
                    : (a <= TYPE_FLOAT8 && a != TYPE_FLOAT4) || (a >= TYPE_DATE && a <= TYPE_TIME) ||
                          a == TYPE_UUID || a == TYPE_JSON || a == TYPE_ENUM;
@@ -289,7 +289,7 @@ static Node *conversion(const Binder *binder, const Node *arg, Type type, const 
     if (!opaque && !can_convert(binder->dialect, arg->type, type))
         return eval_unsupported(binder);
     Node *node = eval_new(binder, evaluate_conversion, type, &arg, 1);
-    if (occasion == EXPLICIT && IS_MYSQL(binder->dialect)) /* that of the connection */
+    if (occasion == EXPLICIT && sql_is_mysql_family(binder->dialect)) /* that of the connection */
         node->collation = BY_UNSURE;
     node->data = limits;
     node->variant = (int)occasion;

@@ -1,6 +1,6 @@
 #include "sql/eval/decimal.h"
 
-enum { MOST_DIGITS = 38, NARROW_SCALE = 18 };
+enum { MOST_DIGITS = 38 };
 
 static Int128 power_of_ten(int exponent)
 {
@@ -42,7 +42,7 @@ bool decimal_read(const SqlValue *number, Decimal *decimal)
 
 SqlValue decimal_value(Decimal decimal, Arena *arena)
 {
-    if (G_LIKELY(decimal.digits == (int64_t)decimal.digits && decimal.scale <= NARROW_SCALE))
+    if (G_LIKELY(decimal.digits == (int64_t)decimal.digits && decimal.scale <= SQL_MAX_SCALE))
         return sql_decimal((int64_t)decimal.digits, decimal.scale);
     size_t room = (size_t)(MOST_DIGITS + decimal.scale) + 4;
     char *end = (char *)arena_alloc(arena, room) + room, *at = end;

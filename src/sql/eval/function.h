@@ -28,10 +28,12 @@ enum {
  *   t text        p text as printed   b bytes   j any JSON   J jsonb   T text[]   B boolean   x anything
  *   i integer     n numeric           f float8  F float8, but not from PostgreSQL's numeric
  *   N numbers, made alike             I integers, made alike           M anything, made alike
- *   d date        s any timestamp     S timestamp only   z timestamptz   c time   v interval   u a unit of
- * time a array       r range             A like that array or range       e like its elements For results
- * there are also 0 and 1, the type of that argument; U, MySQL's unsigned; and R, a range of the TypeId in
- * `variant`. */
+ *   d date        s any timestamp     S timestamp only   z timestamptz   c time   v interval
+ *   a array       r range             A like that array or range         e like its elements
+ *   u a unit of time
+ *
+ * For results there are also 0 and 1, the type of that argument; U, MySQL's unsigned; and R, a range of the
+ * TypeId in `variant`. */
 typedef struct {
     const char *names; /* with spaces between them */
     uint64_t flags;

@@ -42,8 +42,8 @@ static SqlEvalStatus take_step(const Call *call, const SqlValue *step, Json *jso
     if (step->kind == SQL_TEXT)
         return eval_json_member(call->node, *json, step, call->scratch, json);
     /* MySQL, and jsonb for a scalar, take a lone value as an array of one. */
-    bool wraps =
-        IS_MYSQL(call->node->dialect) || (call->node->args[0]->type.id == TYPE_JSONB && *json->start != '{');
+    bool wraps = sql_is_mysql_family(call->node->dialect) ||
+                 (call->node->args[0]->type.id == TYPE_JSONB && *json->start != '{');
     if (wraps && *json->start != '[')
         return SQL_EVAL_UNKNOWN;
     *json = element_at(*json, step->integer);
@@ -123,7 +123,7 @@ static SqlEvalStatus give_scalar(const Call *call, Json json)
     bool is_number = sql_scan_number(json.start, length, &number) > 0;
     if (first == '"')
         return give(call, eval_json_string(json, call->scratch));
-    if (first == 'n' && !IS_MYSQL(call->node->dialect))
+    if (first == 'n' && !sql_is_mysql_family(call->node->dialect))
         return SQL_EVAL_OK;
     if (call->node->dialect == SQL_SQLITE) {
         if (is_number)
@@ -192,7 +192,7 @@ static SqlEvalStatus measure(const Call *call)
     TRY(locate(call, &json));
     if (!json.start)
         return SQL_EVAL_OK;
-    bool mysql = IS_MYSQL(call->node->dialect);
+    bool mysql = sql_is_mysql_family(call->node->dialect);
     if (*json.start == '[' || (mysql && *json.start == '{' && call->node->dialect == SQL_MARIADB))
         return give(call, sql_int(eval_json_count(json)));
     if (mysql && *json.start == '{') /* MySQL counts a repeated name once */

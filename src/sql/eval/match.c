@@ -101,17 +101,13 @@ static SqlEvalStatus evaluate_match(const Node *node, const SqlEvalContext *cont
     return SQL_EVAL_OK;
 }
 
-static void free_code(void *code)
-{
-    pcre2_code_free(code);
-}
-
 static bool prepare_constant(Matcher *matcher, const SqlValue *pattern, Arena *arena)
 {
     bool prepared = prepare(matcher, pattern, arena, NULL);
     /* Where there is no JIT, pcre2_match interprets. */
-    pcre2_jit_compile(arena_own(arena, matcher->ascii, free_code), PCRE2_JIT_COMPLETE);
-    pcre2_jit_compile(arena_own(arena, matcher->unicode, free_code), PCRE2_JIT_COMPLETE);
+    pcre2_jit_compile(arena_own(arena, matcher->ascii, (GDestroyNotify)pcre2_code_free), PCRE2_JIT_COMPLETE);
+    pcre2_jit_compile(arena_own(arena, matcher->unicode, (GDestroyNotify)pcre2_code_free),
+                      PCRE2_JIT_COMPLETE);
     return prepared;
 }
 

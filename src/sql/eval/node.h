@@ -53,7 +53,6 @@ typedef struct {
 #define IS_TEXT(id) ((id) >= TYPE_CITEXT && (id) <= TYPE_TEXT)
 #define IS_MOMENT(id) ((id) >= TYPE_DATE && (id) <= TYPE_TIMESTAMPTZ)
 #define IS_JSON(id) ((id) == TYPE_JSON || (id) == TYPE_JSONB)
-#define IS_MYSQL(dialect) ((dialect) >= SQL_MARIADB)
 
 static inline Type eval_element_type(Type type)
 {
@@ -227,6 +226,12 @@ const Node *eval_coalesce(const Binder *binder, const Node *const *args, size_t 
 
 /* compare.c. A comparison gives the set of orders that two values may be in. */
 enum { ORDER_LESS = 1, ORDER_EQUAL = 2, ORDER_GREATER = 4, ORDER_UNEQUAL = 5, ORDER_ANY = 7 };
+
+static inline unsigned order_of(Int128 a, Int128 b)
+{
+    return a < b ? ORDER_LESS : a > b ? ORDER_GREATER : ORDER_EQUAL;
+}
+
 unsigned eval_order(const Node *node, Type type, const SqlValue *a, const SqlValue *b);
 SqlEvalStatus eval_decide(unsigned orders, unsigned wanted, bool *holds);
 const Node *eval_compare(const Binder *binder, SqlOp op, const Node *left, const Node *right);

@@ -194,7 +194,7 @@ Translation eval_translate_pattern(const PatternSyntax *syntax, const SqlValue *
     if (ignores_case && !eval_is_ascii(pattern))
         return (Translation){0};
     put(&t, ignores_case ? "(?i)" : "");
-    put(&t, searches && IS_MYSQL(syntax->dialect) ? "" : "(?s)");
+    put(&t, searches && sql_is_mysql_family(syntax->dialect) ? "" : "(?s)");
     put(&t, searches ? "" : grouped ? "^(?:" : "^");
     while (t.at < t.end)
         if (!translators[syntax->match](&t))

@@ -72,7 +72,7 @@ static SqlEvalStatus trim(const Call *call)
 {
     SqlValue set = call->count > 1 ? call->args[1] : sql_text(" ");
     /* MySQL strips a whole string, where the others strip any of its characters. */
-    if (!eval_is_ascii(&set) || (IS_MYSQL(call->node->dialect) && set.length != 1))
+    if (!eval_is_ascii(&set) || (sql_is_mysql_family(call->node->dialect) && set.length != 1))
         return SQL_EVAL_UNKNOWN;
     const char *start = call->args[0].bytes, *end = end_of(&call->args[0]);
     while ((call->variant & LEFT) && start < end && memchr(set.bytes, *start, set.length))
@@ -93,7 +93,7 @@ static SqlEvalStatus substring(const Call *call)
     if (dialect == SQL_POSTGRES && count < 0)
         return SQL_EVAL_ERROR;
     int64_t start = from < 0 && dialect != SQL_POSTGRES ? length_of(&text) + from : from - 1;
-    if (IS_MYSQL(dialect) && (start < 0 || count < 0))
+    if (sql_is_mysql_family(dialect) && (start < 0 || count < 0))
         count = 0;
     if (call->count == 2 && from < -LONGEST_RESULT)
         return SQL_EVAL_UNKNOWN;
@@ -152,8 +152,8 @@ static SqlEvalStatus replace(const Call *call)
     const SqlValue *text = &call->args[0], *old = &call->args[1], *new = &call->args[2];
     if (text->kind == SQL_NULL || old->kind == SQL_NULL)
         return SQL_EVAL_OK;
-    if (old->length == 0 &&
-        call->node->dialect == SQL_SQLITE) /* it hands back the first argument unconverted */
+    /* SQLite hands back the first argument unconverted. */
+    if (old->length == 0 && call->node->dialect == SQL_SQLITE)
         return SQL_EVAL_UNKNOWN;
     if (new->kind == SQL_NULL || old->length == 0)
         return give(call, new->kind == SQL_NULL ? *new : *text);
@@ -264,7 +264,7 @@ static SqlEvalStatus first_code(const Call *call)
         return call->node->dialect == SQL_SQLITE ? SQL_EVAL_OK : give(call, sql_int(0));
     gunichar code = g_utf8_get_char_validated(text->bytes, text->length);
     *call->result = sql_int(code);
-    return eval_known_if(IS_MYSQL(call->node->dialect) ? code < 0x80 : g_unichar_validate(code));
+    return eval_known_if(sql_is_mysql_family(call->node->dialect) ? code < 0x80 : g_unichar_validate(code));
 }
 
 static SqlEvalStatus from_codes(const Call *call)

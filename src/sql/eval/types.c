@@ -252,7 +252,7 @@ Type eval_unify(const Binder *binder, const Node *const *nodes, size_t count, Un
 {
     if (binder->dialect == SQL_SQLITE)
         return TYPE(TYPE_ANY);
-    bool mysql = IS_MYSQL(binder->dialect), has_string = false;
+    bool mysql = sql_is_mysql_family(binder->dialect), has_string = false;
     Type type = TYPE(TYPE_LITERAL);
     for (size_t i = 0; i < count; i++) {
         Type next = nodes[i]->type;

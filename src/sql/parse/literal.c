@@ -1,14 +1,12 @@
 /* Literals, and the names of types. */
 #include "sql/parse/parser.h"
 
-enum { LARGEST_SCALE = 18 };
-
 static const char interval_fields[] = "year month day hour minute second";
 
 /* `digits` times 10^-scale, if a SQL_DECIMAL can hold it. */
 static bool to_decimal(GString *digits, int64_t scale, SqlValue *value)
 {
-    if (scale < -LARGEST_SCALE || scale > LARGEST_SCALE)
+    if (scale < -SQL_MAX_SCALE || scale > SQL_MAX_SCALE)
         return false;
     for (; scale < 0; scale++)
         g_string_append_c(digits, '0');

@@ -1,17 +1,6 @@
 /* What stands between operators: names, CASE, arrays, and whatever is in parentheses. */
 #include "sql/parse/parser.h"
 
-enum { MOST_REPEATS = 1000000 };
-
-/* The arms of CASE x share x, so nesting such CASEs in x multiplies the work of whoever walks the tree. */
-static void count_repeat(Parser *parser, size_t nodes)
-{
-    parser->nodes += nodes;
-    parser->repeats += nodes;
-    if (parser->repeats > MOST_REPEATS)
-        parser_fail(parser, "this CASE compares too large an expression too many times");
-}
-
 static SqlExpr *parse_case(Parser *parser)
 {
     SqlExpr *node = node_new(parser, SQL_EXPR_CASE, parser->token.start);
@@ -27,7 +16,7 @@ static SqlExpr *parse_case(Parser *parser)
             SqlExpr *equal = node_add(parser, node_new(parser, SQL_EXPR_COMPARE, start), subject);
             equal->op = SQL_OP_EQ;
             condition = node_finish(parser, node_add(parser, equal, condition));
-            count_repeat(parser, subject_nodes);
+            parser->nodes += subject_nodes; /* whoever walks the tree meets them in each arm */
         }
         parser_expect(parser, "then");
         node_add(parser, node_add(parser, node, condition), parse_expr(parser));

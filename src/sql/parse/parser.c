@@ -81,7 +81,7 @@ void parser_skip_parentheses(Parser *parser)
 
 bool parser_at_name(const Parser *parser)
 {
-    return parser->token.kind == SQL_TOKEN_WORD || parser->token.kind == SQL_TOKEN_NAME;
+    return sql_token_is_name(parser->token);
 }
 
 const char *parser_name(Parser *parser)
@@ -131,20 +131,12 @@ void parser_leave(Parser *parser)
     parser->depth--;
 }
 
-/* The capacity is the next power of two, so it need not be stored. */
-void *parser_grow(Parser *parser, void *items, size_t count, size_t size)
-{
-    if (count & (count - 1))
-        return items;
-    void *larger = arena_alloc(parser->arena, MAX(2 * count, 1) * size);
-    return count ? memcpy(larger, items, count * size) : larger;
-}
-
 SqlExpr *node_new(Parser *parser, SqlExprKind kind, const char *start)
 {
     SqlExpr *node = arena_new(parser->arena, SqlExpr, 1);
     *node = (SqlExpr){.kind = kind, .start = start, .keyword = {start, 0}, .column = -1};
-    parser->nodes++;
+    if (++parser->nodes > SQL_MAX_TERMS && !parser->problem)
+        parser_fail(parser, arena_printf(parser->arena, "the SQL has more than %d terms", SQL_MAX_TERMS));
     return node;
 }
 

@@ -13,9 +13,8 @@ typedef struct {
     SqlLexer consumed; /* after the token before it */
     const char *text;  /* where positions count from */
     int depth;
-    int tallest;    /* the greatest height so far in the current subquery */
-    size_t nodes;   /* so far, a shared node counting each time that a walk would meet it */
-    size_t repeats; /* how many of them are such repeats */
+    int tallest;  /* the greatest height so far in the current subquery */
+    size_t nodes; /* so far, a shared node counting each time that a walk would meet it */
     const char *problem;
     SqlToken culprit;
 } Parser;
@@ -75,11 +74,9 @@ SqlSpan parser_span(const Parser *parser, const char *start);
 void parser_enter(Parser *parser);
 void parser_leave(Parser *parser);
 
-/* `items`, or a copy, with room for one more. */
-void *parser_grow(Parser *parser, void *items, size_t count, size_t size);
 #define parser_append(parser, Type, items, count, item)                                                      \
     do {                                                                                                     \
-        (items) = parser_grow((parser), (items), (count), sizeof(Type));                                     \
+        (items) = arena_extend((parser)->arena, (items), (count), sizeof(Type));                             \
         (items)[count] = (item);                                                                             \
         (count)++;                                                                                           \
     } while (0)

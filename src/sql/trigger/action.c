@@ -32,15 +32,15 @@ static const char *take_expr(Reader *reader, SqlLexer *lexer)
 
 static Outcome read_raise(Reader *reader, SqlLexer *lexer, Path path)
 {
-    return lexer_accept(lexer, "debug log info notice warning") ? GOES_ON : refuse(reader, path);
+    return sql_lex_if(lexer, "debug log info notice warning") ? GOES_ON : refuse(reader, path);
 }
 
 /* States of class 01 are warnings. A named condition may be one. */
 static Outcome read_signal(Reader *reader, SqlLexer *lexer, Path path)
 {
-    if (!lexer_accept(lexer, "sqlstate"))
+    if (!sql_lex_if(lexer, "sqlstate"))
         return GOES_ON;
-    lexer_accept(lexer, "value");
+    sql_lex_if(lexer, "value");
     const char *state = sql_token_text(reader->dialect, sql_lex(lexer), &reader->scratch);
     return g_str_has_prefix(state, "01") ? GOES_ON : refuse(reader, path);
 }
@@ -60,7 +60,7 @@ static Outcome read_nothing(Reader *reader, G_GNUC_UNUSED SqlLexer *lexer, Path 
 
 static Outcome read_return(Reader *reader, SqlLexer *lexer, Path path)
 {
-    if (lexer_accept(lexer, "null old") && !sql_peek(lexer).length)
+    if (sql_lex_if(lexer, "null old") && !sql_peek(lexer).length)
         return read_nothing(reader, lexer, path);
     return (Outcome){NEVER, false, sql_token_in(sql_peek(lexer), "next query")};
 }
@@ -83,10 +83,10 @@ static Outcome read_set(Reader *reader, SqlLexer *lexer, G_GNUC_UNUSED Path path
 {
     do {
         const char *name = variables_take_target(reader, lexer);
-        if (!lexer_accept(lexer, "= :="))
+        if (!sql_lex_if(lexer, "= :="))
             break;
         assign(reader, name, variables_replace(reader, take_expr(reader, lexer)));
-    } while (lexer_accept(lexer, ","));
+    } while (sql_lex_if(lexer, ","));
     if (sql_peek(lexer).length) /* more was assigned than we could read */
         variables_set(reader, "new", UNREADABLE);
     return GOES_ON;
@@ -120,7 +120,7 @@ static void read_into(Reader *reader, const SqlSelect *select)
     const char *rest = arena_printf(&reader->scratch, "%s LIMIT 1", text_after_results(reader, select));
     GPtrArray *values = arena_list(&reader->scratch);
     for (size_t i = 0; i < results->count; i++) {
-        const char *result = reader_text(reader, span_of(results->items[i].expr));
+        const char *result = reader_text(reader, sql_expr_span(results->items[i].expr));
         g_ptr_array_add(values, (char *)variables_replace(
                                     reader, arena_printf(&reader->scratch, "SELECT %s %s", result, rest)));
     }
@@ -161,10 +161,10 @@ static bool is_ignore(const SqlExpr *expr)
 /* The arm of CASE x WHEN v has no text of its own. */
 static const char *arm_text(Reader *reader, const SqlExpr *arm)
 {
-    if (arm->kind != SQL_EXPR_COMPARE || arm->keyword.length)
-        return reader_text(reader, span_of(arm));
-    return arena_printf(&reader->scratch, "(%s) = (%s)", reader_text(reader, span_of(arm->args[0])),
-                        reader_text(reader, span_of(arm->args[1])));
+    if (!sql_is_simple_arm(arm))
+        return reader_text(reader, sql_expr_span(arm));
+    return arena_printf(&reader->scratch, "(%s) = (%s)", reader_text(reader, sql_expr_span(arm->args[0])),
+                        reader_text(reader, sql_expr_span(arm->args[1])));
 }
 
 /* Finds SQLite's RAISE in a result of `query`, which is evaluated when `guard` is true. */
@@ -196,7 +196,7 @@ static void read_sqlite_select(Reader *reader, const SqlSelect *select, Path pat
     const SqlQuery *query = select->queries;
     const char *guard = ALWAYS;
     if (query->where.expr)
-        guard = arena_printf(&reader->scratch, "(%s)", reader_text(reader, span_of(query->where.expr)));
+        guard = arena_printf(&reader->scratch, "(%s)", reader_text(reader, sql_expr_span(query->where.expr)));
     read_raises(reader, query, query->results.items->expr, guard, path);
 }
 
@@ -213,10 +213,10 @@ static void read_unknown(Reader *reader, SqlLexer lexer)
     for (SqlToken token = sql_lex(&lexer); token.length; previous = token, token = sql_lex(&lexer)) {
         if (!sql_token_is(token, "into") || sql_token_in(previous, "insert replace merge ignore"))
             continue;
-        lexer_accept(&lexer, "strict");
+        sql_lex_if(&lexer, "strict");
         do
             variables_set(reader, variables_take_target(reader, &lexer), UNREADABLE);
-        while (lexer_accept(&lexer, ","));
+        while (sql_lex_if(&lexer, ","));
     }
 }
 
@@ -224,7 +224,7 @@ static bool has_ignore(Reader *reader, SqlSpan statement)
 {
     SqlLexer lexer = reader_lexer(reader, statement);
     for (SqlToken token = sql_lex(&lexer); token.length; token = sql_lex(&lexer))
-        if (sql_token_is(token, "raise") && lexer_accept(&lexer, "(") && lexer_accept(&lexer, "ignore"))
+        if (sql_token_is(token, "raise") && sql_lex_if(&lexer, "(") && sql_lex_if(&lexer, "ignore"))
             return true;
     return false;
 }
@@ -252,9 +252,9 @@ static void read_sql(Reader *reader, SqlSpan statement, Path path)
 static bool read_assignment(Reader *reader, SqlLexer lexer)
 {
     const char *name = variables_take_target(reader, &lexer);
-    if (lexer_accept(&lexer, "= :="))
+    if (sql_lex_if(&lexer, "= :="))
         assign(reader, name, variables_replace(reader, rest_of(reader, &lexer)));
-    else if (lexer_accept(&lexer, "[ ."))
+    else if (sql_lex_if(&lexer, "[ ."))
         variables_set(reader, name, UNREADABLE);
     else
         return false;
@@ -273,9 +273,9 @@ Outcome action_read(Reader *reader, SqlSpan statement, Path path)
     SqlLexer lexer = reader_lexer(reader, statement);
     if (reader->dialect == SQL_POSTGRES && read_assignment(reader, lexer))
         return GOES_ON;
-    lexer_accept(&lexer, "instead");
+    sql_lex_if(&lexer, "instead");
     for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
-        if (lexer_accept(&lexer, actions[i].keywords))
+        if (sql_lex_if(&lexer, actions[i].keywords))
             return actions[i].read(reader, &lexer, path);
     read_sql(reader, statement, path);
     return (Outcome){has_ignore(reader, statement) ? NEVER : ALWAYS, false, true};
@@ -287,7 +287,7 @@ void action_declare(Reader *reader, SqlSpan declaration)
     GPtrArray *names = arena_list(&reader->scratch);
     do
         g_ptr_array_add(names, (char *)variables_take_target(reader, &lexer));
-    while (lexer_accept(&lexer, ","));
+    while (sql_lex_if(&lexer, ","));
     bool rounds = false;
     const char *value = "NULL";
     for (SqlToken token = sql_lex(&lexer); token.length; token = sql_lex(&lexer)) {

@@ -141,7 +141,7 @@ static const char *implying_leaf(Reader *reader, const SqlExpr *expr, unsigned w
         wanted &= ~(unsigned)SQL_UNKNOWN;
     const char *suffix = !(wanted & SQL_UNKNOWN) ? "" : wanted & SQL_TRUE ? " IS NOT FALSE" : " IS NOT TRUE";
     if (wanted == SQL_TRUE && expr->kind != SQL_EXPR_BINARY)
-        return reader_text(reader, span_of(expr));
+        return reader_text(reader, sql_expr_span(expr));
     return arena_printf(&reader->scratch, "%s(%.*s)%s", wanted == SQL_FALSE ? "NOT " : "", (int)expr->length,
                         expr->start, suffix);
 }

@@ -5,7 +5,7 @@ static Outcome read_statements(Reader *reader, Path path);
 
 static bool take(Reader *reader, const char *choices)
 {
-    return lexer_accept(&reader->lexer, choices);
+    return sql_lex_if(&reader->lexer, choices);
 }
 
 static void expect(Reader *reader, const char *choices)
@@ -23,7 +23,7 @@ static SqlSpan take_until(Reader *reader, const char *stops)
         if (sql_token_is(token, ";") || (!open && sql_token_in(token, stops)))
             break;
         sql_lex(&reader->lexer);
-        if (sql_token_is(token, ".") && token_is_name(sql_peek(&reader->lexer))) /* NEW.end */
+        if (sql_token_is(token, ".") && sql_token_is_name(sql_peek(&reader->lexer))) /* NEW.end */
             sql_lex(&reader->lexer);
         else if (sql_token_in(token, "( case"))
             open++;
@@ -180,7 +180,7 @@ static void skip_labels(Reader *reader)
         sql_lex(&reader->lexer);
     }
     SqlLexer after = reader->lexer;
-    if (!token_is_name(sql_lex(&after)))
+    if (!sql_token_is_name(sql_lex(&after)))
         return;
     SqlToken colon = sql_lex(&after);
     if (sql_token_is(colon, ":") || (colon.kind == SQL_TOKEN_PARAMETER && *colon.start == ':'))

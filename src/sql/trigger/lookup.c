@@ -56,11 +56,11 @@ static const char *unqualified(Reader *reader, const Probe *probe, const SqlExpr
     g_autoptr(GString) out = g_string_new("(");
     const char *copied = expr->start,
                *own = probe->source->alias ? probe->source->alias : probe->source->name;
-    SqlLexer lexer = reader_lexer(reader, span_of(expr));
+    SqlLexer lexer = reader_lexer(reader, sql_expr_span(expr));
     for (SqlToken token = sql_lex(&lexer); token.length; token = sql_lex(&lexer)) {
-        if (token_is_name(token) &&
+        if (sql_token_is_name(token) &&
             g_ascii_strcasecmp(sql_token_text(reader->dialect, token, &reader->scratch), own) == 0 &&
-            lexer_accept(&lexer, ".")) {
+            sql_lex_if(&lexer, ".")) {
             g_string_append_len(out, copied, token.start - copied);
             copied = lexer.at;
         }

@@ -72,7 +72,7 @@ static void note_name(Scan *scan, SqlToken token)
         "return as on using over filter cast array row conflict raise between by "
         "like distinct assert from key";
     Reader *reader = scan->reader;
-    while (lexer_accept(&scan->lexer, ".") && token_is_name(sql_peek(&scan->lexer)))
+    while (sql_lex_if(&scan->lexer, ".") && sql_token_is_name(sql_peek(&scan->lexer)))
         token = sql_lex(&scan->lexer);
     bool is_call = sql_token_is(sql_peek(&scan->lexer), "(") || sql_token_is(scan->previous, "call");
     GPtrArray *names = g_steal_pointer(&scan->expected);
@@ -98,7 +98,7 @@ void names_collect(Reader *reader, SqlSpan sql)
             g_array_set_size(frames, MAX(frames->len - 1, 1));
             scan.expected = NULL;
         } else if (!note_keyword(&scan, &g_array_index(frames, Frame, frames->len - 1), token) &&
-                   token_is_name(token)) {
+                   sql_token_is_name(token)) {
             note_name(&scan, token);
         }
     }

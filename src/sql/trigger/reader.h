@@ -2,7 +2,7 @@
  * be read counts as never true, so a refusal built from them is sound. */
 #pragma once
 
-#include "sql/statement.h"
+#include "sql/rewrite.h"
 #include "sql/trigger.h"
 
 #define ALWAYS "TRUE"
@@ -45,11 +45,6 @@ typedef struct {
 
 #define GOES_ON ((Outcome){ALWAYS, false, true})
 
-static inline SqlSpan span_of(const SqlExpr *expr)
-{
-    return (SqlSpan){expr->start, expr->length};
-}
-
 static inline SqlSpan span_between(const char *start, const char *end)
 {
     return (SqlSpan){start, start < end ? (size_t)(end - start) : 0};
@@ -69,17 +64,6 @@ static inline const char *reader_text(Reader *reader, SqlSpan span)
 static inline bool is_count(const SqlExpr *result)
 {
     return result->kind == SQL_EXPR_CALL && strcmp(result->name, "count") == 0 && !result->detail;
-}
-
-static inline bool token_is_name(SqlToken token)
-{
-    return token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME;
-}
-
-/* Takes the next token if it is one of `choices`. */
-static inline bool lexer_accept(SqlLexer *lexer, const char *choices)
-{
-    return sql_token_in(sql_peek(lexer), choices) && sql_lex(lexer).length;
 }
 
 /* condition.c */

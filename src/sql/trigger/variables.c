@@ -55,7 +55,7 @@ void variables_forget_all(Reader *reader)
 const char *variables_take_target(Reader *reader, SqlLexer *lexer)
 {
     const char *name = sql_token_text(reader->dialect, sql_lex(lexer), &reader->scratch);
-    if (!lexer_accept(lexer, "."))
+    if (!sql_lex_if(lexer, "."))
         return name;
     return arena_printf(&reader->scratch, "%s.%s", name,
                         sql_token_text(reader->dialect, sql_lex(lexer), &reader->scratch));
@@ -99,7 +99,7 @@ const char *variables_replace(Reader *reader, const char *sql)
     for (SqlToken token = sql_lex(&lexer); token.length; previous = token, token = sql_lex(&lexer)) {
         if (out->len && previous.start + previous.length < token.start)
             g_string_append_c(out, ' ');
-        const char *name = token_is_name(token) ? token_key(reader, token) : NULL, *value = NULL;
+        const char *name = sql_token_is_name(token) ? token_key(reader, token) : NULL, *value = NULL;
         SqlLexer after = lexer;
         in_new =
             sql_token_is(token, ".") ? sql_token_is(previous, "new") : in_new && sql_token_is(previous, ".");
@@ -107,8 +107,8 @@ const char *variables_replace(Reader *reader, const char *sql)
             is_stale(reader, name)) /* a table that the trigger itself has changed by now */
             value = UNREADABLE;
         else if (name && !sql_token_in(previous, ". ::") && !sql_token_is(sql_peek(&lexer), "("))
-            value = lexer_accept(&after, ".") ? replace_field(reader, name, sql_lex(&after))
-                                              : replace_name(reader, name);
+            value = sql_lex_if(&after, ".") ? replace_field(reader, name, sql_lex(&after))
+                                            : replace_name(reader, name);
         if (value) {
             g_string_append_printf(out, "(%s)", value);
             lexer = after;
