@@ -30,8 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     condition_needs_before(SQL_SQLITE, expected);
     g_free(condition_as_query(SQL_SQLITE, expected, &(bool){false}, NULL));
 
-    const char *first = outline_of_reply(&(XmlExchange){"<a>1</a>", .body = expected, .log = ""}, &arena);
-    const char *second = outline_of_reply(&(XmlExchange){expected, .body = actual, .log = ""}, &arena);
+    XmlPatch request = xml_patch_new(actual, expected, &arena);
+    const char *first = outline_of_reply(&(XmlExchange){request, .body = expected, .log = ""}, &arena);
+    const char *second = outline_of_reply(&(XmlExchange){request, .body = actual, .log = ""}, &arena);
     outline_fits(outline_merge(first, second, &arena), second);
     outline_complains(expected, actual);
     outline_telling_word(expected, actual, &arena);

@@ -8,7 +8,6 @@ static void read_definitions(const char *listing, const char *statement)
     g_autoptr(Tap) tap = tap_new(&(TapSpec){log, SQL_SQLITE}, NULL);
     Definitions *definitions = definitions_new(listing);
     definitions_schema_for(definitions, statement, tap);
-    g_free(definitions_all(definitions));
     definitions_free(definitions);
 }
 
