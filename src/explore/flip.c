@@ -2,7 +2,7 @@
  * auxiliary queries as far as rows do. A run confirms each candidate. */
 #include "explore/search.h"
 
-enum { CANDIDATES = 3, QUERY_SHARE = 10 };
+enum { CANDIDATES = 3, QUERY_SHARE = 10, FEW_CONDITIONS = 4 };
 
 typedef struct {
     Search *search;
@@ -159,6 +159,31 @@ static bool change_rows(Flip *flip, const char *given, bool adds_rows)
     return found;
 }
 
+static bool follow_route(Flip *flip, bool adds_rows)
+{
+    const char *given = flip->run->input->given;
+    flip->search->conditions += flip->route.before->len;
+    /* The rows that were added for this run may be in the way of those that are wanted now. */
+    return (adds_rows ? given && change_rows(flip, NULL, true) : change_inputs(flip)) ||
+           change_rows(flip, given, adds_rows);
+}
+
+/* Of a long path, the branches that enclose the aim mostly suffice, and the others only contradict it. False
+ * if the whole path is worth trying. */
+static bool follow_enclosing(Flip *flip, bool adds_rows)
+{
+    Flip direct = *flip;
+    direct.route.before = arena_list(flip->arena);
+    FOR_EACH(Condition, condition, flip->route.before)
+        if (!condition->is_beside)
+            g_ptr_array_add(direct.route.before, condition);
+    if (flip->route.before->len - direct.route.before->len <= FEW_CONDITIONS)
+        return false;
+    bool found = follow_route(&direct, adds_rows);
+    flip->miss = direct.miss;
+    return found || direct.miss != MISS_WENT_ELSEWHERE;
+}
+
 Miss search_flip(Search *search, const Task *task, bool adds_rows)
 {
     Arena *arena = &task->run->trace->arena;
@@ -166,18 +191,16 @@ Miss search_flip(Search *search, const Task *task, bool adds_rows)
                  MISS_CONTRADICTION};
     if (!term_varies(flip.route.wanted.term) && flip.route.branch->from_rows)
         return MISS_IMPOSSIBLE;
-    const char *given = task->run->input->given;
-    /* The rows that were added for this run may be in the way of those that are wanted now. */
-    if (flip.route.is_impossible ||
-        (adds_rows ? given && change_rows(&flip, NULL, true) : change_inputs(&flip)) ||
-        change_rows(&flip, given, adds_rows))
+    bool is_new = !g_hash_table_contains(search->features, GSIZE_TO_POINTER(search->sought));
+    if (flip.route.is_impossible)
         return flip.miss;
+    if (!is_new || !follow_enclosing(&flip, adds_rows))
+        follow_route(&flip, adds_rows);
     /* The path may demand more than the branch needs, such as the length that a text happens to have. */
     Miss miss = flip.miss;
     GPtrArray *alone = arena_list(arena);
     g_ptr_array_add(alone, &flip.route.wanted);
-    if (miss == MISS_CONTRADICTION && !flip.route.wanted.term->from_rows &&
-        !g_hash_table_contains(search->features, GSIZE_TO_POINTER(search->sought)))
+    if (miss == MISS_CONTRADICTION && !flip.route.wanted.term->from_rows && is_new)
         solve_inputs(&flip, alone);
     return miss;
 }

@@ -4,7 +4,9 @@
 enum {
     CHARACTERS_APART = 20,
     RUNS_PER_SCAN = 8,
+    CONDITIONS_PER_RUN = 16,
     LEAST_PATIENCE = 120,
+    PATIENCE_WITH_ROWS = 30,
     EAGER_ATTEMPTS = 4,
     EDGE_ATTEMPTS = 24,
     CONTEXT_ATTEMPTS = 3,
@@ -141,7 +143,8 @@ static bool add_feature(Search *search, GArray *features, uint64_t feature)
 /* In runs. Unlike time, it is the same on every machine. */
 static size_t work_done(const Search *search)
 {
-    return search->result->runs + RUNS_PER_SCAN * advisor_scans(search->advisor);
+    return search->result->runs + RUNS_PER_SCAN * advisor_scans(search->advisor) +
+           search->conditions / CONDITIONS_PER_RUN;
 }
 
 /* Whether it has an edge left that another path may lead to. */
@@ -266,7 +269,10 @@ bool search_try(Search *search, const Input *input)
     }
     add_tasks(search, run);
     if (has_gained) {
-        search->work_at_gain = work_done(search);
+        /* Rows gain one edge at a time, and a third more work for each would grow exponentially. */
+        size_t work = work_done(search);
+        search->work_limit = MAX(search->work_limit,
+                                 work + (input->given ? PATIENCE_WITH_ROWS : MAX(LEAST_PATIENCE, work / 3)));
         note_causes(search, trace);
     }
     search_take_hints(search, run, has_gained);
@@ -280,7 +286,7 @@ bool search_try(Search *search, const Input *input)
 /* Another way through a branch helps only an edge that comes after it, and only for so long. */
 static bool may_help(const Search *search, const Task *task)
 {
-    if (work_done(search) > search->work_at_gain + MAX(LEAST_PATIENCE, search->work_at_gain / 3))
+    if (work_done(search) > search->work_limit)
         return false;
     const Term *branch = task->run ? task->run->trace->branches->pdata[task->branch] : NULL;
     const Edge *edge = branch ? task_edge(task) : NULL;

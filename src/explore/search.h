@@ -50,9 +50,10 @@ typedef struct {
     GHashTable *known;    /* the hashes of inputs, tasks and hints so far */
     GPtrArray *finds;
     size_t kept_terms;
-    size_t work_at_gain; /* when a run last covered something new */
-    uint64_t sought;     /* the feature of the task in hand... */
-    bool found;          /* ...and whether a run has shown it */
+    size_t conditions; /* on all the routes that were followed */
+    size_t work_limit; /* for other ways through known edges; each gain raises it */
+    uint64_t sought;   /* the feature of the task in hand... */
+    bool found;        /* ...and whether a run has shown it */
 } Search;
 
 /* search.c */
