@@ -70,7 +70,7 @@ def main() -> None:
         for kind in KINDS:
             measure_coverage(home, kind)
         for level in "-O0", "-O2":
-            for commands in 40, 400:
+            for commands in 20, 200:
                 measure_compiling(home, commands, level)
         compare_mutants(home)
 
