@@ -77,7 +77,8 @@ static int kept_file(KeptFile *kept, struct stat *status)
     if (file < 0 || fstat(file, status) != 0)
         return -1;
     kept->inode = status->st_ino;
-    return kept->file = file;
+    kept->file = file;
+    return file;
 }
 
 int64_t marks_position(void)
@@ -91,7 +92,7 @@ _Atomic uint64_t *tally_slot(uint64_t skeleton)
     static _Atomic uint64_t *_Atomic slots;
     if (!slots) {
         /* The hook that forks Python takes a file that stays open like this for a database. */
-        int file = open_in_folder(WIRE_TALLY, O_RDWR);
+        int file = open_in_folder(WIRE_TALLY, O_RDWR | WIRE_ROUTED_FLAG);
         slots = mmap(NULL, WIRE_FIRST_TALLY, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         close(file);
     }

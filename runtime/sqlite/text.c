@@ -35,8 +35,10 @@ static const char *past(const char *at, const char *closer)
 
 static const char *token_end(const char *at)
 {
-    if (*at == '\'' || *at == '"' || *at == '`' || *at == '[')
-        return past(at + 1, (char[]){*at == '[' ? ']' : *at, '\0'});
+    if (*at == '\'' || *at == '"' || *at == '`')
+        return past(at + 1, (char[]){*at, '\0'});
+    if (*at == '[')
+        return past(at + 1, "]");
     if ((at[0] == '-' && at[1] == '-') || (at[0] == '/' && at[1] == '*'))
         return past(at + 2, *at == '-' ? "\n" : "*/");
     const char *end = at + 1;

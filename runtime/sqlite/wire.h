@@ -15,10 +15,11 @@
 
 /* The stand-in is loaded through a link in lib/ of a tap's folder. These are in that folder. */
 #define WIRE_SOCKET "sqlite"
-/* For a run whose SQL is of no interest: the path of the copy, which may be opened without asking. */
-#define WIRE_UNWATCHED "DBASSAY_UNWATCHED"
 #define WIRE_MARKS "marks"
 #define WIRE_TALLY "tally"
+
+/* For a run whose SQL is of no interest: the path of the copy, which may be opened without asking. */
+#define WIRE_UNWATCHED "DBASSAY_UNWATCHED"
 
 /* The real library, which the stand-in depends on by this name. It is a link too. */
 #define WIRE_REAL_LIBRARY "libdbassay-real-sqlite.so"

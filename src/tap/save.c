@@ -41,9 +41,8 @@ static void save_outline(const TapLog *log, Store *store)
 {
     const DbSchema *whole =
         log->whole_schema ? g_hash_table_lookup(log->schemas, log->whole_schema_key) : NULL;
-    g_autoptr(DbSchema) read = NULL;
-    if (!whole && log->whole_schema)
-        whole = read = log->read_whole_schema(log->whole_schema);
+    g_autoptr(DbSchema) read = !whole && log->whole_schema ? log->read_whole_schema(log->whole_schema) : NULL;
+    whole = whole ? whole : read;
     g_autoptr(GHashTable) saved = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     if (whole)

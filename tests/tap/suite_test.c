@@ -147,6 +147,8 @@ static void a_static_program_cannot_write_to_the_users_files(void **state)
     assert_matches(cli_run(cli, 0, "test --db app.db -- sh run.sh")->err->str,
                    "\\A(attempt to write a readonly database\n){2}(not an error\n){3}7\n2\n"
                    "warning: .*app.db was reached past the tap, and writing to it was refused");
+    cli_write(cli, "plain.py", "import os\nos.write(os.open(os.path.abspath('app.db'), os.O_RDWR), b'x')\n");
+    assert_contains(cli_run(cli, 3, "test -- " PYTHON " plain.py")->err->str, "PermissionError");
     cli_run(cli, 3, "test -- '" STATIC_APP "' app.db 'DELETE FROM orders'");
     cli_write(cli, "cases.yaml",
               "cases:\n- {name: a, command: ['" STATIC_APP "', app.db, DELETE FROM orders]}\n");

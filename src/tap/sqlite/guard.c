@@ -44,10 +44,13 @@ static struct cmsghdr *parcel_start(Parcel *parcel)
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
 #define ARGUMENT(index) (offsetof(struct seccomp_data, args[index]) + (G_BYTE_ORDER == G_BIG_ENDIAN ? 4 : 0))
 
-/* Takes `action` on each open that is like SQLite's, for writing, and has the flags `extra` as well. */
+/* Old versions of SQLite, and some in Go, lack these flags. With them, an open is hardly anything else. */
+#define SURE_FLAGS (O_NOFOLLOW | O_CREAT)
+
+/* Takes `action` on each open that may be SQLite's, for writing, and has the flags `extra` as well. */
 static int install(unsigned extra, unsigned action, unsigned options)
 {
-    unsigned wanted = WIRE_SQLITE_FLAGS | O_RDWR | extra;
+    unsigned wanted = O_RDWR | O_CLOEXEC | extra;
     struct sock_filter code[] = {
         LOAD(offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_openat, 0, 2),
@@ -67,13 +70,13 @@ static int install(unsigned extra, unsigned action, unsigned options)
     return (int)result;
 }
 
-/* Where nobody can be asked, all are refused. O_CREAT spares shm_open, whose flags are otherwise the same. */
+/* Where the kernel cannot ask, it refuses the sure ones. */
 void guard_enter(void *guard)
 {
     int questions =
         install(0, SECCOMP_RET_USER_NOTIF, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW);
     if (questions < 0) {
-        install(O_CREAT, SECCOMP_RET_ERRNO | EACCES, 0);
+        install(SURE_FLAGS, SECCOMP_RET_ERRNO | EACCES, 0);
         return;
     }
     Parcel parcel;
@@ -90,7 +93,7 @@ static bool may_go_on(const Guard *guard, const struct seccomp_notif *question)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process */
     struct iovec ours = {path, sizeof path - 1}, theirs = {(void *)(uintptr_t)arguments[0], sizeof path - 1};
     if (process_vm_readv((pid_t)question->pid, &ours, 1, &theirs, 1, 0) <= 0)
-        return !(arguments[1] & O_CREAT);
+        return (arguments[1] & SURE_FLAGS) != SURE_FLAGS;
     return *path != '/' || guard->allows(path, guard->data);
 }
 
