@@ -146,6 +146,18 @@ static bool apply(const Command *command, Argument argument, Settings *settings,
     return false;
 }
 
+/* A database would win over a schema, but what is typed must win over the file. */
+static bool prefer_typed_schema(const Command *command, Settings *settings, GError **error)
+{
+    if (command->operands_are_schema || !settings->db || arguments_typed(settings, "db") ||
+        !arguments_typed(settings, "schema"))
+        return true;
+    g_autoptr(DbUrl) url = db_url_parse(g_steal_pointer(&settings->db), error);
+    if (url && !settings->engine)
+        settings->engine = db_dialect_name(url->dialect);
+    return url != NULL;
+}
+
 bool arguments_read(const Command *command, int argc, char **argv, Settings *settings, const Option **request,
                     GError **error)
 {
@@ -168,7 +180,7 @@ bool arguments_read(const Command *command, int argc, char **argv, Settings *set
     for (guint i = 0; i < arguments->len; i++)
         if (!apply(command, g_array_index(arguments, Argument, i), settings, error))
             return false;
-    return options_check(settings, error);
+    return prefer_typed_schema(command, settings, error) && options_check(settings, error);
 }
 
 const char *arguments_config(const Settings *settings)

@@ -272,6 +272,8 @@ static void faults_in_the_phone_example_are_found(void **state)
          "  availability: deleted, but not expected:\n    - feature='voicemail', area=11201\n"},
     };
     g_autoptr(Cli) cli = example("phone");
+    cli_write(cli, "rows.yaml", "cases: {sql: SELECT * FROM feature, expect: {rows: 12}}");
+    cli_run(cli, 0, "test rows.yaml --schema schema.sql"); /* and not the file's db, which is still missing */
     cli_run(cli, 0, "generate");
     const char *original = cli_read(cli, "phone.c");
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {

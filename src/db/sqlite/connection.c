@@ -240,7 +240,8 @@ static bool open_file(Sqlite *sqlite, GError **error)
     if (g_file_test(sqlite->path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
         return error_set(error, ERROR_INPUT, "%s is not a database file", sqlite->path);
     if (sqlite->access != DB_CREATE)
-        return error_set(error, ERROR_INPUT, "%s: there is no such database; give a schema file to create it",
+        return error_set(error, ERROR_INPUT,
+                         "%s: there is no such database; \"dbassay generate\" with a schema file creates it",
                          sqlite->path);
     sqlite->new_file = new_file_start(sqlite->path, error);
     /* A draft is thrown away after a crash, so it needs no journal on disk. */
