@@ -1,23 +1,23 @@
 /* The table of docs/limits.md, through the program, with little memory and time. */
 #include "support/cli.h"
 
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #define SCHEMA "CREATE TABLE t (id INTEGER PRIMARY KEY, a TEXT CHECK (a <> ''));\n"
 #define XML_MUTATE "xml mutate a.dtd x -o out"
 
-enum { CAP_MIB = 1024, CAP_SECONDS = 30, MIB = 1 << 20 };
+enum { CAP_SECONDS = 30, MIB = 1 << 20 };
 
 static Cli *capped_cli(void)
 {
     Cli *cli = cli_new();
     assert_int_equal(setrlimit(RLIMIT_CPU, &(struct rlimit){CAP_SECONDS, CAP_SECONDS}), 0);
-#ifdef __SANITIZE_ADDRESS__ /* which reserves terabytes */
-    cli_set_variable(cli, "ASAN_OPTIONS=exitcode=99:hard_rss_limit_mb=1024");
-#else
-    assert_int_equal(setrlimit(RLIMIT_DATA, &(struct rlimit){(rlim_t)CAP_MIB * MIB, RLIM_INFINITY}), 0);
-#endif
+    if (dlsym(RTLD_DEFAULT, "__asan_init")) /* which reserves terabytes */
+        cli_set_variable(cli, "ASAN_OPTIONS=exitcode=99:hard_rss_limit_mb=1024");
+    else
+        assert_int_equal(setrlimit(RLIMIT_DATA, &(struct rlimit){1 << 30, RLIM_INFINITY}), 0);
     cli_write(cli, "schema.sql", SCHEMA);
     cli_write(cli, "a.dtd", "<!ELEMENT a (#PCDATA | a)*>");
     cli_write(cli, "matrix.tsv", "a\t1\tr\n");
