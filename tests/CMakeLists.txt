@@ -41,6 +41,7 @@ add_dependencies(tap_suite_test sqlite_app static_app)
 if(TARGET dbassay-cc)
   add_dependencies(mutate_mutate_test dbassay-cc)
   add_dependencies(cli_merge_test dbassay-cc)
+  add_dependencies(cli_robustness_test dbassay-cc)
 endif()
 
 # Without libFuzzer the targets are still compiled, so that they keep up with the code.

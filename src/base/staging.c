@@ -17,7 +17,7 @@ struct Staging {
     char *shown;  /* the current file, for messages */
     TempFolder *private;
     char *files; /* within `private` */
-    bool many, makes_folder;
+    bool makes_folder;
     FILE *file;
 };
 
@@ -100,7 +100,6 @@ Staging *staging_for_folder(const char *path, GError **error)
 {
     g_autoptr(Staging) staging = staging_new(path);
     staging->folder = g_strdup(path);
-    staging->many = true;
     staging->makes_folder = !g_file_test(path, G_FILE_TEST_IS_DIR);
     g_autofree char *whole = g_canonicalize_filename(path, NULL), *parent = g_path_get_dirname(whole);
     bool taken = g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
@@ -137,7 +136,7 @@ static int move_files(const Staging *staging)
     return failure;
 }
 
-/* A process of its own moves all the files, even if we are killed after the first. */
+/* A process of its own moves all the files and removes the draft, even if we are killed meanwhile. */
 static int move_apart(const Staging *staging)
 {
     pid_t mover = fork();
@@ -160,7 +159,7 @@ bool staging_publish(Staging *staging, GError **error)
     if (!staging->private)
         return true;
     g_autoptr(GRecMutexLocker) hold = cleanup_hold();
-    errno = staging->many ? move_apart(staging) : move_files(staging);
+    errno = move_apart(staging);
     return !errno || fail("replace the files in", staging->folder, error);
 }
 

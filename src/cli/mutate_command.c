@@ -1,3 +1,4 @@
+#include "base/cleanup.h"
 #include "base/staging.h"
 #include "cli/arguments.h"
 #include "cli/gates.h"
@@ -5,6 +6,9 @@
 #include "cli/test_cases.h"
 #include "mutate/mutate.h"
 #include "report/mutants.h"
+
+#include <errno.h>
+#include <stdio.h>
 
 static const char *const overrides[] = {"db", "scratch", "env", "timeout", "ignore", NULL};
 
@@ -33,18 +37,32 @@ static Settings *settings_of_run(const Settings *settings, const StoreRun *run, 
     return g_steal_pointer(&tested);
 }
 
-/* Each shard needs all the tests, so its store starts as a copy of the whole run's. */
-static Store *open_store(const Settings *settings, GError **error)
+static char *draft_path(const TempFolder *draft)
 {
-    g_autofree char *whole = store_path(1, 1), *own = store_path(settings->shard, settings->shard_count);
+    return g_build_filename(temp_folder_path(draft), "run.db", NULL);
+}
+
+/* Each shard needs all the tests, so its store starts as a copy of the whole run's, in `*draft`. */
+static Store *open_store(const Settings *settings, TempFolder **draft, GError **error)
+{
+    g_autofree char *whole = store_path(1, 1), *folder = g_path_get_dirname(whole);
     g_autoptr(Store) store = store_open(whole, true, error);
     if (!store || settings->shard_count == 1)
         return g_steal_pointer(&store);
-    g_autofree char *bytes = NULL;
+    if (!(*draft = temp_folder_new_in(folder, error)))
+        return NULL;
+    g_autofree char *bytes = NULL, *copy = draft_path(*draft);
     size_t size;
-    return g_file_get_contents(whole, &bytes, &size, error) && staging_save(own, bytes, size, error)
-               ? store_open(own, true, error)
+    return g_file_get_contents(whole, &bytes, &size, error) && staging_save(copy, bytes, size, error)
+               ? store_open(copy, true, error)
                : NULL;
+}
+
+static bool publish_shard(const Settings *settings, const TempFolder *draft, GError **error)
+{
+    g_autofree char *copy = draft_path(draft), *own = store_path(settings->shard, settings->shard_count);
+    return rename(copy, own) == 0 ||
+           error_set(error, ERROR_FAILURE, "cannot write %s: %s", own, g_strerror(errno));
 }
 
 static void print_summary(const Settings *settings, Store *store, size_t reused, double seconds)
@@ -80,7 +98,8 @@ static ExitStatus run_mutate(const Settings *settings, GError **error)
     }
     g_autoptr(GTimer) timer = g_timer_new();
     g_auto(Arena) arena = {0};
-    g_autoptr(Store) store = open_store(settings, error);
+    g_autoptr(TempFolder) draft = NULL;
+    g_autoptr(Store) store = open_store(settings, &draft, error);
     if (!store)
         return EXIT_TROUBLE;
     StoreRun run = store_run(store, &arena);
@@ -96,7 +115,7 @@ static ExitStatus run_mutate(const Settings *settings, GError **error)
     run.shard_count = settings->shard_count;
     store_set_run(store, &run);
     shard_note_command(settings, store);
-    if (!store_commit(store, error))
+    if (!store_commit(store, error) || (draft && !publish_shard(settings, draft, error)))
         return EXIT_TROUBLE;
     print_summary(settings, store, reused, g_timer_elapsed(timer, NULL));
     return gates_check_mutation(settings, store, error);

@@ -494,8 +494,7 @@ static Guesser guesser_new(const DbSchema *schema, Arena *arena)
     Guesser guesser = {.schema = schema, .arena = arena};
     GHashTable **maps[] = {&guesser.names, &guesser.models, &guesser.key_names, &guesser.precedents};
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
-        *maps[i] =
-            arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+        *maps[i] = arena_name_map(arena);
     for (guint i = 0; i < schema->tables->len; i++) {
         const DbTable *table = schema->tables->pdata[i];
         if (!table->bookkeeping)

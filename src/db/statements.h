@@ -16,3 +16,7 @@ void db_append_tuples(GString *out, SqlDialect dialect, const DbTarget *target, 
 /* Whole statements, each ending in ";\n": one INSERT for the block, or an UPDATE for each row. */
 void db_append_statements(GString *out, SqlDialect dialect, const DbTarget *target, const SqlValue *cells,
                           size_t rows);
+
+/* A load that emits those statements, and `tail` when it finishes. A cycle adds nothing. */
+typedef bool (*DbEmit)(void *output, const char *bytes, size_t size, GError **error);
+DbLoad *db_load_as_statements(SqlDialect dialect, const char *tail, DbEmit emit, void *output);

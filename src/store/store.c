@@ -18,7 +18,8 @@ struct Store {
     GRecMutex lock;
     sqlite3 *handle;
     char *path;
-    TempFolder *drafts;     /* until the first commit of a new store */
+    TempFolder *drafts; /* until the first commit of a new store */
+    Cleanup *rollback;
     GHashTable *statements; /* by their text */
     GError *error;
 };
@@ -156,6 +157,18 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+/* On a signal, so that no journal stays. The lock is kept, and its holder may be waiting for us. */
+static void roll_back_for_good(void *data)
+{
+    enum { PATIENCE_MILLISECONDS = 5000 };
+    Store *store = data;
+    for (int waited = 0; !g_rec_mutex_trylock(&store->lock); waited++, g_usleep(G_TIME_SPAN_MILLISECOND))
+        if (waited == PATIENCE_MILLISECONDS)
+            return;
+    if (store->handle && !store->drafts)
+        sqlite3_exec(store->handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
 static Store *store_new(const char *path)
 {
     Store *store = g_new0(Store, 1);
@@ -221,6 +234,8 @@ Store *store_open(const char *path, bool writable, GError **error)
     /* Even a reader must be able to roll back what a killed writer left. */
     connect_to(store, path, SQLITE_OPEN_READWRITE);
     run_script(store, writable ? "" : "PRAGMA query_only = ON");
+    if (writable)
+        store->rollback = cleanup_add(roll_back_for_good, store);
     if (store_integer(store, "PRAGMA application_id", NULL, 0) != STORE_APPLICATION_ID)
         store_damaged(store);
     int64_t version = store_integer(store, "PRAGMA user_version", NULL, 0);
@@ -244,6 +259,7 @@ static void publish(Store *store)
         error_set(&store->error, ERROR_FAILURE, "cannot write %s: %s", store->path, g_strerror(errno));
     g_clear_pointer(&store->drafts, temp_folder_free);
     connect_to(store, store->path, SQLITE_OPEN_READWRITE);
+    store->rollback = cleanup_add(roll_back_for_good, store);
 }
 
 bool store_commit(Store *store, GError **error)
@@ -260,6 +276,7 @@ void store_close(Store *store)
 {
     if (!store)
         return;
+    cleanup_cancel(store->rollback);
     disconnect(store);
     g_hash_table_unref(store->statements);
     temp_folder_free(store->drafts);

@@ -1,16 +1,20 @@
 #include "db/statements.h"
 
+#include <string.h>
+
 /* One sink is open at a time, so the load holds it. */
 typedef struct {
     DbSink sink;
     SqlDialect dialect;
     const DbTarget *target;
-    GString *out;
+    DbEmit emit;
+    void *output;
 } TextSink;
 
 typedef struct {
     DbLoad load;
     TextSink sink;
+    const char *tail;
 } TextLoad;
 
 static void encode(const DbSink *sink, const SqlValue *cells, size_t rows, GString *out)
@@ -19,9 +23,9 @@ static void encode(const DbSink *sink, const SqlValue *cells, size_t rows, GStri
     db_append_statements(out, self->dialect, self->target, cells, rows);
 }
 
-static bool append(DbSink *sink, const char *bytes, size_t size, G_GNUC_UNUSED GError **error)
+static bool write_blocks(DbSink *sink, const char *bytes, size_t size, GError **error)
 {
-    return g_string_append_len(((TextSink *)sink)->out, bytes, (gssize)size);
+    return ((TextSink *)sink)->emit(((TextSink *)sink)->output, bytes, size, error);
 }
 
 static bool close_sink(G_GNUC_UNUSED DbSink *sink, G_GNUC_UNUSED bool complete, G_GNUC_UNUSED GError **error)
@@ -51,10 +55,27 @@ static void free_load(DbLoad *load)
     g_free(load);
 }
 
-DbLoad *db_load_to_text(SqlDialect dialect, GString *out)
+static bool finish(DbLoad *load, GError **error)
+{
+    TextLoad *self = (TextLoad *)load;
+    return write_blocks(&self->sink.sink, self->tail, strlen(self->tail), error);
+}
+
+DbLoad *db_load_as_statements(SqlDialect dialect, const char *tail, DbEmit emit, void *output)
 {
     TextLoad *self = g_new(TextLoad, 1);
-    *self = (TextLoad){{open_sink, pass, end_cycle, pass, free_load},
-                       {{encode, append, close_sink}, dialect, NULL, out}};
+    *self = (TextLoad){{open_sink, pass, end_cycle, finish, free_load},
+                       {{encode, write_blocks, close_sink}, dialect, NULL, emit, output},
+                       tail};
     return &self->load;
+}
+
+static bool append(void *out, const char *bytes, size_t size, G_GNUC_UNUSED GError **error)
+{
+    return g_string_append_len(out, bytes, (gssize)size);
+}
+
+DbLoad *db_load_to_text(SqlDialect dialect, GString *out)
+{
+    return db_load_as_statements(dialect, "", append, out);
 }

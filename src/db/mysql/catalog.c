@@ -7,9 +7,7 @@ static MyCatalog *new_catalog(MyDb *db, DbSchema *schema, const char *database)
 {
     Arena *arena = &schema->arena;
     MyCatalog *catalog = arena_new(arena, MyCatalog, 1);
-    *catalog = (MyCatalog){
-        db, schema, arena, mydb_string(arena, database),
-        arena_own(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref)};
+    *catalog = (MyCatalog){db, schema, arena, mydb_string(arena, database), arena_name_map(arena)};
     return catalog;
 }
 

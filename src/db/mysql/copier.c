@@ -82,12 +82,14 @@ static bool rewind_counters(Copy *copy, GError **error)
     GPtrArray *now = read_counters(copy, &arena, error), *restarts = copy->pristine->restarts;
     if (!now || !mydb_runf(copy->home, error, "USE %s", name_of(copy->home)))
         return false;
-    for (guint i = 0; i < copy->counters->len; i++)
-        if (!mydb_list_has(now, copy->counters->pdata[i]) &&
-            !mydb_run(copy->home, copy->counters->pdata[i], error))
+    GHashTable *unmoved = arena_name_map(&arena);
+    FOR_EACH(char, counter, now)
+        g_hash_table_add(unmoved, counter);
+    FOR_EACH(const char, counter, copy->counters)
+        if (!g_hash_table_contains(unmoved, counter) && !mydb_run(copy->home, counter, error))
             return false;
-    for (guint i = 0; i < restarts->len; i++)
-        if (!mydb_run(copy->home, restarts->pdata[i], error))
+    FOR_EACH(const char, restart, restarts)
+        if (!mydb_run(copy->home, restart, error))
             return false;
     if (copy->pristine->server && !mydb_log_position(copy->admin, &copy->start, error))
         return false;

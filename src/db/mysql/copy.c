@@ -22,10 +22,8 @@ static const Kind tables = {"TABLE", OF_TYPE("('BASE TABLE', 'SYSTEM VERSIONED')
 static const Kind functions = {"FUNCTION", ROUTINES("'FUNCTION'"), 1, 2};
 static const Kind procedures = {"PROCEDURE", ROUTINES("'PROCEDURE'"), 1, 2};
 static const Kind views = {"VIEW", OF_TYPE("('VIEW') ORDER BY 1"), 0, 1};
-static const Kind triggers = {"TRIGGER",
-                              "trigger_name FROM information_schema.triggers WHERE event_object_schema = "
-                              "DATABASE() ORDER BY action_order, 1",
-                              1, 2};
+#define TRIGGERS "trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE()"
+static const Kind triggers = {"TRIGGER", TRIGGERS " ORDER BY action_order, 1", 1, 2};
 static const Kind events = {
     "EVENT", "event_name FROM information_schema.events WHERE event_schema = DATABASE()", 1, 3};
 
@@ -149,18 +147,27 @@ bool mydb_copy_database(Db *db, Db *scratch, GError **error)
            done;
 }
 
-bool mydb_set_triggers_aside(MyDb *db, GError **error)
+bool mydb_set_triggers_aside(MyDb *db, const DbSchema *schema, const bool *chosen, GError **error)
 {
-    Copy copy;
-    GPtrArray *list =
-        start_copy(&copy, db, db, &db->arena, error) ? read_definitions(&copy, &triggers, error) : NULL;
-    for (guint i = 0; list && i < list->len; i++) {
-        const Definition *trigger = list->pdata[i];
-        if (!mydb_run(db, trigger->drop, error))
+    Copy copy = {0};
+    FOR_EACH(const DbTable, table, schema->tables) {
+        if (!table->triggers->len || (chosen && !chosen[table->index]))
+            continue;
+        Kind own = triggers;
+        own.names = arena_printf(&db->arena, TRIGGERS " AND event_object_table = %s ORDER BY action_order, 1",
+                                 mydb_string(&db->arena, table->name));
+        const GPtrArray *list = copy.from || start_copy(&copy, db, db, &db->arena, error)
+                                    ? read_definitions(&copy, &own, error)
+                                    : NULL;
+        if (!list)
             return false;
-        g_ptr_array_add(db->at_commit, (char *)trigger->create);
+        FOR_EACH(const Definition, trigger, list) {
+            if (!mydb_run(db, trigger->drop, error))
+                return false;
+            g_ptr_array_add(db->at_commit, (char *)trigger->create);
+        }
     }
-    return list != NULL;
+    return true;
 }
 
 char *mydb_read_definitions(MyDb *db, GError **error)

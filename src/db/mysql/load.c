@@ -298,7 +298,7 @@ static bool guard_reached_tables(Load *load, GError **error)
 DbLoad *mydb_load(Db *base, const DbLoadSpec *spec, GError **error)
 {
     MyDb *db = (MyDb *)base;
-    bool ready = db->disposable ? !spec->no_triggers || mydb_set_triggers_aside(db, error)
+    bool ready = db->disposable ? !spec->no_triggers || mydb_set_triggers_aside(db, spec->schema, NULL, error)
                                 : mydb_check_no_triggers(spec, error);
     int64_t streams;
     if (!ready || !db_query_integer(base, "SELECT @@local_infile", &streams, error) ||

@@ -15,5 +15,6 @@ char *mydb_read_definitions(MyDb *db, GError **error);
 /* Fails if the load asks for no_triggers and one would fire. */
 bool mydb_check_no_triggers(const DbLoadSpec *spec, GError **error);
 
-/* Drops every trigger, and notes in `at_commit` how to create it again. This commits. */
-bool mydb_set_triggers_aside(MyDb *db, GError **error);
+/* Drops the triggers of the tables with `chosen` set, or all if that is NULL, and notes in `at_commit` how to
+ * create them again. This commits. */
+bool mydb_set_triggers_aside(MyDb *db, const DbSchema *schema, const bool *chosen, GError **error);

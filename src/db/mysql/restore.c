@@ -74,10 +74,7 @@ static bool restore_table(MyDb *db, MyDb *reader, const DbTable *table, const ch
 bool mydb_restore_tables(MyDb *db, MyDb *reader, const DbSchema *schema, const bool *written,
                          const char *database, GError **error)
 {
-    bool fires = false;
-    for (guint i = 0; i < schema->tables->len; i++)
-        fires |= written[i] && ((const DbTable *)schema->tables->pdata[i])->triggers->len;
-    if ((fires && !mydb_set_triggers_aside(db, error)) ||
+    if (!mydb_set_triggers_aside(db, schema, written, error) ||
         !mydb_run(db, "SET foreign_key_checks = 0, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'", error))
         return false;
     for (guint i = 0; i < schema->tables->len; i++)

@@ -253,7 +253,7 @@ const char *sqlite_read_default(const char *text, Arena *arena)
                                            "current_timestamp"};
     Cursor cursor = cursor_over(text);
     step(&cursor);
-    bool named = cursor.token.kind == SQL_TOKEN_WORD || cursor.token.kind == SQL_TOKEN_NAME;
+    bool named = sql_token_is_name(cursor.token);
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
         named &= !at(&cursor, keywords[i]);
     if (!named || step(&cursor))
