@@ -1,13 +1,19 @@
-"""`diff` of two SQLite files of a million rows, beside sqldiff."""
+"""`diff` of two SQLite files of a million rows, beside sqldiff; and how `diff` and `check` grow with a schema."""
+import contextlib
+import pathlib
 import shutil
+import sqlite3
 
 import common
+import scale
 
 TABLES = [
     ("integer key", "id INTEGER PRIMARY KEY", ""),
     ("text key", "id TEXT PRIMARY KEY", ""),
     ("text key, without rowid", "id TEXT PRIMARY KEY", "WITHOUT ROWID"),
     ("no key", "id INTEGER", ""),
+    ("generated columns", "id INTEGER PRIMARY KEY, due AS (total * 2), tag AS (upper(name)) STORED", ""),
+    ("changes in the write-ahead log", "id INTEGER PRIMARY KEY", "; PRAGMA journal_mode = WAL"),
 ]
 ROWS = """
     PRAGMA cache_size = -200000;
@@ -29,12 +35,20 @@ def measure(name: str, key: str, option: str, sqldiff: str) -> None:
         a, b = home / "a.db", home / "b.db"
         common.run(["sqlite3", a], stdin=ROWS.format(key=key, id=value, option=option))
         shutil.copy(a, b)
-        common.run(["sqlite3", b], stdin=CHANGES.format(id=value, number=NUMBER))
-        ours, theirs = common.best(
-            lambda: common.run([common.DBASSAY, "diff", a, b, "--format", "sql"], statuses=[1]),
-            lambda: common.run([sqldiff, a, b]))
+        # A log lasts while a connection is open.
+        with contextlib.closing(sqlite3.connect(b)) as writer:
+            writer.executescript("PRAGMA wal_autocheckpoint = 0;" + CHANGES.format(id=value, number=NUMBER))
+            ours, theirs = common.best(
+                lambda: common.run([common.DBASSAY, "diff", a, b, "--format", "sql"], statuses=[1]),
+                lambda: common.run([sqldiff, a, b]))
     job = f"diff, 1M rows, {name} ({ours.megabytes:.0f} MB)"
     common.report(job, ours.seconds, "sqldiff", theirs.seconds, "2x")
+
+
+def reading_jobs(db: scale.Database, _table: str, home: pathlib.Path) -> dict[str, common.Cost]:
+    diff, check = common.best(lambda: common.run([common.DBASSAY, "diff", db.url, db.url], home),
+                              lambda: common.run([common.DBASSAY, "check", "--db", db.url], home))
+    return {"diff": diff, "check": check}
 
 
 if __name__ == "__main__":
@@ -42,3 +56,4 @@ if __name__ == "__main__":
     for table in TABLES:
         if program:
             measure(*table, program)
+    scale.growth_when_filled(reading_jobs)

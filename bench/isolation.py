@@ -3,6 +3,7 @@ import json
 import pathlib
 
 import common
+import scale
 
 FEW, MANY = 4, 44
 ROWS_PER_MEGABYTE = 8300
@@ -20,8 +21,8 @@ WRITES = ["UPDATE t SET quantity = 1 WHERE id IN (7, 5000)", "INSERT INTO t VALU
 CHANGES = {"changes": {"t": {"inserted": 1, "updated": 2, "deleted": 1}}}
 
 
-def per_case(home: pathlib.Path, database: str, cases: list[dict[str, object]]) -> float:
-    """The seconds that one more case adds to a run. They include the case's own command."""
+def run_costs(home: pathlib.Path, database: str, cases: list[dict[str, object]]) -> dict[str, common.Cost]:
+    """A short run, and what one more case adds to it, which includes the case's own command."""
     def suite(count: int) -> common.Cost:
         named = [dict(cases[i % len(cases)], name=f"case {i}") for i in range(count)]
         (home / "cases.yaml").write_text(json.dumps({"cases": named}))
@@ -29,7 +30,19 @@ def per_case(home: pathlib.Path, database: str, cases: list[dict[str, object]]) 
 
     many = MANY if "://" in database else 5 * MANY
     short, long = common.best(lambda: suite(FEW), lambda: suite(many))
-    return (long.seconds - short.seconds) / (many - FEW)
+    return {f"test of {FEW} cases": short,
+            "one more case": common.Cost((long.seconds - short.seconds) / (many - FEW), 0, long.megabytes)}
+
+
+def per_case(home: pathlib.Path, database: str, cases: list[dict[str, object]]) -> float:
+    return run_costs(home, database, cases)["one more case"].seconds
+
+
+def testing_jobs(db: scale.Database, table: str, home: pathlib.Path) -> dict[str, common.Cost]:
+    column = "latest_id" if table.startswith("t") else "rank_0"
+    return run_costs(home, db.url, [{"sql": f"UPDATE {table} SET {column} = 777 WHERE id = 1",
+                                     "expect": {"changes": {table: {"updated": 1}}}},
+                                    {"sql": f"SELECT id FROM {table} WHERE id = 1"}])
 
 
 def copy_and_diff(home: pathlib.Path, sqldiff: str) -> common.Cost:
@@ -73,3 +86,4 @@ if __name__ == "__main__":
         if program:
             measure_sqlite(journal, program)
     measure_postgres()
+    scale.growth_when_filled(testing_jobs)

@@ -118,22 +118,46 @@ def measure(db: Database, ddl: str, home: pathlib.Path) -> dict[str, Cost]:
     return costs
 
 
+def note_growth(subject: str, usual: int, small: dict[str, Cost], large: dict[str, Cost]) -> None:
+    for job, cost in large.items():
+        note(f"{subject}: {job}",
+             f"{cost.seconds:.3f} s and {cost.megabytes:.0f} MB, {cost.seconds / small[job].seconds:.1f} and "
+             f"{cost.megabytes / small[job].megabytes:.1f} times those of {usual}", "10 times")
+
+
 def growth(db: Database, shape: str) -> None:
     maker, usual = SHAPES[shape]
     with folder() as home:
         small, large = (measure(db, maker(size, db.engine), home) for size in (usual, 10 * usual))
     subject = f"{10 * usual:,} {shape}, {db.engine}"
     client = large.pop("client")
-    for job, cost in large.items():
-        note(f"{subject}: {job}",
-             f"{cost.seconds:.3f} s and {cost.megabytes:.0f} MB, {cost.seconds / small[job].seconds:.1f} and "
-             f"{cost.megabytes / small[job].megabytes:.1f} times those of {usual}", "10 times")
+    note_growth(subject, usual, small, large)
     report(f"{subject}: making and loading the rows", large["into the database"].seconds,
            "the engine's client loading them", client.seconds)
 
 
+def chosen() -> Iterator[tuple[Database, str]]:
+    for engine in os.environ.get("SCALE_ENGINES", "sqlite,postgres,mariadb").split(","):
+        with database(engine) as db:
+            for shape in os.environ.get("SCALE_SHAPES", ",".join(SHAPES)).split(","):
+                yield db, shape
+
+
+def growth_when_filled(jobs: Callable[[Database, str, pathlib.Path], dict[str, Cost]]) -> None:
+    """For other commands. `jobs` gets the filled database, the name of one of its tables, and a folder."""
+    for db, shape in chosen():
+        maker, usual = SHAPES[shape]
+        costs = []
+        for size in (usual, 10 * usual):
+            with folder() as home:
+                db.empty()
+                db.client(f"BEGIN;\n{maker(size, db.engine)}COMMIT;")
+                rows = ROWS if shape == "tables" else 50 * ROWS
+                run([DBASSAY, "generate", "--db", db.url, f"--rows={rows}"], home)
+                costs.append(jobs(db, "t1" if shape == "tables" else "w1", home))
+        note_growth(f"{10 * usual:,} {shape}, {db.engine}", usual, *costs)
+
+
 if __name__ == "__main__":
-    for name in os.environ.get("SCALE_ENGINES", "sqlite,postgres,mariadb").split(","):
-        with database(name) as opened:
-            for chosen in os.environ.get("SCALE_SHAPES", ",".join(SHAPES)).split(","):
-                growth(opened, chosen)
+    for opened, name in chosen():
+        growth(opened, name)
