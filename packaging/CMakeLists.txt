@@ -16,7 +16,7 @@ foreach(folder vendor-completions site-functions)
   install(FILES ${MADE}/dbassay.zsh DESTINATION share/zsh/${folder} RENAME _dbassay)
 endforeach()
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/dbassay USE_SOURCE_PERMISSIONS
-        REGEX "/(\\.dbassay|__pycache__|[^/]*\\.(db|sqlite3))$" EXCLUDE)
+        REGEX "/(\\.dbassay|\\.gitignore|__pycache__|[^/]*\\.(db|sqlite3))$" EXCLUDE)
 install(FILES ../LICENSE DESTINATION share/doc/dbassay RENAME copyright)
 if(TARGET dbassay-cc)
   install(FILES ${MADE}/dbassay-cc.1.gz DESTINATION share/man/man1 COMPONENT cc)
