@@ -47,7 +47,7 @@ static size_t serve(uint8_t answer)
                        (size = read(SERVE_DESCRIPTOR, order, MOST_ORDER_BYTES)) > 0;) {
         pid_t child = fork();
         if (child == 0) {
-            setsid();
+            setpgid(0, 0);
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             close(SERVE_DESCRIPTOR);
             return (size_t)size;
@@ -83,6 +83,9 @@ int replaced_start(void *main, int count, char **words, void *init, void *fini, 
 {
     Start *start;
     *(void **)&start = dlsym(RTLD_NEXT, "__libc_start_main");
+    const char *binding = getenv("LD_BIND_NOW");
+    if (binding && !strcmp(binding, SERVE_VARIABLE))
+        unsetenv("LD_BIND_NOW");
     char *request = getenv(SERVE_VARIABLE);
     if (request && !leaves_it_to_others()) {
         bool is_ours = strtol(request, &request, 10) == getppid();

@@ -15,12 +15,12 @@ typedef struct Route {
 
 static const Route *_Atomic routes;
 static char folder[PATH_MAX];
-static const char *unwatched_copy;
+static const char *known_copy;
 
 __attribute__((constructor)) static void start(void)
 {
     const char *marks = getenv("DBASSAY_MARKS"), *name = marks ? strrchr(marks, '/') : NULL;
-    unwatched_copy = getenv(WIRE_UNWATCHED);
+    known_copy = getenv(WIRE_COPY);
     if (name)
         snprintf(folder, sizeof folder, "%.*s", (int)(name - marks), marks);
 }
@@ -81,7 +81,7 @@ static int open_routed(const char *path, int flags, va_list rest)
     if (!is_like_sqlite(path, flags))
         return openat(AT_FDCWD, path, flags, mode);
     char other[PATH_MAX];
-    return *suffix_of(path) || (unwatched_copy && strcmp(path, unwatched_copy) == 0) || learn_route(path)
+    return *suffix_of(path) || (known_copy && strcmp(path, known_copy) == 0) || learn_route(path)
                ? openat(AT_FDCWD, routed(path, other), flags | WIRE_ROUTED_FLAG, mode)
                : -1;
 }

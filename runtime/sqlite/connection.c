@@ -51,7 +51,7 @@ static int (*_Atomic real_full_path)(sqlite3_vfs *, const char *, int, char *);
 static int full_path(sqlite3_vfs *vfs, const char *name, int room, char *path)
 {
     int status = real_full_path(vfs, name, room, path);
-    if ((status & 0xff) != SQLITE_OK || (unwatched_copy && strcmp(path, unwatched_copy) == 0))
+    if ((status & 0xff) != SQLITE_OK || (known_copy && strcmp(path, known_copy) == 0))
         return status;
     Channel *channel = channel_get();
     if (!channel || channel->is_busy)

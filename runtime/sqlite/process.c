@@ -19,7 +19,8 @@ typedef struct {
 } KeptFile;
 
 RealLibrary real;
-const char *unwatched_copy;
+const char *known_copy;
+bool is_unwatched;
 
 static char folder[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -191,6 +192,7 @@ __attribute__((constructor)) static void start(void)
     real.end = (uintptr_t)map->l_ld;
     const char *name = strrchr(self.dli_fname, '/');
     snprintf(folder, sizeof folder, "%.*s/..", name ? (int)(name - self.dli_fname) : 0, self.dli_fname);
-    unwatched_copy = getenv(WIRE_UNWATCHED);
+    known_copy = getenv(WIRE_COPY);
+    is_unwatched = getenv(WIRE_UNWATCHED);
     pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -28,7 +28,8 @@ typedef struct {
 } RealLibrary;
 
 extern RealLibrary real;
-extern const char *unwatched_copy; /* of WIRE_UNWATCHED, or NULL */
+extern const char *known_copy; /* of WIRE_COPY, or NULL */
+extern bool is_unwatched;
 
 /* SQLite runs statements of its own through the same functions, for its schema, full-text search and VACUUM.
  */

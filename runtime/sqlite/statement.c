@@ -154,7 +154,7 @@ static void announce(sqlite3_stmt *handle)
 
 static int step(sqlite3_stmt *handle)
 {
-    if (handle && !unwatched_copy && !real.stmt_busy(running(handle))) {
+    if (handle && !is_unwatched && !real.stmt_busy(running(handle))) {
         drop_mutant(mutant_count ? entry_find(handle, 0) : NULL);
         announce(handle);
     }

@@ -18,7 +18,9 @@
 #define WIRE_MARKS "marks"
 #define WIRE_TALLY "tally"
 
-/* For a run whose SQL is of no interest: the path of the copy, which may be opened without asking. */
+/* Shortcuts for runs with a mutant: the path of the copy, which may be opened without asking; and if set,
+ * that no statement need be reported. */
+#define WIRE_COPY "DBASSAY_COPY"
 #define WIRE_UNWATCHED "DBASSAY_UNWATCHED"
 
 /* The real library, which the stand-in depends on by this name. It is a link too. */

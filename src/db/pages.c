@@ -48,11 +48,9 @@ bool page_file_read(const PageFile *file, int64_t offset, void *bytes, size_t si
     return got >= 0;
 }
 
-static bool copy_range(const PageFile *to, const PageFile *from, off_t offset, off_t end)
+static bool copy_all(const PageFile *to, const PageFile *from)
 {
-    if (lseek(to->descriptor, offset, SEEK_SET) < 0)
-        return false;
-    while (offset < end)
+    for (off_t offset = 0, end = page_file_size(from); offset < end;)
         if (sendfile(to->descriptor, from->descriptor, &offset, (size_t)(end - offset)) <= 0)
             return false;
     return true;
@@ -64,17 +62,19 @@ bool page_file_replace(PageFile *to, const PageFile *from, GError **error)
         close(to->descriptor);
     unlink(to->path);
     to->descriptor = open(to->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return (to->descriptor >= 0 && copy_range(to, from, 0, page_file_size(from))) || fail("write", to, error);
+    return (to->descriptor >= 0 && copy_all(to, from)) || fail("write", to, error);
 }
 
 bool page_file_patch(const PageFile *to, const PageFile *from, GHashTable *pages, GError **error)
 {
     int64_t size = page_file_size(from);
+    g_autofree char *bytes = g_malloc(from->page_size);
     GHashTableIter each;
     g_hash_table_iter_init(&each, pages);
     for (void *page; g_hash_table_iter_next(&each, &page, NULL);) {
-        int64_t end = (int64_t)GPOINTER_TO_UINT(page) * from->page_size;
-        if (!copy_range(to, from, end - from->page_size, MIN(end, size)))
+        int64_t start = (int64_t)(GPOINTER_TO_UINT(page) - 1) * from->page_size;
+        ssize_t count = pread(from->descriptor, bytes, from->page_size, start);
+        if (count < 0 || pwrite(to->descriptor, bytes, (size_t)count, start) != count)
             return fail("write", to, error);
     }
     return page_file_size(to) == size || ftruncate(to->descriptor, size) == 0 || fail("write", to, error);

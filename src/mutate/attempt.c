@@ -11,8 +11,8 @@ typedef struct {
     Tap *tap;
     const AttemptSpec *spec;
     Attempt *attempt;
-    const char *sql;            /* the id of a SQL mutant */
-    const char *environment[3]; /* a C mutant's setting, and one for the tap */
+    const char *sql; /* the id of a SQL mutant */
+    const char *const *environment;
 } Run;
 
 void attempt_clear(Attempt *attempt)
@@ -166,26 +166,32 @@ static bool told_of_risk(const Run *run, const char *risk)
     return run->spec->probes && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+static const char *const *environment_of(const Run *run)
+{
+    Arena *arena = &run->attempt->arena;
+    const Mutant *mutant = run->spec->mutant;
+    GPtrArray *environment = arena_list(arena);
+    g_ptr_array_add(environment, (void *)(mutant && mutant->setting ? mutant->setting : MUTANT_VARIABLE "="));
+    if (run->spec->probes)
+        g_ptr_array_add(environment, arena_printf(arena, "DBASSAY_RISKS=%s", tap_folder(run->tap)));
+    else
+        tap_add_shortcuts(environment, db_copy_address(worker_copy(run->worker)), !mutant || mutant->sql,
+                          arena);
+    g_ptr_array_add(environment, NULL);
+    return (const char *const *)environment->pdata;
+}
+
 bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, Attempt *attempt,
                  GError **error)
 {
     attempt_clear(attempt);
     attempt->results = arena_list(&attempt->arena);
-    const Mutant *mutant = spec->mutant;
-    Run run = {analysis,
-               worker,
-               suite_tap(spec->probes ? analysis->probing : analysis->taps, worker, error),
-               spec,
-               attempt,
-               mutant && mutant->sql ? mutant->record.id : NULL,
-               {mutant && mutant->setting ? mutant->setting : MUTANT_VARIABLE "="}};
-    if (!run.tap)
+    Tap *tap = suite_tap(spec->probes ? analysis->probing : analysis->taps, worker, error);
+    if (!tap)
         return false;
-    if (mutant && !mutant->sql)
-        run.environment[1] =
-            arena_own(&attempt->arena, tap_unwatched_setting(db_copy_address(worker_copy(worker))), g_free);
-    if (spec->probes)
-        run.environment[1] = arena_printf(&attempt->arena, "DBASSAY_RISKS=%s", tap_folder(run.tap));
+    const Mutant *mutant = spec->mutant;
+    Run run = {analysis, worker, tap, spec, attempt, .sql = mutant && mutant->sql ? mutant->record.id : NULL};
+    run.environment = environment_of(&run);
     bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);
     attempt->was_static = told_of_risk(&run, "static");
     attempt->had_client = told_of_risk(&run, "client");

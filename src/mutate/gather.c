@@ -226,18 +226,20 @@ static bool passes_filter(const Settings *settings, const StoreMutant *record)
     return !settings->mutant_filter->len;
 }
 
-static int by_lot(const void *left, const void *right, void *seed)
+static int compare_lots(const uint64_t *seed, const char *left, const char *right)
 {
-    uint64_t a = random_stream(*(uint64_t *)seed, (*(Mutant *const *)left)->record.id);
-    uint64_t b = random_stream(*(uint64_t *)seed, (*(Mutant *const *)right)->record.id);
+    uint64_t a = random_stream(*seed, left), b = random_stream(*seed, right);
     return (a > b) - (a < b);
 }
 
-static int by_lot_of_group(const void *left, const void *right, void *seed)
+static int by_lot(const void *a, const void *b, void *seed)
 {
-    uint64_t a = random_stream(*(uint64_t *)seed, (*(Mutant *const *)left)->group);
-    uint64_t b = random_stream(*(uint64_t *)seed, (*(Mutant *const *)right)->group);
-    return (a > b) - (a < b);
+    return compare_lots(seed, (*(Mutant *const *)a)->record.id, (*(Mutant *const *)b)->record.id);
+}
+
+static int by_lot_of_group(const void *a, const void *b, void *seed)
+{
+    return compare_lots(seed, (*(Mutant *const *)a)->group, (*(Mutant *const *)b)->group);
 }
 
 static int by_index(const void *a, const void *b)

@@ -170,6 +170,11 @@ static bool run_patiently(Analysis *analysis, Worker *worker, AttemptSpec spec, 
     return !was_late || spec.mutant->setting || attempt_run(analysis, worker, &spec, attempt, error);
 }
 
+static bool is_power_of_four(unsigned number)
+{
+    return !(number & (number - 1)) && __builtin_ctz(number) % 2 == 0;
+}
+
 /* To repeat every kill would double the work. So a test's kills are repeated ever more rarely, until one does
  * not hold. */
 static bool wants_repeat(Analysis *analysis, const Attempt *attempt, int repeats)
@@ -180,7 +185,8 @@ static bool wants_repeat(Analysis *analysis, const Attempt *attempt, int repeats
         if (!test || test->flaw || !outcome_is_failure(result->outcome) ||
             result->outcome == OUTCOME_TIMED_OUT)
             continue;
-        if (test->is_doubted ? repeats < REPEATS_IN_DOUBT : !repeats && !(test->kills & (test->kills - 1)))
+        if (test->is_doubted ? repeats < REPEATS_IN_DOUBT
+                             : !repeats && is_power_of_four((unsigned)test->kills + 1))
             return true;
     }
     return false;

@@ -89,6 +89,9 @@ static ProcessJobs *start(Tap *tap, const ProcessSpec *command, size_t arguments
     for (const char *const *setting = command->environment; *setting; setting++)
         g_ptr_array_add(own, g_strdup(*setting));
     g_ptr_array_add(own, g_strdup_printf(SERVE_VARIABLE "=%d %zu", (int)getpid(), arguments));
+    /* The loader then looks each symbol up once, and not in every child. */
+    if (!g_getenv("LD_BIND_NOW"))
+        g_ptr_array_insert(own, 0, g_strdup("LD_BIND_NOW=" SERVE_VARIABLE));
     /* The case's own settings come last. If one hides a hook, the program just runs. */
     GPtrArray *environment = arena_list(&arena);
     if (!suite_add_hooks(environment, &arena, error) || !tap_preload(tap, "fork-server.so", own, error))

@@ -125,7 +125,7 @@ bool tap_begin(Tap *tap, const TapRun *run, GError **error)
 {
     tap_end(tap);
     g_autofree char *path = marks_path(tap);
-    if (ftruncate(tap->marks_file, 0) != 0)
+    if (lseek(tap->marks_file, 0, SEEK_END) != 0 && ftruncate(tap->marks_file, 0) != 0)
         return error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, g_strerror(errno));
     g_mutex_lock(&tap->lock);
     marks_reset(&tap->marks);
@@ -220,9 +220,12 @@ bool tap_can_place_later(Tap *tap, int process)
     return !marks_need_ancestors(&tap->marks, process);
 }
 
-char *tap_unwatched_setting(const DbUrl *copy)
+void tap_add_shortcuts(GPtrArray *environment, const DbUrl *copy, bool is_watched, Arena *arena)
 {
-    return g_strconcat(WIRE_UNWATCHED "=", copy->path, NULL);
+    if (copy->path)
+        g_ptr_array_add(environment, arena_printf(arena, WIRE_COPY "=%s", copy->path));
+    if (!is_watched)
+        g_ptr_array_add(environment, (void *)(WIRE_UNWATCHED "=1"));
 }
 
 bool tap_has_seen_sql(Tap *tap)

@@ -86,8 +86,9 @@ ProcessHook tap_guard(Tap *tap);
 /* Adds what makes programs load one of our libraries to `environment`, which frees with g_free. */
 bool tap_preload(Tap *tap, const char *name, GPtrArray *environment, GError **error);
 
-/* The setting that spares a run on `copy` the cost of reporting its SQL, where a tap can. Free it. */
-char *tap_unwatched_setting(const DbUrl *copy);
+/* Settings that spare a run with a mutant the tap's questions: those about `copy`, and unless it
+ * `is_watched`, those about its SQL. */
+void tap_add_shortcuts(GPtrArray *environment, const DbUrl *copy, bool is_watched, Arena *arena);
 
 bool tap_has_seen_sql(Tap *tap); /* in this run */
 

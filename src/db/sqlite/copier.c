@@ -108,6 +108,8 @@ static bool fill_mark(Copy *copy, GError **error)
     const Overlay *overlay = copy->restored;
     if (!overlay || overlay == copy->held)
         return true;
+    if (!copy->mark_folder)
+        return error_set(error, ERROR_FAILURE, "an earlier failure lost the file for the starting state");
     g_clear_pointer(&copy->marked, db_close);
     copy->held = NULL;
     page_set_add_all(copy->mark_dirty, overlay->pages);

@@ -87,13 +87,21 @@ bool watch_collect(Watch *watch, GError **error)
     return done;
 }
 
+static bool is_unused_journal(const Watch *watch, const char *path)
+{
+    struct stat status;
+    return g_str_has_prefix(path, watch->file.path) &&
+           g_str_equal(path + strlen(watch->file.path), "-journal") && lstat(path, &status) == 0 &&
+           status.st_mode == (S_IFREG | 0600) && !status.st_size;
+}
+
 /* Journals, and whatever else the application put beside the file. */
 static void remove_others(const Watch *watch, bool keep_file)
 {
     g_autoptr(GDir) folder = g_dir_open(temp_folder_path(watch->folder), 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(temp_folder_path(watch->folder), name, NULL);
-        if (!keep_file || !g_str_equal(path, watch->file.path))
+        if (!keep_file || (!g_str_equal(path, watch->file.path) && !is_unused_journal(watch, path)))
             remove_path(path);
     }
 }
