@@ -3,7 +3,7 @@
 #include "db/postgres/clone.h"
 #include "db/postgres/mirror.h"
 
-enum { FIRST_USER_OID = 16384, MAX_PAGES = 1000, ROWS_PER_PAGE = 291 };
+enum { FIRST_USER_OID = 16384, MAX_PAGES = 1000, ROWS_PER_PAGE = 291, FIRST_WITH_PAGE_RANGES = 140000 };
 
 typedef struct {
     DbSnapshot base;
@@ -230,10 +230,14 @@ static bool find_table_pages(Copy *copy, const Comparison *comparison, const DbT
     return now && (!*now || !g_str_equal(old, now) || find_pages(copy, now, comparison->names, pages, error));
 }
 
-static char *select_pages(const DbTable *table, const char *pages)
+static char *select_pages(const Db *db, const DbTable *table, const char *pages)
 {
     if (!pages)
         return g_strconcat("SELECT * FROM ", table->sql_rows, NULL);
+    /* The usual case, and far cheaper to plan in a new session. */
+    if (!strchr(pages, ',') && PQserverVersion(((const PgDb *)db)->link) >= FIRST_WITH_PAGE_RANGES)
+        return g_strdup_printf("SELECT * FROM %s WHERE ctid BETWEEN '(%s,0)' AND '(%s,%d)'", table->sql_rows,
+                               pages, pages, ROWS_PER_PAGE);
     return g_strdup_printf(
         "SELECT * FROM %s WHERE ctid = ANY (ARRAY(SELECT format('(%%s,%%s)', page, item)::tid"
         " FROM unnest('{%s}'::int8[]) page, generate_series(1, %d) item))",
@@ -256,7 +260,7 @@ static bool find_changes(DbCopy *base, DbChanges *changes, GError **error)
         g_autofree char *pages = NULL;
         if (!find_table_pages(copy, comparison, table, &pages, error))
             return false;
-        g_autofree char *rows = !pages || *pages ? select_pages(table, pages) : NULL;
+        g_autofree char *rows = !pages || *pages ? select_pages(comparison->after, table, pages) : NULL;
         if (rows &&
             !db_changes_between(changes, table, comparison->before, rows, comparison->after, rows, error))
             return false;
@@ -291,7 +295,7 @@ static char *table_before(DbCopy *base, const DbTable *table, GError **error)
         return NULL;
     if (!comparison->after || (pages && !*pages))
         return g_strdup(table->sql_rows);
-    g_autofree char *rows = select_pages(table, pages);
+    g_autofree char *rows = select_pages(comparison->after, table, pages);
     g_autofree char *name = g_strdup_printf("pg_temp.dbassay_before_%d", ++copy->temporaries);
     Db *db = connection(base, error);
     if (!db || !transfer(((PgDb *)comparison->before)->link, table, rows, ((PgDb *)db)->link, name, error))

@@ -20,18 +20,25 @@ static const char *const settings[] = {
     "jit = off",
 };
 
-void pg_append_settings(GString *out, bool local, const char *first_schema)
+/* Returns a call that sets the search path. The caller frees it. */
+static char *append_plain_settings(GString *out, bool local, const char *first_schema)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         g_string_append_printf(out, "SET %s%s;\n", local ? "LOCAL " : "", settings[i]);
     /* Triggers often rely on a search path that only the application sets, so every schema comes last. */
     g_autofree char *first = pg_literal(first_schema);
-    g_autofree char *body = g_strdup_printf(
-        "BEGIN PERFORM pg_catalog.set_config('search_path', pg_catalog.concat_ws(', ', quote_ident(%s),\n"
+    return g_strdup_printf(
+        "pg_catalog.set_config('search_path', pg_catalog.concat_ws(', ', quote_ident(%s),\n"
         "  nullif(current_setting('search_path'), ''),\n"
         "  (SELECT string_agg(quote_ident(nspname), ', ' ORDER BY nspname <> 'public', nspname)\n"
-        "   FROM pg_catalog.pg_namespace n WHERE " PG_IS_USER_SCHEMA ")), %s); END",
+        "   FROM pg_catalog.pg_namespace n WHERE " PG_IS_USER_SCHEMA ")), %s)",
         first, local ? "true" : "false");
+}
+
+void pg_append_settings(GString *out, bool local, const char *first_schema)
+{
+    g_autofree char *call = append_plain_settings(out, local, first_schema);
+    g_autofree char *body = g_strdup_printf("BEGIN PERFORM %s; END", call);
     g_autofree char *block = first_schema ? pg_literal(body) : g_strdup_printf("$dbassay$%s$dbassay$", body);
     g_string_append_printf(out, "DO %s;\n", block);
 }
@@ -44,7 +51,9 @@ bool pg_reset_session(PgDb *db, GError **error)
 bool pg_configure_session(PgDb *db, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(db->read_only ? "SET default_transaction_read_only = on;" : "");
-    pg_append_settings(sql, false, db->first_schema);
+    /* Loading PL/pgSQL would be much of a short session's work. */
+    g_autofree char *call = append_plain_settings(sql, false, db->first_schema);
+    g_string_append_printf(sql, "SELECT %s", call);
     return pg_run(db->link, sql->str, error);
 }
 
