@@ -1,4 +1,4 @@
-// What runtime/runners/jest.cjs takes from Node, for lint-scripts.
+// What the hooks in runtime/runners take from Node, for lint-scripts.
 declare module "fs";
 declare module "module";
 declare module "path";

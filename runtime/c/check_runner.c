@@ -1,6 +1,7 @@
 /* Marks and chooses the tests of Check, the unit testing framework. dbassay-cc has the linker lead five of
  * its functions here. Three are called only by Check itself, so it must be linked statically, as it is on
  * Debian. */
+#include "runtime/c/hang.h"
 #include "runtime/dbassay.h"
 
 #include <dlfcn.h>
@@ -166,6 +167,7 @@ void start_test(void *runner, void *test_case, const CheckTest *const *test)
         dbassay_mark("at", text);
         clock_gettime(CLOCK_MONOTONIC, &start);
     }
+    dbassay_forks_a_test = true;
     real_start_test(runner, test_case, test);
 }
 
@@ -183,5 +185,6 @@ void end_test(void *runner, void *result)
             dbassay_mark("say", tr_msg(result));
         dbassay_mark("end", text);
     }
+    dbassay_forks_a_test = false;
     real_end_test(runner, result);
 }

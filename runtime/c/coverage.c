@@ -1,6 +1,7 @@
 /* Keeps the flags that probes set in a file, apart for each process and each test. A failure here loses
  * coverage, and never disturbs the program. */
 #include "runtime/c/coverage_format.h"
+#include "runtime/c/hang.h"
 #include "runtime/fork/server.h"
 
 #include <errno.h>
@@ -176,9 +177,11 @@ static void start(void)
     /* A library starts before the fork, and would have one mutant in all children. */
     unsetenv(SERVE_VARIABLE);
     tell_of_risk();
-    dbassay_mutant = strtoull(variable(MUTANT_VARIABLE), NULL, 16);
+    char *limits;
+    dbassay_mutant = strtoull(variable(MUTANT_VARIABLE), &limits, 16);
     snprintf(folder, sizeof folder, "%s", variable(COVERAGE_FOLDER_VARIABLE));
     snprintf(marks_path, sizeof marks_path, "%s", variable("DBASSAY_MARKS"));
+    dbassay_limit_hangs(limits, marks_path);
     if (!*folder)
         return;
     dbassay_flow = (char)(*variable(COVERAGE_FLOW_VARIABLE) != '\0');

@@ -14,7 +14,12 @@
 
 #define COVERAGE_FOLDER_VARIABLE "DBASSAY_C_COVERAGE"
 #define COVERAGE_FLOW_VARIABLE "DBASSAY_C_PATHS" /* if set, paths and def-use pairs are recorded too */
-#define MUTANT_VARIABLE "DBASSAY_C_MUTANT"       /* a SWITCH. Its upper 32 bits tell the function */
+
+/* A SWITCH, whose upper 32 bits tell the function. The milliseconds of processor time for a process, and for
+ * one test, may follow. A process that passes them leaves a file, named as that of the marks with
+ * LATE_SUFFIX. */
+#define MUTANT_VARIABLE "DBASSAY_C_MUTANT"
+#define LATE_SUFFIX "-late"
 
 typedef struct {
     uint64_t unit;

@@ -5,7 +5,9 @@
  * serve, and one that does not simply runs as the first case. One that does writes a byte to
  * SERVE_DESCRIPTOR: how many arguments, from the end, it can replace. Each packet that it reads there is an
  * order, of strings that end in a zero byte: settings for the environment, an empty string, and the new
- * arguments. It forks, and answers with the child's exit status. */
+ * arguments. It forks, and answers with the child's exit status.
+ *
+ * If LD_BIND_NOW is SERVE_VARIABLE's name, dbassay has set it, for the server alone. */
 #pragma once
 
 #define SERVE_VARIABLE "DBASSAY_SERVE"

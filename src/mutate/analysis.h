@@ -11,9 +11,9 @@
 typedef struct {
     const char *name;
     guint index;
-    const Case *own; /* or NULL */
-    double cost;
-    const char *flaw; /* why it kills nothing, or NULL */
+    const Case *own;         /* or NULL */
+    double cost, least_cost; /* seconds, in its slowest and its fastest run */
+    const char *flaw;        /* why it kills nothing, or NULL */
     int tries, kills;
     bool is_doubted; /* it failed under a mutant, and then passed under the same one */
 } Test;

@@ -3,7 +3,10 @@
 #include "db/call.h"
 #include "mutate/analysis.h"
 
+#include <unistd.h>
+
 enum { TIME_FACTOR = 5, SPARE_SECONDS = 1, SUITE_SPARE_SECONDS = 3 };
+enum { PROCESSOR_FACTOR = 10, PROCESSOR_SPARE_MILLISECONDS = 200 }; /* a mutated function is not optimised */
 
 typedef struct {
     Analysis *analysis;
@@ -12,7 +15,6 @@ typedef struct {
     const AttemptSpec *spec;
     Attempt *attempt;
     const char *sql; /* the id of a SQL mutant */
-    const char *const *environment;
 } Run;
 
 void attempt_clear(Attempt *attempt)
@@ -29,6 +31,49 @@ static void add_result(Attempt *attempt, const char *name, Outcome outcome, doub
                         .cost = cost,
                         .message = arena_strdup(arena, message)};
     g_ptr_array_add(attempt->results, arena_copy(arena, &result, sizeof result));
+}
+
+static double processor_milliseconds(double usual_seconds)
+{
+    return PROCESSOR_FACTOR * usual_seconds * 1000 + PROCESSOR_SPARE_MILLISECONDS;
+}
+
+/* `usual` is the seconds that it all takes, and `longest` those of one test. */
+static const char *const *environment_of(const Run *run, double usual, double longest)
+{
+    Arena *arena = &run->attempt->arena;
+    const Mutant *mutant = run->spec->mutant;
+    GPtrArray *environment = arena_list(arena);
+    g_ptr_array_add(environment,
+                    mutant && mutant->setting
+                        ? arena_printf(arena, "%s %.0f %.0f", mutant->setting, processor_milliseconds(usual),
+                                       processor_milliseconds(longest))
+                        : (void *)(MUTANT_VARIABLE "="));
+    if (run->spec->probes)
+        g_ptr_array_add(environment, arena_printf(arena, "DBASSAY_RISKS=%s", tap_folder(run->tap)));
+    else
+        tap_add_shortcuts(environment, db_copy_address(worker_copy(run->worker)), !mutant || mutant->sql,
+                          arena);
+    g_ptr_array_add(environment, NULL);
+    return (const char *const *)environment->pdata;
+}
+
+/* Takes away a file that a program of dbassay-cc's may have left. */
+static bool was_told(const Run *run, const char *name)
+{
+    g_autofree char *path = g_build_filename(tap_folder(run->tap), name, NULL);
+    return unlink(path) == 0;
+}
+
+/* If a process ended itself for its time, that is why the first failure came; or else the end of the run. */
+static void note_hang(const Run *run, guint first)
+{
+    const GPtrArray *results = run->attempt->results;
+    if (!run->spec->mutant || !run->spec->mutant->setting || !was_told(run, "marks" LATE_SUFFIX))
+        return;
+    while (first + 1 < results->len && !outcome_is_failure(((StoreTest *)results->pdata[first])->outcome))
+        first++;
+    ((StoreTest *)results->pdata[first])->outcome = OUTCOME_TIMED_OUT;
 }
 
 static bool take_seen(Run *run, const TapResult *seen, GError **error)
@@ -90,7 +135,7 @@ static bool run_case(Run *run, const Test *test, bool *stops, GError **error)
     const AttemptSpec *spec = run->spec;
     Attempt *attempt = run->attempt;
     bool forks = run->analysis->forks;
-    CaseHooks hooks = {run->environment,
+    CaseHooks hooks = {environment_of(run, test->least_cost, test->least_cost),
                        .time_limit = spec->patience * (TIME_FACTOR * test->cost + SPARE_SECONDS),
                        .repeats = forks && !(spec->mutant && spec->mutant->alteration),
                        .launch = forks ? launch_forked : NULL, .launcher = run};
@@ -109,7 +154,10 @@ static bool run_case(Run *run, const Test *test, bool *stops, GError **error)
     bool is_moot = spec->mutant && spec->mutant->alteration && result.outcome == OUTCOME_BROKEN;
     add_result(attempt, test->name, is_moot ? OUTCOME_SKIPPED : result.outcome, result.seconds,
                result.message);
-    *stops = attempt->invalid || (spec->stops_at_failure && !is_moot && outcome_is_failure(result.outcome));
+    guint last = attempt->results->len - 1;
+    note_hang(run, last);
+    *stops = attempt->invalid || (spec->stops_at_failure &&
+                                  outcome_is_failure(((StoreTest *)attempt->results->pdata[last])->outcome));
     return true;
 }
 
@@ -128,15 +176,17 @@ static bool run_suite(Run *run, GError **error)
     const AttemptSpec *spec = run->spec;
     Attempt *attempt = run->attempt;
     GPtrArray *names = arena_list(&attempt->arena);
-    double usual = analysis->fixture.cost;
+    double usual = analysis->fixture.cost, least = analysis->fixture.least_cost, longest = 0;
     FOR_EACH(const Test, test, spec->tests ? spec->tests : analysis->tests) {
         g_ptr_array_add(names, (void *)test->name);
         usual += test->cost;
+        least += test->least_cost;
+        longest = MAX(longest, test->least_cost);
     }
     const Settings *tested = analysis->spec.tested;
     SuiteSpec suite = {tested->command,
                        tested->each,
-                       .environment = run->environment,
+                       .environment = environment_of(run, least, longest),
                        .tests = spec->tests || tested->order || tested->tests ? names : NULL,
                        .mutant = run->sql,
                        .stops_at_failure = spec->stops_at_failure,
@@ -157,28 +207,8 @@ static bool run_suite(Run *run, GError **error)
             !spec->probes && !analysis_test(analysis, test->name) && outcome_is_failure(test->outcome);
         add_result(attempt, is_stray ? TAP_FIXTURE : test->name, test->outcome, test->cost, test->message);
     }
+    note_hang(run, 0);
     return take_seen(run, result.seen, error);
-}
-
-static bool told_of_risk(const Run *run, const char *risk)
-{
-    g_autofree char *path = g_build_filename(tap_folder(run->tap), risk, NULL);
-    return run->spec->probes && g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-static const char *const *environment_of(const Run *run)
-{
-    Arena *arena = &run->attempt->arena;
-    const Mutant *mutant = run->spec->mutant;
-    GPtrArray *environment = arena_list(arena);
-    g_ptr_array_add(environment, (void *)(mutant && mutant->setting ? mutant->setting : MUTANT_VARIABLE "="));
-    if (run->spec->probes)
-        g_ptr_array_add(environment, arena_printf(arena, "DBASSAY_RISKS=%s", tap_folder(run->tap)));
-    else
-        tap_add_shortcuts(environment, db_copy_address(worker_copy(run->worker)), !mutant || mutant->sql,
-                          arena);
-    g_ptr_array_add(environment, NULL);
-    return (const char *const *)environment->pdata;
 }
 
 bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, Attempt *attempt,
@@ -191,9 +221,8 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
         return false;
     const Mutant *mutant = spec->mutant;
     Run run = {analysis, worker, tap, spec, attempt, .sql = mutant && mutant->sql ? mutant->record.id : NULL};
-    run.environment = environment_of(&run);
     bool ran = (analysis->spec.cases ? run_cases : run_suite)(&run, error);
-    attempt->was_static = told_of_risk(&run, "static");
-    attempt->had_client = told_of_risk(&run, "client");
+    attempt->was_static = spec->probes && was_told(&run, "static");
+    attempt->had_client = spec->probes && was_told(&run, "client");
     return ran;
 }

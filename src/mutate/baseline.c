@@ -15,6 +15,12 @@ static Test *add_test(Analysis *analysis, const char *name, const Case *own)
     return test;
 }
 
+static void note_cost(Test *test, double seconds)
+{
+    test->least_cost = test->cost > 0 ? MIN(test->least_cost, seconds) : seconds;
+    test->cost = MAX(test->cost, seconds);
+}
+
 static void list_tests(Analysis *analysis, const GPtrArray *recorded)
 {
     analysis->fixture = (Test){TAP_FIXTURE, .index = G_MAXUINT};
@@ -27,7 +33,7 @@ static void list_tests(Analysis *analysis, const GPtrArray *recorded)
         if (!test && !analysis->spec.cases && old->outcome != OUTCOME_SKIPPED)
             test = add_test(analysis, old->name, NULL);
         if (test)
-            test->cost = old->cost;
+            note_cost(test, old->cost);
         if (test && outcome_is_failure(old->outcome) && !old->is_fixture)
             test->flaw = fails;
     }
@@ -90,7 +96,7 @@ static bool run_first(Analysis *analysis, Worker *worker, GError **error)
     }
     FOR_EACH(const StoreTest, result, attempt.results)
         if (!analysis_test(analysis, result->name) && result->outcome != OUTCOME_SKIPPED)
-            add_test(analysis, result->name, NULL)->cost = result->cost;
+            note_cost(add_test(analysis, result->name, NULL), result->cost);
     bool has_c = (analysis->spec.settings->kinds & MUTATE_C) &&
                  store_c_mutants(analysis->spec.store, &attempt.arena)->len;
     if (has_c && attempt.was_static)
@@ -125,11 +131,10 @@ static bool rehearse(Worker *worker, G_GNUC_UNUSED size_t index, void *data, GEr
     if (!attempt_run(analysis, worker, &(AttemptSpec){0}, &attempt, error))
         return false;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analysis->lock);
-    /* Time limits follow the slowest run. */
     FOR_EACH(const StoreTest, result, attempt.results) {
         Test *test = analysis_test(analysis, result->name);
         if (test)
-            test->cost = MAX(test->cost, result->cost);
+            note_cost(test, result->cost);
     }
     if (rehearsal->suspects)
         g_ptr_array_extend(rehearsal->suspects, failures_of(analysis, &attempt), NULL, NULL);

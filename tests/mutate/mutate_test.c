@@ -217,7 +217,7 @@ static void c_mutants_are_switched_on_at_run_time(void **state)
     assert_true(g_regex_match_simple("relational.*<.*: killed", found, 0, 0));
     assert_true(g_regex_match_simple("relational.*>.*: survived", found, 0, 0));
     assert_true(g_regex_match_simple("arithmetic.*\\*.*: not covered", found, 0, 0));
-    assert_contains(found, "timed out");
+    assert_contains(found, "arithmetic +: timed out");
 
     /* A suite need not run any SQL. */
     cli_write(cli, "check.sh", "./up a; test $? = 2");
