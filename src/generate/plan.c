@@ -30,7 +30,8 @@ const char *plan_explain(const Batch *batch, const Selector *selector)
         batch->count > 0 ? " further" : "", obstacle);
 }
 
-bool plan_pick(Batch *batch, void *unused, const char **refusal, GError **error)
+/* A picker that asks no engine. */
+static bool pick_by_selector(Batch *batch, void *unused, const char **refusal, GError **error)
 {
     (void)unused;
     if (!selector_is_needed(batch)) {
@@ -189,7 +190,7 @@ static bool replan(Fill **fills, guint count, bool without_forward, GError **err
 {
     for (guint i = 0; i < count; i++) {
         fill_discard_plan(fills[i]);
-        if (!add_batches(fills[i], &(Planning){plan_pick, NULL, without_forward}, error))
+        if (!add_batches(fills[i], &(Planning){pick_by_selector, NULL, without_forward}, error))
             return false;
     }
     return true;
@@ -232,7 +233,7 @@ bool plan_from(Run *run, guint position, GError **error)
     for (guint size; position < run->order->len; position += size) {
         Fill **fills = (Fill **)&run->order->pdata[position];
         size = plan_group_size(run, position);
-        if (size > 1 ? !plan_cycle(fills, size, error) : !plan_table(*fills, plan_pick, NULL, error))
+        if (size > 1 ? !plan_cycle(fills, size, error) : !plan_table(*fills, pick_by_selector, NULL, error))
             return false;
     }
     FOR_EACH(Fill, fill, run->order)

@@ -7,9 +7,6 @@
 /* Picks up to `batch->goal` rows. It may leave the cause of a shortfall in *refusal, which the run owns. */
 typedef bool (*BatchPicker)(Batch *batch, void *data, const char **refusal, GError **error);
 
-/* A picker that asks no engine. */
-bool plan_pick(Batch *batch, void *unused, const char **refusal, GError **error);
-
 /* What a selector that ran dry has to say to the user. */
 const char *plan_explain(const Batch *batch, const Selector *selector);
 

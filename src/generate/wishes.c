@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "db/assumed.h"
 
-bool wishes_parse_value(const Fill *fill, int column, const char *text, SqlValue *value, GError **error)
+static bool parse_value(const Fill *fill, int column, const char *text, SqlValue *value, GError **error)
 {
     const DbColumn *target = &fill->table->columns[column];
     return sql_value_parse(&target->type, text, strlen(text), &fill->run->arena, value) ||
@@ -17,7 +17,7 @@ static bool apply_bound(Fill *fill, int column, const char *text,
     SqlValue bound;
     if (!text)
         return true;
-    if (!wishes_parse_value(fill, column, text, &bound, error))
+    if (!parse_value(fill, column, text, &bound, error))
         return false;
     if (!sql_domain_is_counted(&fill->domains[column]) && fill->domains[column].kind != SQL_NUMBER)
         return error_set(error, ERROR_INPUT,
@@ -68,7 +68,7 @@ static bool apply_fixed_row(Fill *fill, const FixedRow *fixed, GError **error)
         return false;
     for (guint i = 0; i < fixed->values->len; i++) {
         const char *text = fixed->values->pdata[i];
-        if (text && !wishes_parse_value(fill, row->columns.at[i], text, &row->values[i], error))
+        if (text && !parse_value(fill, row->columns.at[i], text, &row->values[i], error))
             return false;
     }
     g_ptr_array_add(fill->pinned, row);
@@ -174,7 +174,7 @@ static bool apply_groups(Fill *fill, int column, GError **error)
     FOR_EACH(const DataGroup, group, groups->groups) {
         FOR_EACH(const char, text, group->values) {
             SqlValue value;
-            if (!wishes_parse_value(fill, column, text, &value, error))
+            if (!parse_value(fill, column, text, &value, error))
                 return false;
             g_array_append_val(values, value);
         }

@@ -12,6 +12,7 @@ static const char strict_names[] =
     "date_part "
     "date_sub date_trunc datediff datetime extract floor instr json_array_length json_extract json_length "
     "json_type json_typeof json_unquote jsonb_array_length jsonb_typeof julianday lcase left length locate "
+    "convert_to encode sha sha1 sha2 sha256 sha384 sha512 "
     "lower ltrim md5 mod month octet_length position power replace right round rtrim sign sqrt starts_with "
     "strftime strpos substr substring time timestampdiff timezone trim trunc ucase unixepoch upper year "
     "-> ->> #> #>> ? ?& ?| @> <@ && div xor - + ~ ";

@@ -133,7 +133,8 @@ bool assembler_add(Assembler *assembler, const Job *part, Quoting quoting, GErro
     return drawer;
 }
 
-void assembler_repeat(Assembler *assembler, int64_t least, int64_t most, char separator)
+/* The part that was added last occurs from `least` to `most` times, with `separator` in between. */
+static void repeat(Assembler *assembler, int64_t least, int64_t most, char separator)
 {
     Part *part = &g_array_index(assembler->parts, Part, assembler->parts->len - 1);
     part->least = (uint64_t)MIN(least, MOST_ELEMENTS);
@@ -144,7 +145,7 @@ void assembler_repeat(Assembler *assembler, int64_t least, int64_t most, char se
 void assembler_repeat_within(Assembler *assembler, const SqlDomain *domain, int64_t used, char separator)
 {
     int64_t least = MAX(domain->min_length - used, 1);
-    assembler_repeat(assembler, least, MIN(least + 2, domain->max_length - used), separator);
+    repeat(assembler, least, MIN(least + 2, domain->max_length - used), separator);
 }
 
 Drawer *assembler_finish(Assembler *assembler, const char *closing)
@@ -224,6 +225,6 @@ Drawer *vector_drawer(const Job *job, GError **error)
         return NULL;
     if (sparse)
         return assembler_finish(&assembler, arena_printf(job->arena, "}/%" G_GINT64_FORMAT, dimensions));
-    assembler_repeat(&assembler, dimensions, dimensions, ',');
+    repeat(&assembler, dimensions, dimensions, ',');
     return assembler_finish(&assembler, "]");
 }

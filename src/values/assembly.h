@@ -22,10 +22,7 @@ bool assembler_add(Assembler *assembler, const Job *part, Quoting quoting, GErro
 void assembler_add_drawer(Assembler *assembler, const Drawer *drawer, const SqlDomain *domain,
                           Quoting quoting);
 
-/* The part that was added last occurs from `least` to `most` times, with `separator` in between. */
-void assembler_repeat(Assembler *assembler, int64_t least, int64_t most, char separator);
-
-/* Repeats it a few times, within the lengths that the domain has left after `used` elements. */
+/* Repeats the last part a few times, within the lengths that the domain has left after `used` elements. */
 void assembler_repeat_within(Assembler *assembler, const SqlDomain *domain, int64_t used, char separator);
 
 Drawer *assembler_finish(Assembler *assembler, const char *closing);

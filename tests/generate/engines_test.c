@@ -49,6 +49,12 @@ static const Scenario sqlite_scenarios[] = {
 };
 
 static const Scenario postgres_scenarios[] = {
+    {"hashes of other columns",
+     "CREATE TABLE t (body text NOT NULL, data bytea NOT NULL, etag char(32) NOT NULL UNIQUE CHECK (etag = "
+     "md5(body)),"
+     " digest bytea NOT NULL CHECK (digest = sha256(data)),"
+     " hex text CHECK (hex = encode(sha256(convert_to(body, 'UTF8')), 'hex')))",
+     NULL, NULL, "SELECT count(*), (count(hex) > 50)::int FROM t", "100|1"},
     {"the lengths and open ends of ranges",
      "CREATE TABLE t (a daterange NOT NULL CHECK (upper(a) - lower(a) >= 30), b tstzrange NOT NULL"
      " CHECK (upper(b) - lower(b) = '30 minutes'), c tsrange NOT NULL CHECK (upper_inf(c)));",
@@ -90,6 +96,9 @@ static const Scenario postgres_scenarios[] = {
 };
 
 static const Scenario mysql_scenarios[] = {
+    {"a hash of another column",
+     "CREATE TABLE t (body TEXT NOT NULL, hash CHAR(64) NOT NULL, CHECK (hash = sha2(body, 256)))", NULL,
+     NULL, "SELECT count(*) FROM t", "100"},
     {"numbers past 63 bits",
      "CREATE TABLE p (id BIGINT UNSIGNED PRIMARY KEY); INSERT INTO p VALUES (18446744073709551615);"
      "CREATE TABLE c (p BIGINT UNSIGNED NOT NULL, FOREIGN KEY (p) REFERENCES p (id),"

@@ -7,6 +7,9 @@
 #include "generate/site.h"
 #include "generate/survey.h"
 
+/* Each open savepoint slows the engine's rollbacks to the others. */
+enum { MOST_NESTING = 32 };
+
 static bool check_settings(const Settings *settings, const Site *site, GError **error)
 {
     const char *option = settings->append                ? "--append"
@@ -86,6 +89,8 @@ static GPtrArray **find_heirs(Run *run)
             if (parent && depths[parent->table->index] > depths[deepest])
                 deepest = parent->table->index;
         }
+        if (depths[deepest] == MOST_NESTING)
+            deepest = (int)count;
         depths[fill->table->index] = depths[deepest] + 1;
         g_ptr_array_add(heirs[deepest], fill);
     }

@@ -98,6 +98,10 @@ static const Node *bind_collate(const Binder *binder, const char *name, const No
 
 static const Node *bind_cast(const Binder *binder, SqlExpr *expr, const Node *arg)
 {
+    /* PostgreSQL writes an encoding as 'UTF8'::name. */
+    if (binder->dialect == SQL_POSTGRES && expr->args[0]->kind == SQL_EXPR_LITERAL &&
+        g_str_equal(expr->name, "name"))
+        return arg;
     expr->type = eval_type_named(binder, expr->name);
     if (binder->dialect != SQL_SQLITE)
         return expr->type ? eval_cast(binder, arg, expr->type) : eval_unsupported(binder);

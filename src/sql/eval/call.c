@@ -2,9 +2,9 @@
 #include "sql/eval/function.h"
 
 static const Function *const tables[] = {
-    eval_arithmetic_functions, eval_number_functions,      eval_text_functions,
-    eval_time_functions,       eval_sqlite_time_functions, eval_array_functions,
-    eval_range_functions,      eval_json_functions,        eval_logic_functions};
+    eval_arithmetic_functions,  eval_number_functions, eval_text_functions,  eval_time_functions,
+    eval_sqlite_time_functions, eval_array_functions,  eval_range_functions, eval_json_functions,
+    eval_logic_functions,       eval_digest_functions};
 
 static SqlEvalStatus evaluate_call(const Node *node, const SqlEvalContext *context, SqlValue *result)
 {

@@ -45,7 +45,7 @@ typedef struct {
 /* Each ends with a row of zeros. */
 extern const Function eval_arithmetic_functions[], eval_number_functions[], eval_text_functions[],
     eval_time_functions[], eval_sqlite_time_functions[], eval_array_functions[], eval_range_functions[],
-    eval_json_functions[], eval_logic_functions[];
+    eval_json_functions[], eval_logic_functions[], eval_digest_functions[];
 
 /* The number of a unit of time, or -1. */
 int eval_time_unit(const SqlValue *name);
