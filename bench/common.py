@@ -105,10 +105,12 @@ def psql(url: str, sql: str) -> Cost:
 def mariadb(*options: str) -> Iterator[pathlib.Path]:
     """A private server with default settings. It gives the socket, where root needs no password."""
     with folder() as home:
-        socket, data = home / "socket", f"--datadir={home}/data"
+        # A server that starts deletes the temporary tables of any other in its tmpdir.
+        socket, data = home / "socket", [f"--datadir={home}/data", f"--tmpdir={home}"]
         with server(home, "mysql",
-                    ["mariadb-install-db", "--no-defaults", data, "--auth-root-authentication-method=normal"],
-                    ["/usr/sbin/mariadbd", "--no-defaults", data, "--skip-networking", f"--socket={socket}",
+                    ["mariadb-install-db", "--no-defaults", *data,
+                     "--auth-root-authentication-method=normal"],
+                    ["/usr/sbin/mariadbd", "--no-defaults", *data, "--skip-networking", f"--socket={socket}",
                      *options],
                     ["mariadb-admin", "--no-defaults", "-uroot", "-S", socket, "status"]):
             yield socket

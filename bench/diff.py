@@ -1,4 +1,4 @@
-"""`diff` of two SQLite files of a million rows, beside sqldiff; and how `diff` and `check` grow with a schema."""
+"""`diff` of two SQLite files of a million rows, beside sqldiff; and `diff` and `check` on larger schemas."""
 import contextlib
 import pathlib
 import shutil

@@ -79,6 +79,7 @@ static void describe_database(GString *out, const char *place)
         return;
     g_autoptr(DbSchema) schema = db ? db_read_schema(db, &error) : NULL;
     assert_no_error(error);
+    g_assert(schema);
     if (url->path)
         append_count(out, db, "SELECT count(*) FROM pragma_quick_check WHERE quick_check <> 'ok'");
     FOR_EACH(const DbTable, table, schema->tables) {

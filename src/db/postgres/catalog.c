@@ -69,12 +69,14 @@ static void take_table(PgCatalog *catalog)
 }
 
 /* A column's sequence is that of its identity, or the one whose next value is its default, whoever owns it.
- * Old dumps name it by text, which leaves no dependency. */
+ * Old dumps name it by text, which leaves no dependency. Given a table, pg_get_expr takes time by the square
+ * of its width. */
 static const char columns_query[] =
     ", columns AS MATERIALIZED ("
     "  SELECT r.root, nspname, relname, a.attnum, attname, atttypid, atttypmod, attcollation, attnotnull, "
     "attidentity,"
-    "   attgenerated, d.oid AS default_oid, pg_get_expr(adbin, adrelid) AS expression"
+    "   attgenerated, d.oid AS default_oid, "
+    "   pg_get_expr(adbin, CASE attgenerated WHEN '' THEN 0::oid ELSE adrelid END) AS expression"
     "  FROM rels r JOIN pg_attribute a ON attrelid = r.oid AND attnum > 0 AND NOT attisdropped"
     "  LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum WHERE NOT relispartition)"
     " SELECT k.*, format_type(atttypid, atttypmod) AS declared, s.relname AS sequence, sn.nspname AS "
@@ -221,7 +223,7 @@ static bool run_step(PgCatalog *catalog, PGconn *link, const PgCatalogStep *step
     return result != NULL;
 }
 
-static bool run_steps(PgCatalog *catalog, PGconn *link, GError **error)
+static bool run_steps(PgCatalog *catalog, PGconn *link, bool with_checks, GError **error)
 {
     const PgCatalogStep steps[] = {{tables_query, take_table},
                                    {columns_query, take_column},
@@ -234,12 +236,13 @@ static bool run_steps(PgCatalog *catalog, PGconn *link, GError **error)
     catalog->types = pg_types_read(link, catalog->arena, error);
     bool done = catalog->types != NULL;
     for (size_t i = 0; done && i < G_N_ELEMENTS(steps); i++)
-        done = run_step(catalog, link, &steps[i], error);
+        if (with_checks || steps[i].take != pg_checks_step.take)
+            done = run_step(catalog, link, &steps[i], error);
     pg_types_free(catalog->types);
     return done;
 }
 
-DbSchema *pg_read_schema(Db *db, GError **error)
+static DbSchema *read_schema(Db *db, bool with_checks, GError **error)
 {
     PGconn *link = ((PgDb *)db)->link;
     g_autoptr(DbSchema) schema = db_schema_new(SQL_POSTGRES);
@@ -251,7 +254,7 @@ DbSchema *pg_read_schema(Db *db, GError **error)
     bool nested = PQtransactionStatus(link) != PQTRANS_IDLE;
     bool done = pg_runf(link, error, "%s; SET LOCAL enable_nestloop = off",
                         nested ? "SAVEPOINT dbassay_catalog" : "BEGIN ISOLATION LEVEL REPEATABLE READ") &&
-                run_steps(&catalog, link, error);
+                run_steps(&catalog, link, with_checks, error);
     pg_run(link, nested ? "ROLLBACK TO dbassay_catalog; RELEASE dbassay_catalog" : "ROLLBACK", NULL);
     arena_clear(&catalog.work);
     if (!done) {
@@ -260,4 +263,15 @@ DbSchema *pg_read_schema(Db *db, GError **error)
     }
     db_schema_finish(schema);
     return g_steal_pointer(&schema);
+}
+
+DbSchema *pg_read_schema(Db *db, GError **error)
+{
+    return read_schema(db, true, error);
+}
+
+/* No comparison needs the CHECKs, and those of a wide table take the server seconds to spell out. */
+DbSchema *pg_read_compared_schema(Db *db, GError **error)
+{
+    return read_schema(db, false, error);
 }

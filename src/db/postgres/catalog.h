@@ -36,5 +36,7 @@ int64_t pg_catalog_integer(const PgCatalog *catalog, const char *column);
 
 DbTable *pg_catalog_table(const PgCatalog *catalog, const char *oid_column); /* or NULL */
 
+DbSchema *pg_read_compared_schema(Db *db, GError **error);
+
 /* The first reason stays. */
 void pg_catalog_refuse(PgCatalog *catalog, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,5 +1,6 @@
 /* Opening, closing and committing. */
 #include "db/copier.h"
+#include "db/postgres/catalog.h"
 #include "db/postgres/postgres.h"
 #include "db/postgres/scratch.h"
 #include "sql/format.h"
@@ -192,6 +193,7 @@ const DbEngine db_postgres_engine = {
     .alter = pg_alter,
     .close = close_db,
     .read_schema = pg_read_schema,
+    .read_compared_schema = pg_read_compared_schema,
     .execute = pg_execute,
     .open_cursor = pg_open_cursor,
     .interrupt = interrupt,
