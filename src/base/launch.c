@@ -5,23 +5,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static _Noreturn void fail(int report)
+{
+    G_GNUC_UNUSED ssize_t written = write(report, &errno, sizeof errno);
+    _exit(LAUNCH_FAILED);
+}
+
 /* `report` gets the errno if this fails, and else closes. */
 static _Noreturn void become(const Launch *spec, int report)
 {
     spec->prepare.run(spec->prepare.data);
     /* They go out of the way first, since one may have the number that another is to get. */
-    int streams[LAUNCH_STREAMS];
-    for (int i = 0; i < LAUNCH_STREAMS; i++)
-        streams[i] = fcntl(spec->streams[i], F_DUPFD, LAUNCH_STREAMS + 1);
-    dup3(fcntl(report, F_DUPFD, LAUNCH_STREAMS + 1), LAUNCH_STREAMS, O_CLOEXEC);
-    for (int i = 0; i < LAUNCH_STREAMS; i++)
-        if (streams[i] < 0 || dup2(streams[i], i) < 0)
+    int files[LAUNCH_STREAMS + 1];
+    for (int i = 0; i <= LAUNCH_STREAMS; i++) {
+        int file = i < LAUNCH_STREAMS ? spec->streams[i] : report;
+        files[i] = fcntl(file, F_DUPFD, LAUNCH_STREAMS + 1);
+        if (file >= 0 && files[i] < 0)
+            fail(report);
+    }
+    for (int i = 0; i <= LAUNCH_STREAMS; i++)
+        if (dup3(files[i], i, i < LAUNCH_STREAMS ? 0 : O_CLOEXEC) < 0)
             close(i);
     closefrom(LAUNCH_STREAMS + 1);
     if (!spec->folder || chdir(spec->folder) == 0)
         execvpe(spec->argv[0], (char **)spec->argv, spec->environment);
-    G_GNUC_UNUSED ssize_t written = write(LAUNCH_STREAMS, &errno, sizeof errno);
-    _exit(LAUNCH_FAILED);
+    fail(LAUNCH_STREAMS);
 }
 
 pid_t launch(const Launch *spec)

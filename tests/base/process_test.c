@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,23 @@ static void names_a_missing_program(G_GNUC_UNUSED void **state)
         process_run(&(ProcessSpec){.argv = (const char *[]){"dbassay-no-such", NULL}}, &result, &error));
     assert_true(error_is(error, ERROR_FAILURE));
     assert_contains(error->message, "cannot start dbassay-no-such");
+}
+
+static void a_child_never_starts_without_its_streams(G_GNUC_UNUSED void **state)
+{
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    bool has_started = false;
+    for (rlim_t most = 0; !has_started && most < usual.rlim_cur; most++) {
+        g_auto(ProcessResult) result = {0};
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, usual.rlim_max});
+        has_started = process_run(
+            &(ProcessSpec){.argv = (const char *[]){"sh", "-c", "echo a; echo b >&2", NULL}}, &result, NULL);
+        setrlimit(RLIMIT_NOFILE, &usual);
+        if (has_started)
+            assert_true(g_str_equal(result.out->str, "a\n") && g_str_equal(result.err->str, "b\n"));
+    }
+    assert_true(has_started);
 }
 
 static void say(void *text)
@@ -159,6 +177,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(passes_input_environment_and_folder),
         cmocka_unit_test(never_runs_an_unprivileged_child_as_root),
         cmocka_unit_test(names_a_missing_program),
+        cmocka_unit_test(a_child_never_starts_without_its_streams),
         cmocka_unit_test(nothing_outlives_a_signal),
         cmocka_unit_test(a_child_with_a_session_of_its_own_is_killed_too),
         cmocka_unit_test(removal_spares_live_folders_and_what_links_lead_to),
