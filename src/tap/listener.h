@@ -57,7 +57,8 @@ struct TapLink {
      * run at once. May be NULL. */
     int (*process)(TapLink *link);
 
-    /* If it observes what ran earlier: the size of $DBASSAY_MARKS at that time. */
+    /* If it observes what ran earlier: the size of $DBASSAY_MARKS at that time. Its texts have needed no
+     * answer before, and it has neither `probe` nor `schema`. */
     bool is_late;
     int64_t position;
 

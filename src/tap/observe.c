@@ -158,22 +158,24 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
     link->needs_no_answer = log->spec.mode == TAP_STATEMENTS || log->spec.mode == TAP_RULES;
     if (log->spec.mode == TAP_NOTHING || !is_kept(known, dialect))
         return quiet;
-    log_find_statement(link, known, parameters, count);
-    link->needs_no_answer &= !known->statement->tries_left;
-    StoreStatement *record = &known->statement->record;
-    known->statement->has_caller |= caller.is_given;
+    if (!link->is_late)
+        log_find_statement(link, known, parameters, count);
+    Statement *statement = g_hash_table_lookup(log->statements_by_key, known->shape.key);
+    link->needs_no_answer &= !statement->tries_left;
+    StoreStatement *record = &statement->record;
+    statement->has_caller |= caller.is_given;
     if (!record->file && caller.file) {
         record->file = arena_strdup(&log->arena, caller.file);
         record->line = caller.line;
     }
-    Execution run = {log, link, known, log_visit(log, known->statement, test)};
+    Execution run = {log, link, known, log_visit(log, statement, test)};
     bool has_goals = log->spec.mode == TAP_MUTANTS ? record->scored || is_transaction
                                                    : record->scored && log->spec.mode == TAP_RULES;
-    if (!has_goals || mutant)
+    if (!has_goals || mutant || link->is_late)
         return quiet;
     quiet = pursue_goals(&run);
     /* Other values can give a query its first rule. */
-    link->needs_no_answer &= !known->statement->goals->len && !known->shape.read_only;
+    link->needs_no_answer &= !statement->goals->len && !known->shape.read_only;
     return quiet;
 }
 

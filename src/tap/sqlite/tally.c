@@ -19,17 +19,11 @@ static int process(TapLink *link)
     return ((Tally *)link)->process;
 }
 
-/* Its statements are known, and have no rules. */
-static const DbSchema *schema(G_GNUC_UNUSED TapLink *link, G_GNUC_UNUSED uint64_t generation)
-{
-    return NULL;
-}
-
 Tally *tally_new(Tap *tap, GError **error)
 {
     g_autofree char *path = g_build_filename(tap_folder(tap), WIRE_TALLY, NULL);
     Tally *tally = g_new(Tally, 1);
-    *tally = (Tally){{.tap = tap, .schema = schema, .process = process, .is_late = true},
+    *tally = (Tally){{.tap = tap, .process = process, .is_late = true},
                      .file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600),
                      .offset = WIRE_FIRST_TALLY,
                      .texts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
