@@ -102,7 +102,9 @@ static bool fail_silent(const SuiteResult *result, GError **error)
     const StoreTest *failed = NULL;
     FOR_EACH(const StoreTest, test, result->tests)
         failed = !failed && outcome_is_failure(test->outcome) ? test : failed;
-    return error_set(error, ERROR_FAILURE, "%s %s, and no SQL was seen.\nIf it passes without dbassay: %s",
+    return error_set(error, ERROR_FAILURE,
+                     "%s %s, and no SQL was seen.\nIf it passes without dbassay: %s.\nA suite that runs sudo "
+                     "or a snap needs DBASSAY_GUARD=off",
                      failed ? failed->name : "the command", result->timed_out ? "ran out of time" : "failed",
                      result->seen->silence);
 }

@@ -157,6 +157,37 @@ static void a_static_program_cannot_write_to_the_users_files(void **state)
     assert_unchanged(cli, "other.db", other);
 }
 
+static void a_daemon_can_open_files_after_the_run(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "daemon.py",
+              "import signal\n"
+              "signal.alarm(60)\n"
+              "open('up', 'w').close()\n"
+              "open('go').read()\n"
+              "with open('done', 'w') as done: done.write(open('/dev/null', 'r+').name)\n");
+    cli_write(cli, "run.sh",
+              "mkfifo up go done; setsid " PYTHON " daemon.py >log 2>&1 &\n"
+              "cat up; sqlite3 app.db 'SELECT id FROM orders'");
+    cli_run(cli, 0, "test -- sh run.sh");
+    g_auto(ProcessResult) later = {0};
+    ProcessSpec asker = {(const char *[]){"sh", "-c", "echo >go; cat done", NULL},
+                         .folder = cli_path(cli, "."), .time_limit = 60};
+    assert_true(process_run(&asker, &later, NULL));
+    assert_string_equal(later.out->str, "/dev/null");
+}
+
+static void a_guard_within_another_says_what_it_refuses(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "run.sh",
+              "sqlite3 app.db 'SELECT id FROM orders'; ! '" STATIC_APP "' new.db 'CREATE TABLE t (a)'");
+    cli_write(cli, "outer.sh",
+              "sqlite3 app.db 'SELECT total FROM orders'; mkdir inner; cp app.db inner; cd inner\n"
+              "'" BUILD_DIR "/dbassay' test -- sh ../run.sh");
+    assert_contains(cli_run(cli, 0, "test -- sh outer.sh")->err->str, "DBASSAY_GUARD=off");
+}
+
 /* Each migration changes a group of 100 tables, and moves data by a statement of a new shape. */
 static void tables_are_seen_after_many_migrations(void **state)
 {
@@ -477,6 +508,8 @@ int main(void)
         cmocka_unit_test(files_that_the_suite_makes_are_its_own),
         cmocka_unit_test(a_sqlite_that_is_not_seen_gets_the_copies),
         cmocka_unit_test(a_static_program_cannot_write_to_the_users_files),
+        cmocka_unit_test(a_daemon_can_open_files_after_the_run),
+        cmocka_unit_test(a_guard_within_another_says_what_it_refuses),
         cmocka_unit_test(tables_are_seen_after_many_migrations),
         cmocka_unit_test(functions_with_effects_are_not_called),
         cmocka_unit_test(a_template_is_located_and_its_gaps_are_told_once),
