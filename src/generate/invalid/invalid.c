@@ -7,9 +7,6 @@
 #include "generate/site.h"
 #include "generate/survey.h"
 
-/* Each open savepoint slows the engine's rollbacks to the others. */
-enum { MOST_NESTING = 32 };
-
 static bool check_settings(const Settings *settings, const Site *site, GError **error)
 {
     const char *option = settings->append                ? "--append"
@@ -60,8 +57,8 @@ static void break_constraints(Subject *subject)
             break_foreign_key(subject, key);
 }
 
-/* A table is tested within the savepoint of its deepest parent, so the rows of their common ancestors are
- * made once. */
+/* A table is tested within the savepoint of its deepest empty parent, so the rows of their common ancestors
+ * are made once. */
 typedef struct {
     Subject blank;
     GPtrArray **heirs; /* by table: the Fill that are tested within it. The last is for those of no table */
@@ -86,11 +83,9 @@ static GPtrArray **find_heirs(Run *run)
         int deepest = (int)count;
         FOR_EACH(const Link, link, fill->links) {
             const Fill *parent = link->nullable.count == 0 ? link_parent(link) : NULL;
-            if (parent && depths[parent->table->index] > depths[deepest])
+            if (parent && parent->initial == 0 && depths[parent->table->index] > depths[deepest])
                 deepest = parent->table->index;
         }
-        if (depths[deepest] == MOST_NESTING)
-            deepest = (int)count;
         depths[fill->table->index] = depths[deepest] + 1;
         g_ptr_array_add(heirs[deepest], fill);
     }
