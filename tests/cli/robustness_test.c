@@ -31,9 +31,9 @@ typedef struct {
     Arena arena;
     const char *url; /* of the database on a server, or NULL */
     char *(*client)(const char *url, const char *sql);
-    const char *admin, *renewal, *litter_query,
-        *cut_query;    /* the last gives the statements that cut us off */
-    const char *setup; /* fills the renewed database, or NULL */
+    const char *admin, *renewal, *litter_query, *sessions_query;
+    const char *cut_query; /* ends the command's session */
+    const char *setup;     /* fills the renewed database, or NULL */
 } Project;
 
 static void project_clear(Project *project)
@@ -252,6 +252,9 @@ static Outcome run(Project *project, const char *folder, const char *arguments, 
     Outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                        g_timer_elapsed(timer, NULL)};
     await_orphans(children);
+    /* A server may still be busy with a dead client's statement. */
+    while (fault == SIGKILL && project->url && *ask(project, project->admin, project->sessions_query))
+        g_usleep(50 * G_TIME_SPAN_MILLISECOND);
     assert_true(read(messages, outcome.message, sizeof outcome.message - 1) >= 0);
     close(messages);
     return outcome;
@@ -265,6 +268,14 @@ static void prepare(Project *project, const char *arguments)
         fail_msg("%s: %s", arguments, outcome.message);
 }
 
+static void renew_database(Project *project)
+{
+    if (project->url)
+        ask(project, project->admin, project->renewal);
+    if (project->setup)
+        ask(project, project->url, project->setup);
+}
+
 static void renew(Project *project)
 {
     remove_path(cli_path(project->cli, "work"));
@@ -272,10 +283,7 @@ static void renew(Project *project)
     ProcessSpec copy = {(const char *[]){"cp", "-a", "start", "work", NULL},
                         .folder = cli_path(project->cli, ".")};
     assert_true(process_run(&copy, &copied, NULL) && copied.status == 0);
-    if (project->url)
-        ask(project, project->admin, project->renewal);
-    if (project->setup)
-        ask(project, project->url, project->setup);
+    renew_database(project);
 }
 
 static void assert_explained(const Outcome *outcome, int fault)
@@ -314,6 +322,7 @@ static void torment(Project *project, const int *faults, const char *arguments)
                 assert_explained(&outcome, *fault);
             assert_among(&state, finished ? &new : &old, &new);
             if (*fault == SIGKILL && state.litter->len) {
+                renew_database(project); /* a run with nothing to do does not go to the scratch server */
                 assert_true(run(project, "work", arguments, NO_FAULT, 0).status <= 2);
                 state = read_state(project);
             }
@@ -437,6 +446,8 @@ static void on_postgres(void **state)
     project.renewal = "DROP DATABASE IF EXISTS app WITH (FORCE)";
     project.litter_query = "SELECT datname FROM pg_database WHERE datname ~ 'dbassay' UNION"
                            " SELECT rolname FROM pg_roles WHERE rolname ~ 'dbassay'";
+    project.sessions_query =
+        "SELECT pid FROM pg_stat_activity WHERE concat(datname, application_name) ~ '^app|dbassay_scratch'";
     project.cut_query = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'app'";
     torment_server(&project, SCHEMA);
 }
@@ -452,6 +463,8 @@ static void on_mysql(void **state)
     project.renewal = "DROP DATABASE IF EXISTS app";
     project.litter_query =
         "SHOW DATABASES LIKE 'dbassay%'; SELECT user FROM mysql.user WHERE user LIKE 'dbassay%'";
+    project.sessions_query =
+        "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID() AND command <> 'Daemon'";
     project.cut_query = "CALL cut_off()";
     ask(&project, admin,
         "DELIMITER $\nCREATE PROCEDURE cut_off() BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END;"

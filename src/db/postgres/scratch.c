@@ -63,8 +63,10 @@ static void remove_from_server(void *data)
 static void remove_abandoned(PGconn *link)
 {
     g_autoptr(PGresult) names = pg_fetch(link, abandoned_query, NULL);
-    for (int row = 0; row < PQntuples(names); row++)
-        pg_drop_named(link, pg_text(names, row, "name"));
+    /* A role can go only after the workers' databases, in which it owns the tables. */
+    for (int pass = 0; pass < 2; pass++)
+        for (int row = 0; row < PQntuples(names); row++)
+            pg_drop_named(link, pg_text(names, row, "name"));
 }
 
 /* A role that logs in by itself, because one that is merely SET can be RESET by the file. */
