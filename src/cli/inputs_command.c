@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "db/call.h"
+#include "db/rehearsal.h"
 #include "inputs/inputs.h"
 #include "inputs/statements.h"
 #include "report/pieces.h"
@@ -12,18 +13,26 @@ typedef struct {
     const NamedStatement *statement;
     Worker *worker;
     Db *db;
+    DbRehearsal *rehearsal;
     Arena arena;
     Inputs *inputs;
     const char *problem; /* why there are none */
     bool is_done;
 } Job;
 
+static bool disconnect(Job *job, bool is_stuck, GError **error)
+{
+    bool needs_reset = is_stuck || job->rehearsal;
+    g_clear_pointer(&job->db, db_close);
+    g_clear_pointer(&job->rehearsal, db_rehearsal_free);
+    return !needs_reset || db_copy_reset(worker_copy(job->worker), error);
+}
+
 static Db *connect_to_copy(void *data, GError **error)
 {
     Job *job = data;
     bool is_stuck = job->db != NULL; /* no case has run since, so a query ran out of time */
-    g_clear_pointer(&job->db, db_close);
-    if (!is_stuck || db_copy_reset(worker_copy(job->worker), error))
+    if (disconnect(job, is_stuck, error))
         job->db = db_open_to_search(db_copy_address(worker_copy(job->worker)), error);
     return job->db;
 }
@@ -31,7 +40,8 @@ static Db *connect_to_copy(void *data, GError **error)
 static bool run_set(InputSet *set, void *data, GError **error)
 {
     Job *job = data;
-    g_clear_pointer(&job->db, db_close);
+    if (!disconnect(job, false, error))
+        return false;
     CaseResult *result =
         arena_own(&job->arena, arena_new(&job->arena, CaseResult, 1), (GDestroyNotify)case_result_clear);
     if (!worker_run_case(job->worker, &set->test, &(CaseHooks){.unchecked = true, .observe = true}, result,
@@ -42,6 +52,20 @@ static bool run_set(InputSet *set, void *data, GError **error)
     return result->outcome == OUTCOME_PASSED ||
            error_set(error, result->outcome == OUTCOME_TIMED_OUT ? ERROR_TIMEOUT : ERROR_INPUT, "%s",
                      g_strchomp(arena_strdup(&job->arena, result->message)));
+}
+
+static bool rehearse_set(InputSet *set, const DbTable *table, double seconds, void *data)
+{
+    Job *job = data;
+    const DbUrl *address = db_copy_address(worker_copy(job->worker));
+    g_autofree char *sql = case_bind(job->db->dialect, set->test.sql, set->test.params, NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!job->rehearsal)
+        job->rehearsal = db_rehearsal_new(address, table, NULL);
+    bool is_accepted = sql && job->rehearsal && db_rehearse(job->rehearsal, sql, seconds, &failure);
+    if (error_is(failure, ERROR_REJECTED))
+        set->refusal = db_refusal_text(failure->message, address, &job->arena);
+    return is_accepted || set->refusal;
 }
 
 /* The schema is not the copy's own, which goes away if a case runs out of time. */
@@ -136,15 +160,16 @@ static bool work_on(Worker *worker, size_t index, void *data, GError **error)
     if (!*schema && !(*schema = read_schema(worker, error)))
         return false;
     job->worker = worker;
-    InputsBench bench = {*schema, job->settings, connect_to_copy, run_set, job};
+    InputsBench bench = {
+        *schema, job->settings, connect_to_copy, run_set, job->settings->cases_output ? NULL : rehearse_set,
+        job};
     GError *failure = NULL;
     job->inputs = inputs_find(&bench, job->statement->sql, &job->arena, &failure);
-    g_clear_pointer(&job->db, db_close);
     if (error_is(failure, ERROR_INPUT)) {
         job->problem = arena_strdup(&job->arena, failure->message);
         g_clear_error(&failure);
     }
-    if (!failure)
+    if (disconnect(job, false, failure ? NULL : &failure) && !failure)
         finish_job(work, job);
     return error_pass(error, failure);
 }

@@ -35,6 +35,15 @@ bool db_refusal_is_of_text(const char *message)
         message, G_REGEX_ANCHORED | G_REGEX_RAW, 0);
 }
 
+const char *db_refusal_text(const char *message, const DbUrl *address, Arena *arena)
+{
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_autoptr(GString) text = g_string_new(valid);
+    for (int quoted = 0; address->database && quoted < 2; quoted++)
+        g_string_replace(text, arena_printf(arena, quoted ? "`%s`." : "%s.", address->database), "", 0);
+    return arena_strdup(arena, text->str);
+}
+
 char *db_with_strict_names(SqlDialect dialect, const char *sql)
 {
     g_auto(Arena) arena = {0};

@@ -15,6 +15,9 @@ bool db_keeps_spelling(SqlDialect dialect);
 /* Whether a refusal is of the statement's text, such as a misspelt name, and not of what it would do. */
 bool db_refusal_is_of_text(const char *message);
 
+/* A refusal's message in valid UTF-8, and without the name of the database: each copy has its own. */
+const char *db_refusal_text(const char *message, const DbUrl *address, Arena *arena);
+
 /* `sql`, in which no misspelt name can pass for a string, as "name" does on SQLite. The caller frees it. */
 char *db_with_strict_names(SqlDialect dialect, const char *sql);
 

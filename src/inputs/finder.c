@@ -149,8 +149,14 @@ static InputSet *run_set(Finder *finder, GPtrArray *params, const SqlValue *valu
         return NULL;
     if (finder->only_reads && !aux->failure && run_query(finder, set))
         return set;
-    bool ran = !aux->failure && finder->bench->run(set, finder->bench->data, &aux->failure);
-    reconnect(finder);
+    const InputsBench *bench = finder->bench;
+    bool ran = false;
+    if (finder->rehearses && !aux->failure)
+        ran = finder->rehearses = bench->rehearse(set, finder->target->table, ask_seconds(aux), bench->data);
+    if (!ran) {
+        ran = !aux->failure && bench->run(set, bench->data, &aux->failure);
+        reconnect(finder);
+    }
     if (!finder->is_stable || (!reads && !set->refusal && set->rows > LISTED_ROWS))
         keep_counts(&set->test.expect);
     finder->last_refusal = set->refusal ? set->refusal : finder->last_refusal;

@@ -19,6 +19,7 @@ typedef struct {
     bool is_stable;         /* it gives the same values at every run */
     bool only_reads;        /* it is stable, and calls nothing that could write */
     bool has_run;           /* such a statement, without a refusal */
+    bool rehearses;         /* it is a write whose sets the bench can rehearse */
     const char *last_refusal;
     Inputs *inputs;
 } Finder;

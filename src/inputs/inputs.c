@@ -1,3 +1,4 @@
+#include "db/rehearsal.h"
 #include "inputs/finder.h"
 #include "inputs/rows_query.h"
 #include "rules/shape.h"
@@ -319,8 +320,14 @@ static bool prepare(Finder *finder, GError **error)
         if (!finder->target && !source->query && source->table)
             finder->target = source;
     finder->is_stable = is_stable(finder);
-    finder->only_reads = finder->is_stable && finder->statement->kind == SQL_STATEMENT_SELECT &&
-                         shape_of(aux->schema->dialect, finder->sql, strlen(finder->sql), NULL).read_only;
+    Shape shape = shape_of(aux->schema->dialect, finder->sql, strlen(finder->sql), NULL);
+    finder->only_reads =
+        finder->is_stable && finder->statement->kind == SQL_STATEMENT_SELECT && shape.read_only;
+    const GPtrArray *writes = finder->resolved->writes;
+    const DbTableUse *write = writes->len == 1 ? writes->pdata[0] : NULL;
+    finder->rehearses = finder->bench->rehearse && write && finder->target && !shape.is_volatile &&
+                        !finder->resolved->incomplete &&
+                        db_can_rehearse(aux->schema, write->table, write->events);
     aux->db = finder->bench->connect(finder->bench->data, error);
     return aux->db != NULL;
 }

@@ -16,10 +16,13 @@ typedef struct {
 typedef struct {
     const DbSchema *schema;
     const Settings *settings;
-    /* A connection to it, which lasts until the next call of either function. */
+    /* A connection to it, which lasts until the next call of this function or `run`. */
     Db *(*connect)(void *data, GError **error);
     /* Runs the set's case, and fills in its refusal and its expectation. */
     bool (*run)(InputSet *set, void *data, GError **error);
+    /* NULL if expectations are wanted. Fills in only the refusal, of a write to `table` that db_can_rehearse.
+     * After false, `run` must be called next. */
+    bool (*rehearse)(InputSet *set, const DbTable *table, double seconds, void *data);
     void *data;
 } InputsBench;
 

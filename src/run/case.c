@@ -128,15 +128,6 @@ static bool run_command(Trial *trial, double seconds, GError **error)
            error_set(error, ERROR_TIMEOUT, "it was stopped at the time limit of %g s", seconds);
 }
 
-/* Each copy has a name of its own, which must not get into an expectation. */
-static const char *without_database(const char *message, const DbUrl *address, Arena *arena)
-{
-    g_autoptr(GString) text = g_string_new(valid_text(message, strlen(message), arena));
-    for (int quoted = 0; address->database && quoted < 2; quoted++)
-        g_string_replace(text, arena_printf(arena, quoted ? "`%s`." : "%s.", address->database), "", 0);
-    return arena_strdup(arena, text->str);
-}
-
 static bool run_statement(Trial *trial, double seconds, GError **error)
 {
     const CaseHooks *hooks = trial->hooks;
@@ -156,7 +147,7 @@ static bool run_statement(Trial *trial, double seconds, GError **error)
     result->seconds = (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND;
     if (!error_is(failure, ERROR_REJECTED))
         return error_pass(error, g_steal_pointer(&failure));
-    result->refusal = without_database(failure->message, address, &result->arena);
+    result->refusal = db_refusal_text(failure->message, address, &result->arena);
     return true;
 }
 

@@ -146,12 +146,39 @@ static void check_conditions(const char *url)
     assert_found(&aux, (AuxGoal){sql, "c1 = 'Ann'", NULL, 1, AUX_ANY, 1}, 1);
 }
 
+/* Saved cases are run in full. Other sets are only rehearsed, where that gives the same. */
+static void check_rehearsal(const char *url, const char *more)
+{
+    static const char *const writes[] = {"INSERT INTO notes (person) VALUES (?)",
+                                         "DELETE FROM people WHERE id = ?"};
+    g_autoptr(Db) db = must_open(url, DB_WRITE);
+    assert_true(db_execute(db, more, NULL));
+    g_autoptr(Cli) cli = cli_new();
+    g_autofree char *file = g_strjoin(" -- a note\n;", writes[0], writes[1], NULL);
+    cli_write(cli, "queries.sql", file);
+    json_t *sets = parse_lines(cli_run(cli, 0, "inputs queries.sql -j1 --db '%s'", url));
+    check_sample(sets, writes[1], "breaks late of notes=refused");
+    cli_run(cli, 0, "inputs queries.sql -o a.yaml -j1 --db '%s'", url);
+    g_auto(GStrv) saved = g_strsplit(cli_read(cli, "a.yaml"), "- name: ", -1);
+    assert_int_equal(g_strv_length(saved), json_array_size(sets) + 1);
+    for (size_t i = 0; i < json_array_size(sets); i++)
+        assert_int_equal(json_is_string(json_object_get(json_array_get(sets, i), "error")),
+                         strstr(saved[i + 1], "error:") != NULL);
+    json_decref(sets);
+}
+
+/* A key that is checked at the commit, and an id that is allowed only once. */
+#define NOTES(id)                                                                                            \
+    "CREATE TABLE notes (id " id " PRIMARY KEY CHECK (id < 2), person INTEGER CONSTRAINT late"               \
+    "  REFERENCES people (id) DEFERRABLE INITIALLY DEFERRED); INSERT INTO notes VALUES (0, 4)"
+
 static void test_sqlite(void **state)
 {
     g_autoptr(Cli) cli = cli_new();
     const char *path = sqlite_file_with(cli, "app.db", schema);
     check_conditions(path);
     check_command(path);
+    check_rehearsal(path, NOTES("INTEGER"));
 }
 
 static void test_postgres(void **state)
@@ -162,6 +189,7 @@ static void test_postgres(void **state)
     g_autofree char *url = test_postgres_database(*state, schema);
     check_conditions(url);
     check_command(url);
+    check_rehearsal(url, NOTES("SERIAL"));
     g_autoptr(Cli) cli = cli_new();
     cli_write(cli, "queue.sql", take_a_job);
     json_t *sets = parse_lines(cli_run(cli, 0, "inputs queue.sql -j1 --db '%s'", url));
