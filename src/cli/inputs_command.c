@@ -63,7 +63,7 @@ static bool rehearse_set(InputSet *set, const DbTable *table, double seconds, vo
     if (!job->rehearsal)
         job->rehearsal = db_rehearsal_new(address, table, NULL);
     bool is_accepted = sql && job->rehearsal && db_rehearse(job->rehearsal, sql, seconds, &failure);
-    if (error_is(failure, ERROR_REJECTED))
+    if (failure && error_is(failure, ERROR_REJECTED))
         set->refusal = db_refusal_text(failure->message, address, &job->arena);
     return is_accepted || set->refusal;
 }
