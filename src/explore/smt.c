@@ -169,6 +169,7 @@ static Z3_model find_model(Problem *problem, const GPtrArray *conditions)
     Z3_params limits = Z3_mk_params(z);
     Z3_params_inc_ref(z, limits);
     Z3_params_set_uint(z, limits, Z3_mk_string_symbol(z, "rlimit"), EFFORT);
+    Z3_params_set_bool(z, limits, Z3_mk_string_symbol(z, "ctrl_c"), false);
     Z3_solver_set_params(z, solver, limits);
     Z3_params_dec_ref(z, limits);
     FOR_EACH(struct _Z3_ast, fact, problem->facts)
