@@ -4,6 +4,7 @@ seconds, with one job. Arguments choose among the functions at the end.
 TAGGIT and VNSTAT name the folders of `apt-get source django-taggit vnstat`, and SCHEMAS one with
 ENGINE/NAME.sql. SAMPLE is the most mutants of a subject that are compared. MUTANTS, if set, is the size of
 the sample that is analysed in the first place. vnStat's mutants write files: do not run them as root."""
+import itertools
 import json
 import os
 import pathlib
@@ -19,7 +20,7 @@ SAMPLE = int(os.environ.get("SAMPLE", "100"))
 MUTANTS = ["--sample", os.environ["MUTANTS"]] if "MUTANTS" in os.environ else []
 HANG_SECONDS = 3
 CC = str(pathlib.Path(common.DBASSAY).with_name("dbassay-cc"))
-CASES = [common.DBASSAY, "test", "cases.yaml", "--jobs", "1"]
+CASES = [common.DBASSAY, "test", "cases.yaml", "--jobs", "1", "--no-rules"]
 CLIENTS = {"sqlite": 'sqlite3 "$DATABASE_URL" < test.sql', "postgres": "psql -Xq -f test.sql",
            "mariadb": 'mariadb --no-defaults -h "$H" -P "$P" -u "$U" -p"$W" "$D" < test.sql'}
 INVALID = {"sqlite": ["chinook", "riskit", "nix", "sakila", "zotero", "moonfire_nvr", "taproot_assets"],
@@ -66,16 +67,21 @@ def against_plain_runs(job: str, home: pathlib.Path, plain: common.Command, roun
 def against_rebuilding(job: str, ours: float, mutants: Mutants, home: pathlib.Path,
                        build_and_test: Callable[[], tuple[float, bool]]) -> None:
     theirs, verdicts = 0.0, {}
-    for name in random.Random(1).sample(sorted(mutants), min(SAMPLE, len(mutants))):
-        mutant = mutants[name]
-        source = home / mutant["file"]
+    sample = [mutants[name] for name in random.Random(1).sample(sorted(mutants), min(SAMPLE, len(mutants)))]
+    sample.sort(key=lambda mutant: mutant["file"])
+    for file, group in itertools.groupby(sample, lambda mutant: mutant["file"]):
+        source = home / file
         original = source.read_bytes()
-        at = sum(map(len, original.splitlines(keepends=True)[:mutant["line"] - 1])) + mutant["column"] - 1
-        end = at + len(mutant["before"].encode())
-        source.write_bytes(original[:at] + mutant["after"].encode() + original[end:])
-        seconds, verdicts[name] = build_and_test()
-        theirs += seconds
+        lines = original.splitlines(keepends=True)
+        for mutant in group:
+            at = sum(map(len, lines[:mutant["line"] - 1])) + mutant["column"] - 1
+            end = at + len(mutant["before"].encode())
+            source.write_bytes(original[:at] + mutant["after"].encode() + original[end:])
+            seconds, verdicts[mutant["id"]] = build_and_test()
+            theirs += seconds
         source.write_bytes(original)
+        if build_and_test()[1]:  # not timed, or the next mutant would pay for two files
+            raise RuntimeError(f"{job}: the tests fail without a mutant")
     job = f"{job}, {len(mutants)} mutants"
     common.report(job, ours, "a build and a run per mutant", theirs * len(mutants) / len(verdicts), "50x")
     note_agreement(job, mutants, verdicts)
@@ -128,7 +134,7 @@ def taggit() -> None:
 
 
 def vnstat() -> None:
-    """A rebuild compiles what has changed, and links. A run that hangs counts no longer than ours."""
+    """A rebuild compiles what has changed, and links. A run that hangs counts as HANG_SECONDS."""
     if not source_of("VNSTAT"):
         return
     with common.folder() as folder:
