@@ -156,10 +156,9 @@ static int is_client(struct dl_phdr_info *library, size_t size, void *data)
     return 0;
 }
 
-/* `dbassay mutate` asks how this program might reach a database past the tap. The answer is a file. */
 static void tell_of_risk(void)
 {
-    const char *place = variable("DBASSAY_RISKS");
+    const char *place = variable(RISKS_VARIABLE);
     const char *risk = !*place                            ? NULL
                        : !getauxval(AT_BASE)              ? "static"
                        : dl_iterate_phdr(is_client, NULL) ? "client"

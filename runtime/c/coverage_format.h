@@ -20,6 +20,12 @@
  * LATE_SUFFIX. */
 #define MUTANT_VARIABLE "DBASSAY_C_MUTANT"
 #define LATE_SUFFIX "-late"
+enum {
+    MUTANT_OWN_DIGITS = 8
+}; /* the last of a SWITCH; with zeros, the function runs as for a mutant, with none */
+
+/* A folder, in which a program that might reach a database past the tap leaves "static" or "client". */
+#define RISKS_VARIABLE "DBASSAY_RISKS"
 
 typedef struct {
     uint64_t unit;

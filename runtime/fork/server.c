@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,6 +28,12 @@ static bool has_one_thread(void)
 {
     struct stat threads;
     return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3;
+}
+
+/* Children would share its position. dbassay passes on no later descriptor, so a file would have the next. */
+static bool has_open_file(void)
+{
+    return fcntl(SERVE_DESCRIPTOR + 1, F_GETFD) >= 0;
 }
 
 static uint8_t supervise(pid_t child)
@@ -91,7 +98,7 @@ int replaced_start(void *main, int count, char **words, void *init, void *fini, 
         bool is_ours = strtol(request, &request, 10) == getppid();
         int given = (int)strtol(request, NULL, 10), replaced = given < count ? given : count - 1;
         unsetenv(SERVE_VARIABLE);
-        if (is_ours && has_one_thread()) {
+        if (is_ours && has_one_thread() && !has_open_file()) {
             count -= replaced;
             words = obey(serve((uint8_t)replaced), &count, words);
         }

@@ -20,7 +20,7 @@ typedef struct {
 
 RealLibrary real;
 const char *known_copy;
-bool is_unwatched;
+bool is_unwatched, may_always_tally;
 
 static char folder[PATH_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -170,6 +170,8 @@ static void in_parent(void)
 static void in_child(void)
 {
     pthread_mutex_unlock(&lock);
+    /* Under a mutant no statement is placed in a test. Only SQL before a fork must be known at once. */
+    may_always_tally = known_copy;
     Channel *channel = pthread_getspecific(channel_key);
     if (channel)
         hang_up(channel);

@@ -30,6 +30,7 @@ typedef struct {
 extern RealLibrary real;
 extern const char *known_copy; /* of WIRE_COPY, or NULL */
 extern bool is_unwatched;
+extern bool may_always_tally; /* with no grant for the process */
 
 /* SQLite runs statements of its own through the same functions, for its schema, full-text search and VACUUM.
  */

@@ -121,7 +121,7 @@ static bool is_quiet(Channel *channel, uint64_t hash, int64_t position)
 
 static bool tally(Channel *channel, uint64_t skeleton, int64_t position)
 {
-    const _Atomic uint64_t *slot = channel->may_tally ? tally_slot(skeleton) : NULL;
+    const _Atomic uint64_t *slot = channel->may_tally || may_always_tally ? tally_slot(skeleton) : NULL;
     uint64_t held = slot ? *slot : 0;
     if (!slot || (held | EACH_TIME) != (skeleton | EACH_TIME))
         return false;

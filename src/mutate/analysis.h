@@ -37,7 +37,7 @@ typedef struct {
     MutateSpec spec;
     Arena arena;
     Session *session;
-    SuiteTaps *probing; /* for the one run that finds the SQL mutants */
+    TapLog *probed; /* of the one run that finds the SQL mutants */
     SuiteTaps *taps;
     ForkedRunner **runners; /* by worker, for a suite */
     ForkServers **servers;  /* by worker, for cases */
@@ -59,10 +59,10 @@ typedef struct {
 typedef struct {
     const Mutant *mutant;   /* or NULL */
     const GPtrArray *tests; /* Test; NULL: all */
-    bool probes;            /* through `probing` */
+    bool probes;            /* it is the first, which finds the SQL mutants and the risks */
     bool is_afresh;         /* in a new process */
     bool stops_at_failure;
-    int patience; /* multiplies the time limit; 0: there is none but the case's own */
+    double patience; /* multiplies the time limits; 0: there is none but the case's own */
 } AttemptSpec;
 
 /* Start with a zeroed one. */

@@ -33,9 +33,16 @@ static void add_result(Attempt *attempt, const char *name, Outcome outcome, doub
     g_ptr_array_add(attempt->results, arena_copy(arena, &result, sizeof result));
 }
 
-static double processor_milliseconds(double usual_seconds)
+static double processor_milliseconds(const Run *run, double usual_seconds)
 {
-    return PROCESSOR_FACTOR * usual_seconds * 1000 + PROCESSOR_SPARE_MILLISECONDS;
+    return run->spec->patience * (PROCESSOR_FACTOR * usual_seconds * 1000 + PROCESSOR_SPARE_MILLISECONDS);
+}
+
+/* A run without a mutant is a fair control only if it is like those with one. */
+static bool is_watched(const Run *run)
+{
+    const MutateSpec *spec = &run->analysis->spec;
+    return run->spec->mutant ? run->sql != NULL : spec->cases || (spec->settings->kinds & MUTATE_SQL);
 }
 
 /* `usual` is the seconds that it all takes, and `longest` those of one test. */
@@ -44,16 +51,16 @@ static const char *const *environment_of(const Run *run, double usual, double lo
     Arena *arena = &run->attempt->arena;
     const Mutant *mutant = run->spec->mutant;
     GPtrArray *environment = arena_list(arena);
+    g_ptr_array_add(environment, mutant && mutant->setting
+                                     ? arena_printf(arena, "%s %.0f %.0f", mutant->setting,
+                                                    processor_milliseconds(run, usual),
+                                                    processor_milliseconds(run, longest))
+                                     : (void *)(MUTANT_VARIABLE "="));
     g_ptr_array_add(environment,
-                    mutant && mutant->setting
-                        ? arena_printf(arena, "%s %.0f %.0f", mutant->setting, processor_milliseconds(usual),
-                                       processor_milliseconds(longest))
-                        : (void *)(MUTANT_VARIABLE "="));
-    if (run->spec->probes)
-        g_ptr_array_add(environment, arena_printf(arena, "DBASSAY_RISKS=%s", tap_folder(run->tap)));
-    else
-        tap_add_shortcuts(environment, db_copy_address(worker_copy(run->worker)), !mutant || mutant->sql,
-                          arena);
+                    arena_printf(arena, RISKS_VARIABLE "=%s", run->spec->probes ? tap_folder(run->tap) : ""));
+    /* A suite's probe must see the copy opened, to explain a lack of SQL. */
+    if (!run->spec->probes || run->analysis->spec.cases)
+        tap_add_shortcuts(environment, db_copy_address(worker_copy(run->worker)), is_watched(run), arena);
     g_ptr_array_add(environment, NULL);
     return (const char *const *)environment->pdata;
 }
@@ -216,7 +223,7 @@ bool attempt_run(Analysis *analysis, Worker *worker, const AttemptSpec *spec, At
 {
     attempt_clear(attempt);
     attempt->results = arena_list(&attempt->arena);
-    Tap *tap = suite_tap(spec->probes ? analysis->probing : analysis->taps, worker, error);
+    Tap *tap = suite_tap(analysis->taps, worker, error);
     if (!tap)
         return false;
     const Mutant *mutant = spec->mutant;

@@ -75,11 +75,11 @@ static bool probe(Analysis *analysis, Worker *worker, Attempt *attempt, GError *
     const Settings *tested = analysis->spec.tested;
     bool wants_sql = analysis->spec.settings->kinds & MUTATE_SQL;
     TapLogSpec log = {wants_sql ? TAP_MUTANTS : TAP_NOTHING, tested->ignore, gather_wants_sql, analysis};
-    suite_taps_free(analysis->probing);
-    bool ran = (analysis->probing = suite_taps_new(analysis->session, tested, &log, error)) &&
-               attempt_run(analysis, worker, &(AttemptSpec){.probes = true}, attempt, error);
+    tap_log_free(analysis->probed);
+    tap_log_free(suite_taps_replace_log(analysis->taps, &log));
+    bool ran = attempt_run(analysis, worker, &(AttemptSpec){.probes = true}, attempt, error);
+    analysis->probed = suite_taps_replace_log(analysis->taps, &(TapLogSpec){.mode = TAP_NOTHING});
     forked_stop(analysis->runners[0]);
-    fork_servers_stop(analysis->servers[0]);
     return ran;
 }
 

@@ -109,7 +109,7 @@ static void gather_sql(Analysis *analysis, const GPtrArray *statements, const GP
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(StoreStatement, statement, statements)
         g_hash_table_insert(by_key, (void *)statement->key, statement);
-    g_autoptr(GPtrArray) mutants = tap_log_mutants(suite_taps_log(analysis->probing));
+    g_autoptr(GPtrArray) mutants = tap_log_mutants(analysis->probed);
     bool left_out = false;
     FOR_EACH(const TapMutant, sql, mutants) {
         const StoreStatement *statement = g_hash_table_lookup(by_key, sql->shape);

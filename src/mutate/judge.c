@@ -1,10 +1,11 @@
 /* Picks and orders a mutant's tests, and makes sure that a failure is the mutant's doing. */
+#include "../../runtime/c/coverage_format.h"
 #include "base/random.h"
 #include "mutate/analysis.h"
 
 /* A suite's other tests keep their order, in which they share their set-up. */
 enum { SUITE_FAVOURITES = 3 };
-enum { SECOND_PATIENCE = 4, REPEATS_IN_DOUBT = 3 };
+enum { SECOND_PATIENCE = 4, SLOW_FUNCTION_PATIENCE = 16, REPEATS_IN_DOUBT = 3 };
 #define CASE_OVERHEAD 0.002
 #define TEST_OVERHEAD 0.01
 
@@ -89,22 +90,30 @@ static bool has_failure(const Attempt *attempt)
     return false;
 }
 
-/* A suite's test may need others before it. So the tests up to the killer must pass in that order without
- * the mutant. */
-static bool passes_unmutated(Analysis *analysis, Worker *worker, const AttemptSpec *failed,
-                             const GPtrArray *results, const Test *killer, bool *passes, GError **error)
+/* Test: those that ran, in that order. With no `last`, all of them. */
+static GPtrArray *tests_up_to(const Analysis *analysis, const GPtrArray *results, const Test *last)
 {
-    g_autoptr(GPtrArray) tests = g_ptr_array_new();
-    uint64_t hash = failed->is_afresh;
+    GPtrArray *tests = g_ptr_array_new();
     FOR_EACH(const StoreTest, result, results) {
         Test *test = analysis_test(analysis, result->name);
         if (!test || test == &analysis->fixture)
             continue;
         g_ptr_array_add(tests, test);
-        hash = random_at(hash, test->index);
-        if (test == killer)
+        if (test == last)
             break;
     }
+    return tests;
+}
+
+/* A suite's test may need others before it. So the tests up to the killer must pass in that order without
+ * the mutant. */
+static bool passes_unmutated(Analysis *analysis, Worker *worker, const AttemptSpec *failed,
+                             const GPtrArray *results, const Test *killer, bool *passes, GError **error)
+{
+    g_autoptr(GPtrArray) tests = tests_up_to(analysis, results, killer);
+    uint64_t hash = failed->is_afresh;
+    FOR_EACH(const Test, test, tests)
+        hash = random_at(hash, test->index);
     void *known = NULL;
     g_mutex_lock(&analysis->lock);
     bool is_known = g_hash_table_lookup_extended(analysis->controls, GSIZE_TO_POINTER(hash), NULL, &known);
@@ -156,18 +165,43 @@ static void give_verdict(Analysis *analysis, Mutant *mutant, Attempt *attempt)
         record->note = "its result may have differed, but no test noticed";
 }
 
-/* Only C mutants often loop. For the others a busy machine is the likelier cause, so they get a second
+static bool was_late(const Attempt *attempt)
+{
+    FOR_EACH(const StoreTest, result, attempt->results)
+        if (result->outcome == OUTCOME_TIMED_OUT)
+            return true;
+    return false;
+}
+
+/* A mutated function is not optimised, which alone can make it many times slower. */
+static bool is_slow_anyway(Analysis *analysis, Worker *worker, AttemptSpec spec, const Attempt *late,
+                           bool *is_slow, GError **error)
+{
+    g_autoptr(GPtrArray) tests = tests_up_to(analysis, late->results, NULL);
+    g_autofree char *setting = g_strdup(spec.mutant->setting);
+    memset(strchr(setting, '\0') - MUTANT_OWN_DIGITS, '0', MUTANT_OWN_DIGITS);
+    spec.mutant = &(Mutant){.setting = setting};
+    spec.tests = spec.tests && tests->len ? tests : spec.tests;
+    spec.patience /= 2;
+    g_auto(Attempt) attempt = {0};
+    bool ran = attempt_run(analysis, worker, &spec, &attempt, error);
+    *is_slow = ran && was_late(&attempt);
+    return ran;
+}
+
+/* Only C mutants often loop. For the others a busy machine is the likelier cause, so they always get a second
  * chance. */
 static bool run_patiently(Analysis *analysis, Worker *worker, AttemptSpec spec, Attempt *attempt,
                           GError **error)
 {
     if (!attempt_run(analysis, worker, &spec, attempt, error))
         return false;
-    bool was_late = false;
-    FOR_EACH(const StoreTest, result, attempt->results)
-        was_late |= result->outcome == OUTCOME_TIMED_OUT;
-    spec.patience = SECOND_PATIENCE;
-    return !was_late || spec.mutant->setting || attempt_run(analysis, worker, &spec, attempt, error);
+    bool tries_again = was_late(attempt);
+    if (tries_again && spec.mutant->setting &&
+        !is_slow_anyway(analysis, worker, spec, attempt, &tries_again, error))
+        return false;
+    spec.patience = spec.mutant->setting ? SLOW_FUNCTION_PATIENCE : SECOND_PATIENCE;
+    return !tries_again || attempt_run(analysis, worker, &spec, attempt, error);
 }
 
 static bool is_power_of_four(unsigned number)

@@ -23,8 +23,8 @@ static void run_clear(Run *run)
         forked_free(analysis->runners[i]);
         fork_servers_free(analysis->servers[i]);
     }
-    suite_taps_free(analysis->probing);
     suite_taps_free(analysis->taps);
+    tap_log_free(analysis->probed);
     session_free(analysis->session);
     store_close(run->memory);
     g_mutex_clear(&analysis->lock);
@@ -41,6 +41,9 @@ static bool start(Analysis *analysis, GError **error)
 {
     Arena *arena = &analysis->arena;
     const Settings *tested = analysis->spec.tested;
+    /* Forked runs share their seed, so a test that depends on it would fail again and again after a restart.
+     */
+    g_setenv("PYTHONHASHSEED", "0", FALSE);
     g_mutex_init(&analysis->lock);
     analysis->jobs = tested->jobs;
     analysis->tests = arena_list(arena);

@@ -32,21 +32,17 @@ static void server_clear(Server *server)
     *server = (Server){0};
 }
 
-void fork_servers_stop(ForkServers *servers)
+void fork_servers_free(ForkServers *servers)
 {
     for (size_t i = 0; i < MOST_SERVERS; i++)
         server_clear(&servers->servers[i]);
-}
-
-void fork_servers_free(ForkServers *servers)
-{
-    fork_servers_stop(servers);
     g_free(servers);
 }
 
 static bool is_for_one_run(const char *setting)
 {
-    return g_str_has_prefix(setting, "DBASSAY_TEST=") || g_str_has_prefix(setting, MUTANT_VARIABLE "=");
+    return g_str_has_prefix(setting, "DBASSAY_TEST=") || g_str_has_prefix(setting, MUTANT_VARIABLE "=") ||
+           g_str_has_prefix(setting, RISKS_VARIABLE "=");
 }
 
 /* Of what a server keeps. It dies with the thread that started it, and for C mutants it loads no libraries.
@@ -57,7 +53,7 @@ static uint64_t key_of(const ProcessSpec *command, size_t fixed)
     for (size_t i = 0; i < fixed && command->argv[i]; i++)
         key = random_stream(key, command->argv[i]);
     for (const char *const *setting = command->environment; *setting; setting++)
-        key = is_for_one_run(*setting) ? random_at(key, !strchr(*setting, '=')[1])
+        key = is_for_one_run(*setting) ? random_at(key, g_str_equal(*setting, MUTANT_VARIABLE "="))
                                        : random_stream(key, *setting);
     return key;
 }

@@ -9,8 +9,7 @@
 typedef struct ForkServers ForkServers;
 
 ForkServers *fork_servers_new(void);
-void fork_servers_stop(ForkServers *servers); /* before a tap that they use is freed */
-void fork_servers_free(ForkServers *servers);
+void fork_servers_free(ForkServers *servers); /* before the tap that they use */
 
 /* As process_run, to which it falls back for a program that cannot be forked. The tap's run has begun. */
 bool fork_servers_run(ForkServers *servers, Tap *tap, const ProcessSpec *command, ProcessResult *result,

@@ -12,6 +12,9 @@ void suite_taps_free(SuiteTaps *taps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SuiteTaps, suite_taps_free)
 
 TapLog *suite_taps_log(SuiteTaps *taps);
+
+/* Between runs, gives the taps a new log. The caller frees the old one. */
+TapLog *suite_taps_replace_log(SuiteTaps *taps, const TapLogSpec *log);
 Tap *suite_tap(SuiteTaps *taps, const Worker *worker, GError **error); /* made on first use */
 
 typedef struct {

@@ -37,6 +37,16 @@ TapLog *suite_taps_log(SuiteTaps *taps)
     return taps->spec.log;
 }
 
+TapLog *suite_taps_replace_log(SuiteTaps *taps, const TapLogSpec *log)
+{
+    TapLog *old = taps->spec.log;
+    taps->spec.log = tap_log_new(log);
+    for (int i = 0; i < taps->count; i++)
+        if (taps->taps[i])
+            tap_set_log(taps->taps[i], taps->spec.log);
+    return old;
+}
+
 Tap *suite_tap(SuiteTaps *taps, const Worker *worker, GError **error)
 {
     Tap **tap = &taps->taps[worker_index(worker)];

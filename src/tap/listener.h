@@ -64,7 +64,7 @@ struct TapLink {
 
     /* The core's. */
     bool ran_ddl;
-    bool needs_no_answer; /* the shape that it last observed will never be probed or replaced, in any run */
+    bool needs_no_answer; /* the shape that it last observed is never probed, nor replaced in this run */
 };
 
 /* Whether the test that a process was in can be told after the process has ended. */

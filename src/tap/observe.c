@@ -155,7 +155,7 @@ int tap_link_observe(TapLink *link, const char *text, const SqlValue *parameters
     }
     g_autofree char *mutant = tap_active_mutant(link->tap, known->shape.key);
     int quiet = defines || mutant ? 0 : NEVER_AGAIN;
-    link->needs_no_answer = log->spec.mode == TAP_STATEMENTS || log->spec.mode == TAP_RULES;
+    link->needs_no_answer = log->spec.mode == TAP_NOTHING ? !mutant : log->spec.mode != TAP_MUTANTS;
     if (log->spec.mode == TAP_NOTHING || !is_kept(known, dialect))
         return quiet;
     if (!link->is_late)

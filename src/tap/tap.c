@@ -92,6 +92,11 @@ TapLog *tap_log(Tap *tap)
     return tap->spec.log;
 }
 
+void tap_set_log(Tap *tap, TapLog *log)
+{
+    tap->spec.log = log;
+}
+
 SqlDialect tap_dialect(const Tap *tap)
 {
     return tap->spec.dialect;

@@ -62,6 +62,8 @@ Tap *tap_new(const TapSpec *spec, GError **error); /* what `spec` points to must
 void tap_free(Tap *tap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tap, tap_free)
 
+void tap_set_log(Tap *tap, TapLog *log); /* between runs */
+
 /* A private folder for sockets and the like. It goes away with the tap. */
 const char *tap_folder(const Tap *tap);
 

@@ -193,12 +193,16 @@ static void python_suites_are_forked_and_keep_their_verdicts(void **state)
     assert_true(g_regex_match_simple("INSERT.*: killed", found, 0, 0));
 }
 
-static void compile_up(Cli *cli, const char *option)
+static void must_run(Cli *cli, const char *const *argv)
 {
     g_auto(ProcessResult) built = {0};
-    const char *argv[] = {compiler, "up.c", "-o", "up", option, NULL};
     assert_true(process_run(&(ProcessSpec){argv, .folder = cli_path(cli, ".")}, &built, NULL));
     assert_int_equal(built.status, 0);
+}
+
+static void compile_up(Cli *cli, const char *option)
+{
+    must_run(cli, (const char *[]){compiler, "up.c", "-o", "up", option, NULL});
 }
 
 static void c_mutants_are_switched_on_at_run_time(void **state)
@@ -267,11 +271,60 @@ static void programs_of_cases_are_forked_and_keep_their_verdicts(void **state)
         cli_run(cli, 0, "test --db app.db");
         cli_write(cli, "starts.log", "");
         g_autofree char *quick = verdicts(cli, "--kinds sql --jobs 1");
-        assert_string_equal(cli_read(cli, "starts.log"), "..");
+        assert_string_equal(cli_read(cli, "starts.log"), ".");
         g_autofree char *slow = verdicts(cli, "--kinds sql --exhaustive");
         assert_string_equal(quick, slow);
         assert_contains(quick, "drop-assignment paid = ?: killed");
     }
+}
+
+/* The library's constructor runs before the fork, and children would share the position in its file. */
+static void a_program_with_an_open_file_is_not_forked(void **state)
+{
+    if (!g_file_test(compiler, G_FILE_TEST_EXISTS))
+        skip();
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "key.c",
+              "#include <fcntl.h>\nint key;\n"
+              "__attribute__((constructor)) static void start(void) { key = open(\"key.c\", O_RDONLY); }\n");
+    must_run(cli, (const char *[]){"cc", "-shared", "-fPIC", "key.c", "-o", "key.so", NULL});
+    cli_write(cli, "up.c",
+              "#include <unistd.h>\nextern int key;\nint main(int count, char **words)\n{\n    char first;\n"
+              "    read(key, &first, 1);\n    return first != '#' || count > 5;\n}\n");
+    compile_up(cli, "./key.so");
+    cli_write(cli, "cases.yaml", "- name: reads\n  command: [./up]\n");
+    cli_run(cli, 0, "test --db app.db");
+    g_autofree char *found = verdicts(cli, "--kinds c --jobs 1");
+    assert_contains(found, "relational >: survived");
+    assert_contains(found, "relational !=: killed");
+}
+
+/* Optimised, the loop is a formula. In a mutant it takes about a second. */
+static void a_function_that_is_only_slow_does_not_time_out(void **state)
+{
+    if (!g_file_test(compiler, G_FILE_TEST_EXISTS))
+        skip();
+    g_autoptr(Cli) cli = project();
+    cli_write(cli, "up.c",
+              "int main(int count, char **words)\n{\n    long sum = 0;\n"
+              "    for (long i = 0; i != 150000000; i++)\n        sum += i;\n    return sum < count;\n}\n");
+    compile_up(cli, "-O2");
+    cli_write(cli, "cases.yaml", "- name: sums\n  command: [./up]\n");
+    cli_run(cli, 0, "test --db app.db --no-paths");
+    g_autofree char *found = verdicts(cli, "--kinds c --operators relational --filter sum*count");
+    assert_string_equal(found, "relational <: survived\n");
+}
+
+static void python_hashes_alike_in_every_run(void **state)
+{
+    g_autoptr(Cli) cli = project();
+    cli_set_variable(cli, "PYTHONHASHSEED");
+    cli_write(cli, "app.py", "print(hash('a'), file=open('hashes.log', 'a'))\n");
+    cli_write(cli, "cases.yaml", "- name: hashes\n  command: [" PYTHON ", app.py]\n");
+    cli_run(cli, 0, "test --db app.db");
+    cli_write(cli, "hashes.log", "");
+    cli_run(cli, 0, "mutate --kinds sql --jobs 2");
+    assert_true(g_regex_match_simple("^(.+\n)\\1{2}$", cli_read(cli, "hashes.log"), 0, 0));
 }
 
 static void tests_of_check_are_marked_and_chosen(void **state)
@@ -391,6 +444,9 @@ int main(void)
         cmocka_unit_test(python_suites_are_forked_and_keep_their_verdicts),
         cmocka_unit_test(c_mutants_are_switched_on_at_run_time),
         cmocka_unit_test(programs_of_cases_are_forked_and_keep_their_verdicts),
+        cmocka_unit_test(a_program_with_an_open_file_is_not_forked),
+        cmocka_unit_test(a_function_that_is_only_slow_does_not_time_out),
+        cmocka_unit_test(python_hashes_alike_in_every_run),
         cmocka_unit_test(tests_of_check_are_marked_and_chosen),
         cmocka_unit_test(the_invalid_script_kills_weaker_schemas),
         cmocka_unit_test(a_rebuilt_sqlite_table_keeps_the_rest),

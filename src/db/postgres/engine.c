@@ -21,7 +21,8 @@ static void drop_new_database(void *data)
     const PgNewDatabase *created = data;
     g_autoptr(PGconn) link = pg_connect(created->server, NULL);
     g_autofree char *name = pg_name(created->name), *literal = pg_literal(created->name);
-    g_autofree char *ours = g_strdup_printf("pid = %d AND datname = %s", created->backend, literal);
+    g_autofree char *ours = g_strdup_printf(
+        "pid = %d AND datid = (SELECT oid FROM pg_database WHERE datname = %s)", created->backend, literal);
     if (link && pg_end_sessions(link, ours, NULL))
         pg_runf(link, NULL, "DROP DATABASE %s", name);
 }

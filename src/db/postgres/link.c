@@ -144,8 +144,8 @@ bool pg_runf(PGconn *link, GError **error, const char *format, ...)
 bool pg_end_sessions(PGconn *link, const char *condition, GError **error)
 {
     enum { PATIENCE_SECONDS = 30, POLL_MICROSECONDS = 200 };
-    g_autofree char *sql =
-        g_strconcat("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE ", condition, NULL);
+    g_autofree char *sql = g_strconcat(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL) WHERE ", condition, NULL);
     int64_t deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
     for (; g_get_monotonic_time() < deadline; g_usleep(POLL_MICROSECONDS)) {
         g_autoptr(PGresult) left = pg_fetch(link, sql, error);

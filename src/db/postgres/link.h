@@ -33,7 +33,8 @@ PGresult *pg_fetch(PGconn *link, const char *sql, GError **error);
 bool pg_run(PGconn *link, const char *sql, GError **error);
 bool pg_runf(PGconn *link, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Ends the sessions whose row of pg_stat_activity meets the condition, and waits until they are gone. */
+/* Ends the sessions that meet the condition, and waits until they are gone. It has the columns of
+ * pg_stat_activity, but for datname and usename, whose joins would cost more than the rest. */
 bool pg_end_sessions(PGconn *link, const char *condition, GError **error);
 
 /* Data for the COPY FROM STDIN in progress, and its end. An incomplete one fails the statement. */

@@ -43,10 +43,10 @@ static const char helper_format[] =
 void pg_drop_named(PGconn *link, const char *name)
 {
     /* After a signal, our own session may be about to create it. */
-    g_autofree char *users = g_strdup_printf(
-        "usesysid IS NOT NULL AND (datname = '%s' OR application_name = replace('%s', '" PG_BEFORE_SUFFIX
-        "', ''))",
-        name, name);
+    g_autofree char *users =
+        g_strdup_printf("usesysid IS NOT NULL AND (datid = (SELECT oid FROM pg_database WHERE datname = '%s')"
+                        " OR application_name = replace('%s', '" PG_BEFORE_SUFFIX "', ''))",
+                        name, name);
     pg_end_sessions(link, users, NULL);
     pg_runf(link, NULL, "DROP DATABASE IF EXISTS %s", name);
     pg_runf(link, NULL, "DROP ROLE IF EXISTS %s", name);

@@ -22,6 +22,7 @@ static const char *const server_options[] = {
     "--synchronous_commit=off",
     "--wal_level=minimal",
     "--max_wal_senders=0",
+    "--max_replication_slots=0", /* or each checkpoint makes a file */
     "--wal_init_zero=off",
     "--max_wal_size=1GB",
     "--autovacuum=off",

@@ -308,7 +308,8 @@ static bool original_was_opened(const Listener *listener)
 static const DbUrl *begin(TapListener *base, const DbUrl *copy, GPtrArray *environment, GError **error)
 {
     Listener *listener = (Listener *)base;
-    if (!tap_preload(base->tap, "redirect-files.so", environment, error))
+    if (!tally_begin(listener->tally, error) ||
+        !tap_preload(base->tap, "redirect-files.so", environment, error))
         return NULL;
     const char *original = listener->original ? listener->original->path : NULL;
     if (listener->watch >= 0)

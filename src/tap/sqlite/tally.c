@@ -1,8 +1,15 @@
 #include "tap/sqlite/tally.h"
 
 #include "../runtime/sqlite/wire.h"
+#include "tap/log.h"
 
-enum { MOST_KEPT_BYTES = 64 << 20, READ_AT_ONCE = 256 };
+enum { MOST_KEPT_BYTES = 64 << 20, READ_AT_ONCE = 256, MOST_STALE_BYTES = 1 << 20 };
+
+typedef struct {
+    uint64_t skeleton;
+    Shape shape;
+    char text[];
+} Example;
 
 struct Tally {
     TapLink link;
@@ -10,7 +17,7 @@ struct Tally {
     GMutex lock;
     int file;
     off_t offset;
-    GHashTable *texts; /* one for each skeleton */
+    GHashTable *examples; /* by skeleton */
     size_t bytes;
 };
 
@@ -26,7 +33,7 @@ Tally *tally_new(Tap *tap, GError **error)
     *tally = (Tally){{.tap = tap, .process = process, .is_late = true},
                      .file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600),
                      .offset = WIRE_FIRST_TALLY,
-                     .texts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+                     .examples = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
     g_mutex_init(&tally->lock);
     /* A hole that a full disk cannot fill would be a SIGBUS in the application. */
     int failure = tally->file < 0 ? errno : posix_fallocate(tally->file, 0, WIRE_FIRST_TALLY);
@@ -41,19 +48,40 @@ void tally_free(Tally *tally)
 {
     if (tally->file >= 0)
         close(tally->file);
-    g_hash_table_unref(tally->texts);
+    g_hash_table_unref(tally->examples);
     g_mutex_clear(&tally->lock);
     g_free(tally);
+}
+
+bool tally_begin(Tally *tally, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->lock);
+    if (tally->offset > MOST_STALE_BYTES && ftruncate(tally->file, WIRE_FIRST_TALLY) == 0)
+        tally->offset = WIRE_FIRST_TALLY;
+    GHashTableIter examples;
+    g_hash_table_iter_init(&examples, tally->examples);
+    for (void *item; g_hash_table_iter_next(&examples, NULL, &item);) {
+        const Example *example = item;
+        g_autofree char *mutant = tap_active_mutant(tally->link.tap, example->shape.key);
+        off_t slot = (off_t)(example->skeleton % WIRE_SKELETONS * sizeof(uint64_t));
+        if (mutant && pwrite(tally->file, &(uint64_t){0}, sizeof(uint64_t), slot) < 0)
+            return error_set(error, ERROR_FAILURE, "cannot write the tap's tally: %s", g_strerror(errno));
+    }
+    return true;
 }
 
 int tally_grant(Tally *tally, TapLink *link, uint64_t skeleton, const char *text)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->lock);
     tally->link.ran_ddl |= link->ran_ddl;
-    bool is_kept = link->needs_no_answer && g_hash_table_contains(tally->texts, &skeleton);
+    bool is_kept = link->needs_no_answer && g_hash_table_contains(tally->examples, &skeleton);
     if (link->needs_no_answer && !is_kept && tally->bytes < MOST_KEPT_BYTES) {
-        tally->bytes += strlen(text);
-        is_kept = g_hash_table_insert(tally->texts, g_memdup2(&skeleton, sizeof skeleton), g_strdup(text));
+        size_t length = strlen(text);
+        Example *example = g_malloc(sizeof *example + length + 1);
+        *example = (Example){skeleton, shape_of(SQL_SQLITE, text, length, NULL)};
+        memcpy(example->text, text, length + 1);
+        tally->bytes += length;
+        is_kept = g_hash_table_insert(tally->examples, &example->skeleton, example);
     }
     return (is_kept ? WIRE_MAY_TALLY_SKELETON : 0) |
            (tap_can_place_later(link->tap, link->process(link)) ? WIRE_PROCESS_MAY_TALLY : 0);
@@ -67,11 +95,11 @@ void tally_read(Tally *tally, TapLink *link)
         count = pread(tally->file, noted, sizeof noted, tally->offset) / (ssize_t)sizeof *noted;
         tally->offset += count * (ssize_t)sizeof *noted;
         for (ssize_t i = 0; i < count; i++) {
-            const char *text = g_hash_table_lookup(tally->texts, &noted[i].skeleton);
+            const Example *example = g_hash_table_lookup(tally->examples, &noted[i].skeleton);
             tally->process = (int)noted[i].process;
             tally->link.position = noted[i].position;
-            if (text)
-                tap_link_observe(&tally->link, text, NULL, 0);
+            if (example)
+                tap_link_observe(&tally->link, example->text, NULL, 0);
         }
     }
     if (link)

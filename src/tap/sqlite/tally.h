@@ -9,6 +9,9 @@ typedef struct Tally Tally;
 Tally *tally_new(Tap *tap, GError **error);
 void tally_free(Tally *tally);
 
+/* Before a run: takes back the grants for the shape of its mutant. */
+bool tally_begin(Tally *tally, GError **error);
+
 /* After `link` has observed a text: the WireGrant bits for its process. */
 int tally_grant(Tally *tally, TapLink *link, uint64_t skeleton, const char *text);
 
