@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/cleanup.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/arguments.h"
@@ -107,6 +108,8 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
         return EXIT_USAGE;
     if (request)
         return request == &program_options[OPTION_HELP] ? print_help(command) : print_version();
+    if (!command->only_reads)
+        cleanup_watch_signals();
     return outputs_check(command, settings, error) ? command->run(settings, error) : EXIT_USAGE;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const char *const *examples; /* what follows the command's name; ends with NULL */
     bool operands_are_schema;    /* else they go to settings->operands */
     bool takes_command;          /* what follows -- goes to settings->command */
+    bool only_reads;             /* so a signal may simply end it, and it starts sooner */
     unsigned option_sets;
     const char *const *other_options; /* single ones of other sets, by name; ends with NULL, or is NULL */
     /* If it sets *error, that decides the status. */

@@ -192,6 +192,7 @@ const Command reduce_command = {
         "Prints the cheapest subset that keeps every requirement, and whether that is proven.\n" MATRIX_HELP,
     .examples = (const char *const[]){"> smoke.txt", "matrix.tsv --time 1m",
                                       "--lcov coverage/ --junit results.xml --format pytest", NULL},
+    .only_reads = true,
     .option_sets = OPTIONS_MATRIX | OPTIONS_CHOOSE,
     .other_options = (const char *const[]){"seed", "shard", "json", NULL},
     .run = run_reduce,
@@ -205,6 +206,7 @@ const Command prioritize_command = {
         "Prints every test, ordered for coverage effectiveness with their costs counted.\n" MATRIX_HELP,
     .examples = (const char *const[]){"> order.txt", "--budget 2m", "--since origin/main",
                                       "--migration 0042_drop_note.sql", NULL},
+    .only_reads = true,
     .option_sets = OPTIONS_MATRIX | OPTIONS_CHOOSE,
     .other_options = (const char *const[]){"budget", "seed", "shard", "json", NULL},
     .run = run_prioritize,
@@ -217,6 +219,7 @@ const Command score_command = {
     .description = "Prints CE and CEu of the tests that ORDER.txt names, one a line, and with --faults "
                    "APFD.\n" MATRIX_HELP,
     .examples = (const char *const[]){"order.txt", "matrix.tsv order.txt --faults faults.tsv --json", NULL},
+    .only_reads = true,
     .option_sets = OPTIONS_MATRIX,
     .other_options = (const char *const[]){"shard", "json", NULL},
     .run = run_score,
