@@ -140,12 +140,22 @@ static void works_on_the_servers(G_GNUC_UNUSED void **state)
                      "CREATE TRIGGER gone AFTER DELETE ON p FOR EACH ROW INSERT INTO audit VALUES (OLD.id)");
 }
 
+static void empties_small_tables_that_refuse_delete(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Db) db = open_scratch_with(SQL_POSTGRES, "CREATE TABLE t (a int); INSERT INTO t VALUES (1)");
+    must_execute(db, "CREATE PUBLICATION feed FOR TABLE t");
+    g_autoptr(DbSchema) schema = must_read_schema(db);
+    assert_true(db_begin(db, NULL) && db_clear(db, schema, (const bool[]){true}, NULL, NULL));
+    assert_query(db, "SELECT count(*) FROM t", "0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(respects_the_rows_of_other_tables),
         cmocka_unit_test(follows_triggers),
         cmocka_unit_test(works_on_the_servers),
+        cmocka_unit_test(empties_small_tables_that_refuse_delete),
         cmocka_unit_test(obeys_triggers_that_guard_rows),
         cmocka_unit_test(spares_the_rows_of_the_schema_files),
     };

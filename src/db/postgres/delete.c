@@ -3,7 +3,8 @@
 
 /* Deleting a parent searches each child table, dead rows and all, which is quadratic without an index. So
  * tables are truncated where that does the same: nothing fires, and all that refer to them are truncated too.
- * That makes new files, which costs more than deleting a few pages of rows. */
+ * That makes new files, which costs more than deleting a few pages of rows; but DELETE may be forbidden, by
+ * the user's rights or for a published table without a replica identity. */
 static const char truncatable_format[] =
     "WITH RECURSIVE doomed AS (SELECT oid::oid, place - 1 AS place"
     "  FROM unnest(ARRAY[%s]::regclass[]) WITH ORDINALITY t(oid, place) WHERE oid IS NOT NULL),"
@@ -12,6 +13,9 @@ static const char truncatable_format[] =
     "'f'),"
     " worthy(oid) AS ("
     "  SELECT oid FROM doomed JOIN pg_class USING (oid) WHERE relkind = 'p' OR pg_relation_size(oid) > 32768"
+    "   OR NOT has_table_privilege(oid, 'DELETE')"
+    "   OR (relnamespace::regnamespace::text, relname) IN"
+    "    (SELECT quote_ident(schemaname), tablename FROM pg_publication_tables)"
     "  UNION SELECT child FROM links JOIN worthy ON oid = parent),"
     " blocked(oid) AS ("
     "  SELECT child FROM links WHERE child NOT IN (SELECT oid FROM doomed)"
