@@ -166,6 +166,16 @@ static void the_users_database_is_only_read(void **state)
     assert_memory_equal(before, after, size);
 }
 
+static void an_orphan_is_found_beside_many_parents(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    sqlite_file_with(cli, "app.db",
+                     "CREATE TABLE p (id INT UNIQUE); CREATE TABLE c (p INT REFERENCES p (id));"
+                     "WITH n(i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 5000)"
+                     " INSERT INTO p SELECT i FROM n");
+    assert_contains(cli_run(cli, 0, "generate --db app.db --invalid")->err->str, "Broke 2 of 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +185,7 @@ int main(void)
         cmocka_unit_test(equal_keys_and_full_tables_are_tested),
         cmocka_unit_test(a_deep_chain_is_tested_to_its_end),
         cmocka_unit_test(the_users_database_is_only_read),
+        cmocka_unit_test(an_orphan_is_found_beside_many_parents),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

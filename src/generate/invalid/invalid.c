@@ -63,11 +63,18 @@ typedef struct {
     Subject blank;
     GPtrArray **heirs; /* by table: the Fill that are tested within it. The last is for those of no table */
     Progress *progress;
+    bool all_roll_back;
 } Tour;
 
 static bool is_tested(const Fill *fill)
 {
     return fill->chosen && !fill->skip && !fill->table->bookkeeping;
+}
+
+static int by_size(const void *a, const void *b, void *sizes)
+{
+    return (int)((guint *)sizes)[(*(Fill *const *)a)->table->index] -
+           (int)((guint *)sizes)[(*(Fill *const *)b)->table->index];
 }
 
 static GPtrArray **find_heirs(Run *run)
@@ -89,26 +96,37 @@ static GPtrArray **find_heirs(Run *run)
         depths[fill->table->index] = depths[deepest] + 1;
         g_ptr_array_add(heirs[deepest], fill);
     }
+    g_autofree guint *sizes = g_new0(guint, count);
+    for (guint i = run->order->len; i-- > 0;) {
+        int table = ((const Fill *)run->order->pdata[i])->table->index;
+        g_ptr_array_sort_with_data(heirs[table], by_size, sizes);
+        FOR_EACH(const Fill, heir, heirs[table])
+            sizes[table] += sizes[heir->table->index] + 1;
+    }
     return heirs;
 }
 
-static bool test_table(const Tour *tour, const Fill *fill, GError **error);
+static bool test_table(const Tour *tour, const Fill *fill, bool is_last, GError **error);
 
-static bool test_heirs(const Tour *tour, int table, GError **error)
+/* `undone` says that a rollback follows. The last heir, which has the most of its own, then gives up its
+ * savepoint early, so a long chain of tables nests few. Engines slow down with each that is open. */
+static bool test_heirs(const Tour *tour, int table, bool undone, GError **error)
 {
     FOR_EACH(const Fill, heir, tour->heirs[table])
-        if (!test_table(tour, heir, error))
+        if (!test_table(tour, heir, undone && heir_at + 1 == tour->heirs[table]->len, error))
             return false;
     return true;
 }
 
-static bool test_table(const Tour *tour, const Fill *fill, GError **error)
+static bool test_table(const Tour *tour, const Fill *fill, bool is_last, GError **error)
 {
     Subject subject = tour->blank;
     subject.fill = fill;
     subject.table = fill->table;
     subject.random = random_stream(subject.run->settings->seed, fill->table->label);
-    const DbTable *lasting = lasting_table(fill, arena_new(&subject.arena, bool, subject.run->fills->len));
+    const DbTable *lasting =
+        tour->all_roll_back ? NULL
+                            : lasting_table(fill, arena_new(&subject.arena, bool, subject.run->fills->len));
     g_autofree char *savepoint = g_strdup_printf("dbassay_table_%d", fill->table->index);
     size_t start = subject.script->len;
     guint supplied = subject.supplied->len;
@@ -128,18 +146,22 @@ static bool test_table(const Tour *tour, const Fill *fill, GError **error)
     else
         break_constraints(&subject);
     progress_advance(tour->progress, fill->table->label, !starts_over);
-    arena_clear(&subject.arena);
     bool is_sound = subject.base && !subject.failure;
-    if (is_sound && !test_heirs(tour, fill->table->index, error))
+    bool released = is_sound && is_last;
+    if (released)
+        subject_release(&subject, savepoint, subject.script);
+    arena_clear(&subject.arena);
+    if (is_sound && !subject.failure && !test_heirs(tour, fill->table->index, true, error))
         return false;
-    subject_restore(&subject, savepoint, subject.script);
+    if (!released)
+        subject_restore(&subject, savepoint, subject.script);
     arena_clear(&subject.arena);
     g_ptr_array_set_size(subject.supplied, (int)supplied);
     g_prefix_error(&subject.failure, "%s: ", fill->table->label);
     if (is_sound || subject.failure)
         return error_pass(error, subject.failure);
     g_string_truncate(subject.script, start);
-    return starts_over || test_heirs(tour, fill->table->index, error);
+    return starts_over || test_heirs(tour, fill->table->index, is_last, error);
 }
 
 static int by_table(const void *a, const void *b)
@@ -167,8 +189,11 @@ static bool test_tables(Db *db, const Settings *settings, InvalidReport *report,
     g_autoptr(Progress) progress = progress_new(run->fills->len);
     Tour tour = {{.run = run, .report = report, .script = script, .supplied = arena_list(&run->arena)},
                  find_heirs(run),
-                 progress};
-    if (!test_heirs(&tour, (int)run->fills->len, error))
+                 progress,
+                 true};
+    FOR_EACH(const Fill, fill, run->fills)
+        tour.all_roll_back &= !fill->table->lacks_rollback;
+    if (!test_heirs(&tour, (int)run->fills->len, false, error))
         return false;
     g_ptr_array_sort(report->constraints, by_table);
     db_expect_tail(script);

@@ -3,7 +3,7 @@
 
 #include "values/drawer.h"
 
-enum { REDRAWS = 12, SETTLINGS = 12, FAITHFUL_ATTEMPTS = 3, KEY_SPREAD = 80 };
+enum { REDRAWS = 12, SETTLINGS = 12, FAITHFUL_ATTEMPTS = 3, KEY_SPREAD = 80, ORPHAN_SPREAD = 1 << 30 };
 
 struct Sampler {
     Subject *subject;
@@ -63,19 +63,25 @@ static bool one_in(Subject *subject, uint64_t count)
     return random_below(random_next(&subject->random), count) == 0;
 }
 
+/* Keys are small, to be easy to read, until an orphan turns out to have a parent. */
+static uint64_t key_spread(const Sampler *sampler)
+{
+    return sampler->wish.orphan && sampler->subject->was_taken ? ORPHAN_SPREAD : KEY_SPREAD;
+}
+
 static const Drawer *drawer_for(Sampler *sampler, int column, const SqlDomain *domain)
 {
     Subject *subject = sampler->subject;
     const Drawer *drawer = g_hash_table_lookup(sampler->drawers, domain);
     if (drawer || !domain->allows_values)
         return drawer;
-    bool is_key = fill_in_key(subject->fill, column);
+    bool is_key = fill_in_key(subject->fill, column) || key_spread(sampler) == ORPHAN_SPREAD;
     DrawerSpec spec = {.dialect = subject->run->schema->dialect,
                        .table = subject->table,
                        .column = &subject->table->columns[column],
                        .domain = domain,
                        .now = subject->run->now,
-                       .rows = subject->fill->stored + subject->stored->len + KEY_SPREAD,
+                       .rows = subject->fill->stored + subject->stored->len + key_spread(sampler),
                        .distinct = is_key,
                        .counter = is_key};
     drawer = drawer_new(&spec, &subject->arena, NULL);
@@ -92,7 +98,7 @@ static SqlValue draw_value(Sampler *sampler, int column, const SqlDomain *domain
     for (int i = 0; drawer && i < REDRAWS; i++) {
         Draw draw = {random_next(&subject->random), random_next(&subject->random), &subject->arena};
         uint64_t index =
-            MAX(subject->fill->stored, subject->stored->len) + random_below(draw.bits, KEY_SPREAD);
+            MAX(subject->fill->stored, subject->stored->len) + random_below(draw.bits, key_spread(sampler));
         if (drawer->nth && drawer->capacity)
             drawer->nth(drawer, index % drawer->capacity, &draw, &value);
         else

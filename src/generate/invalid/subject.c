@@ -36,6 +36,11 @@ void subject_save(Subject *subject, const char *savepoint, GString *script)
     control(subject, arena_printf(&subject->arena, "SAVEPOINT %s;\n", savepoint), script);
 }
 
+void subject_release(Subject *subject, const char *savepoint, GString *script)
+{
+    control(subject, arena_printf(&subject->arena, "RELEASE SAVEPOINT %s;\n", savepoint), script);
+}
+
 void subject_restore(Subject *subject, const char *savepoint, GString *script)
 {
     control(subject,
@@ -128,7 +133,7 @@ static bool give(Subject *subject, const GivenRow *rows, size_t count, GString *
         db_expect_setup(setup, subject->run->schema->dialect, statements->str, at_once);
         subject_save(subject, "dbassay_given", NULL);
         if (subject_execute(subject, setup->str)) {
-            control(subject, "RELEASE SAVEPOINT dbassay_given", NULL);
+            subject_release(subject, "dbassay_given", NULL);
             g_string_append(script, setup->str);
             return true;
         }

@@ -35,6 +35,7 @@ bool subject_prepare(Subject *subject);
 /* False if the engine refuses. */
 bool subject_execute(Subject *subject, const char *sql);
 void subject_save(Subject *subject, const char *savepoint, GString *script); /* `script` may be NULL */
+void subject_release(Subject *subject, const char *savepoint, GString *script);
 void subject_restore(Subject *subject, const char *savepoint, GString *script);
 
 /* Makes the parents that the row lacks, but for that of `except`, and appends their statements. */
