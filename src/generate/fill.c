@@ -105,6 +105,14 @@ static bool count_rows(Fill **fills, guint count, GError **error)
     return false;
 }
 
+bool fills_count(const GPtrArray *fills, GError **error)
+{
+    for (guint i = 0; i < fills->len; i += COUNTS_A_QUERY)
+        if (!count_rows((Fill **)&fills->pdata[i], MIN(COUNTS_A_QUERY, fills->len - i), error))
+            return false;
+    return true;
+}
+
 Run *run_new(const Settings *settings, Db *db, GError **error)
 {
     g_autoptr(DbSchema) schema = db_read_schema(db, error);
@@ -112,9 +120,8 @@ Run *run_new(const Settings *settings, Db *db, GError **error)
     if (!run)
         return NULL;
     arena_own(&run->arena, g_steal_pointer(&schema), (GDestroyNotify)db_schema_free);
-    for (guint i = 0; i < run->fills->len; i += COUNTS_A_QUERY)
-        if (!count_rows((Fill **)&run->fills->pdata[i], MIN(COUNTS_A_QUERY, run->fills->len - i), error))
-            return NULL;
+    if (!fills_count(run->fills, error))
+        return NULL;
     FOR_EACH(Fill, fill, run->fills)
         fill->initial = fill->stored;
     return g_steal_pointer(&run);

@@ -85,6 +85,7 @@ struct Fill {
     bool derives_key;  /* a CHECK ties its surrogate key to other columns, so that cannot just count */
     bool postponed;    /* it gave way to the tables that its triggers use */
     bool desperate;    /* it fell short, so its last resorts apply */
+    bool has_spares;   /* rows past its goal, for a child that could use no other */
     bool read_back;    /* its keys may differ from those that we compute */
     Fill *cycle;       /* the first table of its cycle of NOT NULL keys, or NULL */
 
@@ -139,6 +140,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 Fill *run_fill(Run *run, const DbTable *table);
 Fill *run_find(Run *run, const char *name, GError **error);
 void run_note(Run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets `stored` for tables that have no batches yet, in few queries. */
+bool fills_count(const GPtrArray *fills, GError **error);
 
 /* Counts the table's rows in the database, which now holds all of its batches, and forgets its keys. */
 bool fill_recount(Fill *fill, GError **error);

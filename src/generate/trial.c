@@ -9,7 +9,8 @@ enum {
     REFUSALS_IN_A_ROW = 160,
     PINNED_REFUSALS = 24,
     REFUSALS_A_ROW = 12, /* on average */
-    STREAK = 8,          /* statements accepted before the next takes twice the rows */
+    SPARE_PARENTS = 10,
+    STREAK = 8, /* statements accepted before the next takes twice the rows */
 };
 
 /* A refusal is no failure: its message replaces *refusal. */
@@ -142,6 +143,50 @@ static bool note_loaded(Fill *fill, GError **error)
     return !(fill->read_back || fill->written_by_triggers || fill->stored > 0) || fill_recount(fill, error);
 }
 
+/* Whether the table's triggers read another child of the parent, whose rows may rule out those they refer to.
+ */
+static bool has_rival(const Fill *fill, const Fill *parent)
+{
+    FOR_EACH(const Fill, read, fill->trigger_reads)
+        FOR_EACH(const Link, link, read->links)
+            if (read != fill && read != parent && link_parent(link) == parent)
+                return true;
+    return false;
+}
+
+/* Whether more rows, out of turn, break no wish and change no other table. */
+static bool may_grow(const Fill *parent)
+{
+    FOR_EACH(const Fill, other, parent->run->fills)
+        if (other->per_parent_link && link_parent(other->per_parent_link) == parent)
+            return false;
+    return parent->wanted && !parent->reason && !parent->exact && !parent->per_parent && !parent->cycle &&
+           parent->trigger_writes->len == 0;
+}
+
+static bool load_table(Fill *fill, DbLoad *load, GError **error);
+
+/* Gives a table that its triggers leave empty some parents that nothing refers to yet. */
+static bool add_spare_parents(Fill *fill, DbLoad *load, GError **error)
+{
+    FOR_EACH(const Link, link, fill->links) {
+        Fill *parent = link->timing == LINK_AFTER_PARENT ? link_parent(link) : NULL;
+        if (!parent || parent->has_spares || !has_rival(fill, parent) || !may_grow(parent))
+            continue;
+        uint64_t goal = parent->goal;
+        parent->has_spares = true;
+        parent->goal += MIN(fill->goal, SPARE_PARENTS);
+        if (!load_table(parent, load, error))
+            return false;
+        parent->goal = goal;
+        parent->reason = NULL;
+        run_note(fill->run, "%s gets more rows, since the triggers of %s refuse all of the others",
+                 parent->table->label, fill->table->label);
+        return load_table(fill, load, error);
+    }
+    return true;
+}
+
 static bool load_table(Fill *fill, DbLoad *load, GError **error)
 {
     for (int round = 0; fill->wanted && round <= TOP_UPS; round++) {
@@ -163,7 +208,7 @@ static bool load_table(Fill *fill, DbLoad *load, GError **error)
             break;
         }
     }
-    return true;
+    return !fill->desperate || plan_added_rows(fill) > 0 || add_spare_parents(fill, load, error);
 }
 
 /* A cycle's rows go in together or not at all, so after a refusal we try for fewer. */

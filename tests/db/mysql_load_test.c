@@ -301,6 +301,30 @@ static void updates_leave_timestamps_alone(void **state)
     assert_query(job.db, "SELECT * FROM t", "1|5|2020-01-01 00:00:00\nNULL|NULL|NULL\nNULL|NULL|NULL");
 }
 
+static void updates_of_many_rows_reach_each(void **state)
+{
+    enum { ROWS = 129, WIDTH = 4 };
+    g_auto(Job) job;
+    start(&job, state,
+          "CREATE TABLE t (id int PRIMARY KEY, a bigint, b int, at datetime ON UPDATE now());"
+          "INSERT INTO t WITH RECURSIVE n(i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 130)"
+          " SELECT i, 7, 7, '2020-01-01' FROM n",
+          0);
+    int order[] = {0, 1, 2};
+    SqlValue cells[ROWS][WIDTH] = {0};
+    for (int i = 0; i < ROWS; i++) {
+        cells[i][0] = sql_int(i);
+        cells[i][1] = sql_int(INT64_MAX - i);
+        cells[i][2] = i % 2 ? sql_int(-i) : sql_null();
+    }
+    DbTarget target = {must_find_table(job.schema, "t"), {order + 1, 2}, {order, 1}, ROWS};
+    assert_true(load_rows(job.load, &target, (SqlValue *)cells, ROWS, NULL));
+    assert_query(job.db,
+                 "SELECT id FROM t WHERE NOT (a = 9223372036854775807 - id AND b <=> IF(id % 2, -id, NULL)"
+                 " AND at = '2020-01-01')",
+                 "129\n130");
+}
+
 static void deleted_rows_come_back_without_rollback(void **state)
 {
     g_auto(Job) job;
@@ -389,6 +413,7 @@ int main(int argc, char **argv)
                                        cmocka_unit_test(cycles_go_in_and_come_out),
                                        cmocka_unit_test(a_cautious_cycle_is_checked),
                                        cmocka_unit_test(updates_leave_timestamps_alone),
+                                       cmocka_unit_test(updates_of_many_rows_reach_each),
                                        cmocka_unit_test(deleted_rows_come_back_without_rollback),
                                        cmocka_unit_test(a_table_that_could_not_be_restored_is_refused),
                                        cmocka_unit_test(rows_in_another_database_stop_a_delete),

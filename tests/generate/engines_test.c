@@ -24,6 +24,13 @@ static const Scenario sqlite_scenarios[] = {
      " WHEN (SELECT shop FROM a WHERE id = NEW.a) <> (SELECT shop FROM b WHERE id = NEW.b) BEGIN SELECT "
      "RAISE(ABORT, 'no'); END;",
      NULL, NULL, "SELECT count(*) FROM ab", "100"},
+    {"a trigger that wants a parent which another table has not taken",
+     "CREATE TABLE items (id INTEGER PRIMARY KEY); CREATE TABLE notes (item INTEGER PRIMARY KEY REFERENCES "
+     "items);"
+     "CREATE TABLE shelved (item INT NOT NULL REFERENCES items); CREATE TRIGGER t BEFORE INSERT ON shelved"
+     " WHEN NEW.item IN (SELECT item FROM notes) BEGIN SELECT RAISE(ABORT, 'no'); END;",
+     NULL, NULL, "SELECT (SELECT count(*) FROM items), count(*) FROM shelved", "110|100", 0,
+     "items gets more rows"},
     {"rows that are dropped silently are made up for",
      "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT NOT NULL);"
      "CREATE TRIGGER t1 BEFORE INSERT ON t WHEN NEW.n % 2 BEGIN SELECT RAISE(IGNORE); END;",

@@ -3,7 +3,7 @@
 #include "db/statements.h"
 #include "sql/format.h"
 
-enum { STATEMENT_BYTES = 512 * 1024 };
+enum { STATEMENT_BYTES = 512 * 1024, ROWS_AN_UPDATE = 64 };
 
 MyBatch mydb_batch(const DbTarget *target, MyEmit emit, void *output)
 {
@@ -34,16 +34,55 @@ static void keep_timestamps(GString *out, size_t statement, const DbTarget *targ
     g_string_insert(out, (gssize)after_set, kept->str);
 }
 
+/* The server's time for a statement grows with the tables that the transaction has touched. */
+static void append_joint_update(GString *out, const DbTarget *target, const SqlValue *cells, size_t rows)
+{
+    const DbTable *table = target->table;
+    const SqlValue *end = cells + rows * table->column_count;
+    int key = target->key.at[0];
+    g_string_append_printf(out, "UPDATE %s SET ", table->sql_rows);
+    for (size_t i = 0; i < target->columns.count; i++) {
+        int column = target->columns.at[i];
+        sql_append_name(g_string_append(out, i ? ", " : ""), SQL_MYSQL, table->columns[column].name);
+        sql_append_name(g_string_append(out, " = CASE "), SQL_MYSQL, table->columns[key].name);
+        for (const SqlValue *row = cells; row < end; row += table->column_count) {
+            sql_append_literal(g_string_append(out, " WHEN "), SQL_MYSQL, &row[key]);
+            sql_append_literal(g_string_append(out, " THEN "), SQL_MYSQL, &row[column]);
+        }
+        g_string_append(out, " END");
+    }
+    sql_append_name(g_string_append(out, " WHERE "), SQL_MYSQL, table->columns[key].name);
+    for (const SqlValue *row = cells; row < end; row += table->column_count)
+        sql_append_literal(g_string_append(out, row == cells ? " IN (" : ", "), SQL_MYSQL, &row[key]);
+    g_string_append(out, ");\n");
+}
+
+/* It must be atomic. Triggers may not expect it, and only with integers is CASE sure to change no value. */
+static bool can_join_updates(const DbTarget *target)
+{
+    const DbTable *table = target->table;
+    bool can = target->key.count == 1 && !table->lacks_rollback && !table->triggers->len &&
+               table->columns[target->key.at[0]].type.kind == SQL_TYPE_INTEGER &&
+               !db_columns_contain(&target->columns, target->key.at[0]);
+    for (size_t i = 0; can && i < target->columns.count; i++)
+        can = table->columns[target->columns.at[i]].type.kind == SQL_TYPE_INTEGER;
+    return can;
+}
+
 void mydb_batch_encode(const DbTarget *target, const SqlValue *cells, size_t rows, GString *out)
 {
-    for (size_t i = 0; i < rows; i++, cells += target->table->column_count) {
+    size_t most = can_join_updates(target) ? ROWS_AN_UPDATE : 1;
+    for (size_t count; rows > 0; rows -= count, cells += count * target->table->column_count) {
         size_t start = out->len;
-        if (target->key.count) {
-            db_append_statements(out, SQL_MYSQL, target, cells, 1);
-            keep_timestamps(out, start, target);
-        } else {
+        count = MIN(most, rows);
+        if (!target->key.count)
             db_append_tuples(out, SQL_MYSQL, target, cells, 1);
-        }
+        else if (count > 1)
+            append_joint_update(out, target, cells, count);
+        else
+            db_append_statements(out, SQL_MYSQL, target, cells, 1);
+        if (target->key.count)
+            keep_timestamps(out, start, target);
         g_string_append_c(out, '\0');
     }
 }

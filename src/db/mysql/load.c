@@ -77,11 +77,13 @@ static bool set_checkpoint(Sink *sink, GError **error)
     return true;
 }
 
-/* One row is one statement, which goes in whole or not at all, so it needs no savepoint. */
+/* A sink's only statement goes in whole or not at all, so it needs no savepoint. */
 static bool run_batch(void *data, const char *sql, G_GNUC_UNUSED size_t length, GError **error)
 {
     Sink *sink = data;
-    bool alone = sink->closing && sink->rows == 1;
+    const DbTable *table = sink->target->table;
+    bool is_plain_insert = !sink->target->key.count && !table->lacks_rollback && !table->triggers->len;
+    bool alone = sink->closing && (sink->rows == 1 || is_plain_insert);
     return (alone || set_checkpoint(sink, error)) && mydb_write(sink->load->db, sql, error);
 }
 
