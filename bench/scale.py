@@ -8,7 +8,7 @@ import os
 import pathlib
 from typing import Callable, Iterator
 
-from common import DBASSAY, Cost, best, folder, mariadb, mariadb_sql, note, postgres, psql, report, run
+from common import DBASSAY, Cost, folder, mariadb, mariadb_sql, note, postgres, psql, report, run
 
 ROWS = 20
 RECREATE = "DROP DATABASE IF EXISTS scale; CREATE DATABASE scale"
@@ -68,9 +68,15 @@ class Database:
     empty: Callable[[], object]  # leaves it without tables
     client: Callable[[str], Cost]  # runs SQL in the engine's own client
 
+    def create(self, ddl: str) -> None:
+        self.empty()
+        unchecked = "SET foreign_key_checks = 0;" * (self.engine == "mariadb")  # or ALTER copies the table
+        self.client(f"{unchecked}BEGIN;\n{ddl}COMMIT;")
+
 
 @contextlib.contextmanager
 def database(engine: str) -> Iterator[Database]:
+    """The servers do not wait for the disk, or making the tables would take most of the run."""
     if engine == "sqlite":
         with folder() as home:
             path = home / "scale.db"
@@ -78,19 +84,19 @@ def database(engine: str) -> Iterator[Database]:
                            lambda sql: run(["sqlite3", "-bail", path], stdin=sql))
     elif engine == "postgres":
         # One transaction on 2,000 tables takes more locks than the default allows.
-        with postgres("-c", "max_locks_per_transaction=512") as url:
+        with postgres("-c", "max_locks_per_transaction=512", "-c", "fsync=off") as url:
             yield Database(engine, url("scale"),
                            lambda: psql(url("postgres"), RECREATE),
                            lambda sql: psql(url("scale"), sql))
     else:
-        with mariadb() as socket:
+        with mariadb("--debug-no-sync", "--innodb-flush-method=nosync", "--innodb-file-per-table=0") as socket:
             yield Database(engine, f"mysql://root@localhost/scale?socket={socket}",
                            lambda: mariadb_sql(socket, f"SET foreign_key_checks = 0; {RECREATE}"),
                            lambda sql: mariadb_sql(socket, f"USE scale;\n{sql}"))
 
 
 def measure(db: Database, ddl: str, home: pathlib.Path) -> dict[str, Cost]:
-    """Each job's cost. Those that change the database run once, each on what the one before left."""
+    """Each job's cost in one run, on what the job before left."""
     def generate(*options: str) -> Cost:
         return run([DBASSAY, "generate", "--db", db.url, f"--rows={ROWS}", *options], home)
 
@@ -99,21 +105,15 @@ def measure(db: Database, ddl: str, home: pathlib.Path) -> dict[str, Cost]:
         (home / "dbassay.yaml").unlink()
         return cost
 
-    db.empty()
-    db.client(f"BEGIN;\n{ddl}COMMIT;")
-    readers: dict[str, Callable[[], Cost]] = {
-        "init": init,
-        "--dry-run": lambda: generate("--dry-run"),
-        "to CSV": lambda: generate("--format=csv", "-o", "csv"),
-        "to SQL": lambda: generate("-o", "rows.sql"),
-        "--heuristics": lambda: generate("--heuristics=boundary,nulls,duplicates", "-o", "odd.sql")}
-    costs = dict(zip(readers, best(*readers.values())))
-    costs["into the database"] = generate()
-    costs["--append"] = generate("--append")
-    costs["--invalid"] = generate("--invalid", "-o", "invalid.sql")
-    costs["--replace"] = generate("--replace")
-    db.empty()
-    db.client(f"BEGIN;\n{ddl}COMMIT;")
+    db.create(ddl)
+    costs = {"init": init(),
+             "to CSV": generate("--format=csv", "-o", "csv"),
+             "to SQL": generate("-o", "rows.sql"),
+             "--heuristics": generate("--heuristics=boundary,nulls,duplicates", "-o", "odd.sql"),
+             "into the database": generate(),
+             "--append": generate("--append"),
+             "--replace": generate("--replace")}
+    db.create(ddl)
     costs["client"] = db.client((home / "rows.sql").read_text())
     return costs
 
@@ -136,6 +136,19 @@ def growth(db: Database, shape: str) -> None:
            "the engine's client loading them", client.seconds)
 
 
+def growth_of_invalid(db: Database, shape: str) -> None:
+    """On empty tables. It tries every constraint in the engine, so only the smaller sizes fit in the run."""
+    maker, usual = SHAPES[shape]
+    if (db.engine, shape) != ("sqlite", "tables"):
+        usual //= 5
+    costs = []
+    for size in (usual, 10 * usual):
+        with folder() as home:
+            db.create(maker(size, db.engine))
+            costs.append({"--invalid": run([DBASSAY, "generate", "--db", db.url, "--invalid"], home)})
+    note_growth(f"{10 * usual:,} {shape}, {db.engine}", usual, *costs)
+
+
 def chosen() -> Iterator[tuple[Database, str]]:
     for engine in os.environ.get("SCALE_ENGINES", "sqlite,postgres,mariadb").split(","):
         with database(engine) as db:
@@ -150,8 +163,7 @@ def growth_when_filled(jobs: Callable[[Database, str, pathlib.Path], dict[str, C
         costs = []
         for size in (usual, 10 * usual):
             with folder() as home:
-                db.empty()
-                db.client(f"BEGIN;\n{maker(size, db.engine)}COMMIT;")
+                db.create(maker(size, db.engine))
                 rows = ROWS if shape == "tables" else 50 * ROWS
                 run([DBASSAY, "generate", "--db", db.url, f"--rows={rows}"], home)
                 costs.append(jobs(db, "t1" if shape == "tables" else "w1", home))
@@ -161,3 +173,4 @@ def growth_when_filled(jobs: Callable[[Database, str, pathlib.Path], dict[str, C
 if __name__ == "__main__":
     for opened, name in chosen():
         growth(opened, name)
+        growth_of_invalid(opened, name)
