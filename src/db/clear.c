@@ -80,7 +80,7 @@ static bool add_matches(Sparing *sparing, const DbTable *twin, GError **error)
 static bool take_key(Sparing *sparing, const DbKey *key, const DbTable *twin)
 {
     sparing->columns = db_key_columns(key, sparing->arena);
-    for (size_t i = 0; i < key->part_count; i++) {
+    for (size_t i = 0; i < sparing->columns.count; i++) {
         int column = sparing->columns.at[i];
         if (column < 0 || !is_repeatable(&sparing->table->columns[column], twin))
             return false;
