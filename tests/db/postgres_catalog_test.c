@@ -246,6 +246,42 @@ static void knows_what_a_plain_user_may_do(void **state)
     assert_contains(((const DbCheck *)named(fenced->checks, "row security"))->text, "a < 5");
 }
 
+static void spells_a_wide_tables_checks_as_the_server_does(void **state)
+{
+    static const char *const names[] = {"text",  "a",          "length", "\"B \"\"b\"",
+                                        "\"C\"", "\"select\"", "c9",     "\"é\""};
+    static const char *const forms[] = {"@ < #",
+                                        "@ < @ || #",
+                                        "# < @ || #",
+                                        "length(@) > 1",
+                                        "@ <> 'a ''a'' c9\n'",
+                                        "@ COLLATE \"C\" > #",
+                                        "t IS NOT NULL OR @ = #",
+                                        "CASE @ WHEN 'x' THEN true ELSE # IN ('y', 'z') END"};
+    size_t count = G_N_ELEMENTS(names);
+    g_autoptr(GString) sql = g_string_new("CREATE TABLE t (CHECK (true), CHECK (1 < 2)");
+    for (int i = 0; i < 200; i++)
+        g_string_append_printf(sql, ", pad%d int", i);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(sql, ", %s text", names[i]);
+        for (size_t form = 0; form < G_N_ELEMENTS(forms); form++) {
+            g_string_append_printf(sql, ", CHECK (%s)", forms[form]);
+            g_string_replace(sql, "@", names[(i + form) % count], 0);
+            g_string_replace(sql, "#", names[(3 * i + 1) % count], 0);
+        }
+    }
+    g_autofree char *url = test_postgres_database(*state, g_string_append(sql, ")")->str);
+    g_autoptr(Db) db = must_open(url, DB_READ);
+    g_autoptr(DbSchema) schema = must_read_schema(db);
+    const GPtrArray *checks = must_find_table(schema, "t")->checks;
+    assert_int_equal(checks->len, 2 + count * G_N_ELEMENTS(forms));
+    FOR_EACH(const DbCheck, check, checks) {
+        g_string_printf(sql, "SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conname = '%s'",
+                        check->name);
+        assert_query(db, sql->str, check->text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +290,7 @@ int main(void)
         cmocka_unit_test(finds_sequences_and_generated_columns),
         cmocka_unit_test(reads_keys),
         cmocka_unit_test(unites_partitions),
+        cmocka_unit_test(spells_a_wide_tables_checks_as_the_server_does),
         cmocka_unit_test(reads_triggers_rules_and_sources),
         cmocka_unit_test(knows_what_a_plain_user_may_do),
     };

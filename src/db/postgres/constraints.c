@@ -154,9 +154,32 @@ static void take_foreign_key_pair(PgCatalog *catalog)
 
 const PgCatalogStep pg_foreign_keys_step = {foreign_keys_query, take_foreign_key_pair};
 
-static const char checks_query[] = "SELECT root, conname, pg_get_expr(conbin, conrelid) AS text"
-                                   " FROM rels r JOIN pg_constraint ON conrelid = r.oid"
-                                   " WHERE contype = 'c' AND NOT relispartition ORDER BY root, conname";
+/* Each pg_get_expr takes time by the square of the table's width. So in a wide table, of the CHECKs that
+ * differ only in their columns one is spelled out, and the others put their own names into its text. That is
+ * sound if the names occur as often as the columns do, and so stand for nothing else. */
+static const char checks_query[] =
+    ", checks AS MATERIALIZED ("
+    "  SELECT root, k.oid, conname, conbin, conrelid, conkey,"
+    "   CASE WHEN relnatts > 200 AND 0 < ALL (conkey) THEN ARRAY("
+    "   SELECT array_position(conkey, n[1]::int2)"
+    "   FROM regexp_matches(conbin::text, ':varattno (-?\\d+)', 'g') n) END AS places"
+    "  FROM rels r JOIN pg_constraint k ON conrelid = r.oid JOIN pg_class c ON c.oid = r.oid"
+    "  WHERE contype = 'c' AND NOT r.relispartition),"
+    " shaped AS MATERIALIZED ("
+    "  SELECT *, min(oid) OVER (PARTITION BY root, places, CASE WHEN places IS NULL THEN oid::text"
+    "    ELSE regexp_replace(conbin::text, ':(location|varattno|varattnosyn|varoattno) -?\\d+', '', 'g')"
+    "    END) AS model, CASE WHEN places IS NOT NULL THEN ARRAY("
+    "   SELECT (SELECT quote_ident(attname) FROM pg_attribute WHERE attrelid = conrelid AND attnum = n)"
+    "   FROM unnest(conkey) n) END AS names FROM checks),"
+    " models AS MATERIALIZED ("
+    "  SELECT model, names, pg_get_expr(conbin, conrelid) AS text FROM shaped WHERE oid = model)"
+    " SELECT root, conname, CASE WHEN oid = model THEN m.text ELSE coalesce(("
+    "  SELECT string_agg(coalesce(k.names[array_position(m.names, token[1])], token[1]), '' ORDER BY at)"
+    "  FROM regexp_matches(m.text, '(?:''[^'']*'')+|(?:\"[^\"]*\")+|\\w+|.', 'g')"
+    "   WITH ORDINALITY t(token, at)"
+    "  HAVING count(k.names[array_position(m.names, token[1])]) = cardinality(places)"
+    " ), pg_get_expr(conbin, conrelid)) END AS text"
+    " FROM shaped k JOIN models m USING (model) ORDER BY root, conname";
 
 static void take_check(PgCatalog *catalog)
 {
