@@ -87,7 +87,8 @@ void mutator_add(Mutator *mutator, Change change)
                       mutator->block ? mutator->block->number : 0, change.place, change.variant),
          op, subject_brief(subject, change.span), subject_brief(subject, (SqlSpan){shown, strlen(shown)})},
         change.span,
-        change.text};
+        change.text,
+        NULL};
     g_ptr_array_add(mutator->mutants, arena_copy(&subject->arena, &full, sizeof full));
 }
 
@@ -215,7 +216,7 @@ static const char *embeddable(Subject *subject, const char *text)
     return sql_rewrite_statement(rewrite);
 }
 
-DerivedSql mutant_difference(MutantSet *set, const SqlMutant *mutant)
+static const char *write_difference(MutantSet *set, const SqlMutant *mutant)
 {
     /* Values are compared as text, since some types have no equality and some collations ignore case. */
     static const char *const exact[][2] = {[SQL_SQLITE] = {"quote(", ")"},
@@ -225,14 +226,14 @@ DerivedSql mutant_difference(MutantSet *set, const SqlMutant *mutant)
     Subject *subject = &set->subject;
     if (!subject->shape.read_only || subject->shape.is_volatile || !subject->statement ||
         !subject->resolved->results->len)
-        return (DerivedSql){0};
+        return NULL;
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) values =
         g_string_new(subject->statement->select->order.count ? "row_number() OVER ()" : "0");
     g_string_append(values, " AS place");
     FOR_EACH(const DbField, result, subject->resolved->results) {
         if (result->expr && result->expr->kind == SQL_EXPR_STAR)
-            return (DerivedSql){0};
+            return NULL;
         g_string_append_printf(names, "%sc%u", result_at ? ", " : "", result_at);
         g_string_append_printf(values, ", %sc%u%s AS c%u", exact[subject->dialect][0], result_at,
                                exact[subject->dialect][1], result_at);
@@ -241,13 +242,37 @@ DerivedSql mutant_difference(MutantSet *set, const SqlMutant *mutant)
     const char *original = embeddable(subject, arena_strndup(&subject->arena, whole.start, whole.length));
     const char *mutated = embeddable(subject, mutant_text(set, mutant));
     if (!original || !mutated)
-        return (DerivedSql){0};
-    return subject_derive(
-        subject,
-        arena_printf(
-            &subject->arena,
-            "WITH dbassay_original (%s) AS (%s), dbassay_mutant (%s) AS (%s) SELECT 1 FROM "
-            "(SELECT 1 AS side, %s FROM dbassay_original UNION ALL SELECT -1, %s FROM dbassay_mutant) "
-            "dbassay_both GROUP BY place, %s HAVING sum(side) <> 0",
-            names->str, original, names->str, mutated, values->str, values->str, names->str));
+        return NULL;
+    return arena_printf(
+        &subject->arena,
+        "WITH dbassay_original (%s) AS (%s), dbassay_mutant (%s) AS (%s) SELECT 1 FROM "
+        "(SELECT 1 AS side, %s FROM dbassay_original UNION ALL SELECT -1, %s FROM dbassay_mutant) "
+        "dbassay_both GROUP BY place, %s HAVING sum(side) <> 0",
+        names->str, original, names->str, mutated, values->str, values->str, names->str);
+}
+
+static const char *difference_of(MutantSet *set, const SqlMutant *mutant)
+{
+    FullMutant *full = (FullMutant *)mutant;
+    if (!full->difference)
+        full->difference = write_difference(set, mutant);
+    return full->difference;
+}
+
+DerivedSql mutant_difference(MutantSet *set, const SqlMutant *mutant)
+{
+    const char *text = difference_of(set, mutant);
+    return text ? subject_derive(&set->subject, text, &set->subject.arena) : (DerivedSql){0};
+}
+
+DerivedSql mutants_differences(MutantSet *set, const guint *indexes, size_t count, Arena *arena)
+{
+    g_autoptr(GString) select = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        const char *text = difference_of(set, mutants_at(set, indexes[i]));
+        if (!text)
+            return (DerivedSql){0};
+        g_string_append_printf(select, "%s CASE WHEN EXISTS (%s) THEN 1 END", i ? "," : "SELECT", text);
+    }
+    return subject_derive(&set->subject, select->str, arena);
 }

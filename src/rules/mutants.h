@@ -46,3 +46,7 @@ const char *mutant_text(MutantSet *set, const SqlMutant *mutant);
  * often they occur or, under ORDER BY, their order. Its `text` is NULL if there is none: the statement
  * writes or is volatile, or has a * whose width is not known. */
 DerivedSql mutant_difference(MutantSet *set, const SqlMutant *mutant);
+
+/* A SELECT of one row, with a 1 for each of these mutants whose difference has a row. Its `text` is NULL if
+ * one has no difference. */
+DerivedSql mutants_differences(MutantSet *set, const guint *indexes, size_t count, Arena *arena);

@@ -8,6 +8,7 @@ typedef struct {
     SqlMutant mutant;
     SqlSpan span;
     const char *replacement;
+    const char *difference; /* once it has been made */
 } FullMutant;
 
 typedef struct {

@@ -53,7 +53,7 @@ static const char *rule_select(Subject *subject, const Rule *rule)
 
 DerivedSql rule_query(RuleSet *set, const Rule *rule)
 {
-    return subject_derive(&set->subject, rule_select(&set->subject, rule));
+    return subject_derive(&set->subject, rule_select(&set->subject, rule), &set->subject.arena);
 }
 
 /* One reading of some rows or groups, which serves several rules. */
@@ -140,7 +140,8 @@ const Probe *rules_probe(RuleSet *set, const bool *wanted, ProbeStyle style)
         append_scan(text, subject, probe);
     for (size_t i = 0; style == PROBE_SEEK && i < probe->rule_count; i++)
         append_seek(text, subject, probe->rules[i]);
-    probe->sql = subject_derive(subject, g_string_append(text, style == PROBE_SEEK ? "0" : "")->str);
+    probe->sql =
+        subject_derive(subject, g_string_append(text, style == PROBE_SEEK ? "0" : "")->str, &subject->arena);
     g_hash_table_insert(set->probes, arena_strdup(&subject->arena, key->str), probe);
     return probe;
 }

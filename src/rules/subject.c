@@ -217,9 +217,8 @@ const char *subject_brief(Subject *subject, SqlSpan span)
     return arena_printf(&subject->arena, "%.*s...", end ? (int)(end - text->str) : 0, text->str);
 }
 
-DerivedSql subject_derive(Subject *subject, const char *text)
+DerivedSql subject_derive(const Subject *subject, const char *text, Arena *arena)
 {
-    Arena *arena = &subject->arena;
     if (!subject->resolved->parameters->count)
         return (DerivedSql){.text = arena_strdup(arena, text)};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(int));

@@ -46,7 +46,7 @@ static inline const DbField *subject_field(const Subject *subject, const SqlExpr
 const char *subject_brief(Subject *subject, SqlSpan span);
 
 /* Renumbers the parameters of a text that was put together from the subject's rewrite. */
-DerivedSql subject_derive(Subject *subject, const char *text);
+DerivedSql subject_derive(const Subject *subject, const char *text, Arena *arena);
 
 /* The FROM item that a column of `block` names, also where no schema tells; or NULL. */
 const DbSource *block_source_of(const Subject *subject, const Block *block, const SqlExpr *column);

@@ -52,7 +52,7 @@ typedef struct {
     MutantSet *mutants;
     GPtrArray *goals;   /* as its set has them; NULL for a mutant that is not wanted */
     bool *refused;      /* for each */
-    bool probes_singly; /* the engine refused its rules together */
+    bool probes_singly; /* the engine refused its goals together */
 } Text;
 
 struct TapLog {

@@ -6,6 +6,7 @@
 enum {
     PATIENCE = 200, /* after so many fruitless probes in a test, fewer and fewer executions are probed */
     MOST_SLOW_PROBES = 3,
+    COMPARED_AT_ONCE = 16,
     NEVER_AGAIN = INT_MAX,
 };
 
@@ -84,17 +85,34 @@ static void probe_rules(Execution *run)
 }
 
 /* A mutant is spared only where it is seen to give the original's result. */
-static void compare_mutants(Execution *run)
+static void compare_together(Execution *run, const guint *indexes, size_t count)
 {
     Text *text = run->text;
-    for (guint i = 0; i < text->goals->len; i++) {
-        if (!is_wanted(run, i))
-            continue;
-        bool can_ask = !is_slow(run) && run->visit->fruitless < PATIENCE;
-        DerivedSql difference =
-            can_ask ? mutant_difference(text->mutants, mutants_at(text->mutants, i)) : (DerivedSql){0};
-        if (!difference.text || ask(run, &difference, &(uint8_t){0}, 1) != TAP_PROBE_EMPTY)
-            visit_reach(run->visit, text->goals->pdata[i]);
+    g_auto(Arena) arena = {0};
+    uint8_t differs[COMPARED_AT_ONCE] = {0};
+    bool can_ask = !is_slow(run) && run->visit->fruitless < PATIENCE;
+    DerivedSql sql = can_ask ? mutants_differences(text->mutants, indexes, count, &arena) : (DerivedSql){0};
+    enum TapProbeResult result = sql.text ? ask(run, &sql, differs, count) : TAP_PROBE_FAILED;
+    bool splits = can_ask && result == TAP_PROBE_FAILED && count > 1;
+    text->probes_singly |= splits;
+    for (size_t i = 0; i < count; i++) {
+        if (splits)
+            compare_together(run, &indexes[i], 1);
+        else if (result != TAP_PROBE_ROW || differs[i])
+            visit_reach(run->visit, text->goals->pdata[indexes[i]]);
+    }
+}
+
+static void compare_mutants(Execution *run)
+{
+    guint indexes[COMPARED_AT_ONCE], count = 0, end = run->text->goals->len;
+    for (guint i = 0; i < end; i++) {
+        if (is_wanted(run, i))
+            indexes[count++] = i;
+        if (count && (count == COMPARED_AT_ONCE || i + 1 == end || run->text->probes_singly)) {
+            compare_together(run, indexes, count);
+            count = 0;
+        }
     }
 }
 

@@ -271,6 +271,14 @@ static void assert_query_mutant(Db *db, const char *original, const char *mutant
         fail_msg("the wrong answer from %s", difference);
 }
 
+static void assert_compared_together(Db *db, MutantSet *set, guint index)
+{
+    g_auto(Arena) arena = {0};
+    bool differs = returns_row(db, mutant_difference(set, mutants_at(set, index)).text);
+    assert_query(db, mutants_differences(set, (guint[]){index, index}, 2, &arena).text,
+                 differs ? "1|1" : "NULL|NULL");
+}
+
 static void mutants_run_on_each_engine(void **state)
 {
     for (SqlDialect dialect = SQL_SQLITE; dialect <= SQL_MARIADB; dialect++) {
@@ -286,6 +294,8 @@ static void mutants_run_on_each_engine(void **state)
                     assert_query_mutant(db, *text, mutant_text(set, mutant), difference);
                 else
                     g_free(query_text(db, plan));
+                if (difference)
+                    assert_compared_together(db, set, (guint)i);
             }
         }
     }

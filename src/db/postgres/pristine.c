@@ -113,10 +113,18 @@ static bool freeze(PgPristine *pristine, int64_t *oid, GError **error)
     return done;
 }
 
-static bool take_files(PgPristine *pristine, int64_t oid, GError **error)
+/* The restart would remove the saved cache. Each copy's first session would then write one, which costs time
+ * and looks like a change to the catalogs. */
+static bool restart_and_take_files(PgPristine *pristine, int64_t oid, GError **error)
 {
     PgServer *server = pristine->scratch->server;
     g_autofree char *folder = pg_server_database_folder(server, oid);
+    g_autofree char *cache = g_build_filename(folder, "pg_internal.init", NULL);
+    g_autofree char *hidden = g_build_filename(folder, "hidden", NULL);
+    rename(cache, hidden);
+    if (!pg_server_open_port(server, error))
+        return false;
+    rename(hidden, cache);
     pristine->files = g_build_filename(pg_server_socket_folder(server), "pristine", NULL);
     return rename(folder, pristine->files) == 0 ||
            error_set(error, ERROR_FAILURE, "cannot move %s: %s", folder, g_strerror(errno));
@@ -143,7 +151,7 @@ static DbPristine *adopt(PgDb *db, GPtrArray *settings, const char *first_schema
                  scratch->name, scratch->name))
         return NULL;
     if (scratch->server) {
-        if (!pg_server_open_port(scratch->server, error) || !take_files(pristine, oid, error))
+        if (!restart_and_take_files(pristine, oid, error))
             return NULL;
         pg_address_free(scratch->admin);
         scratch->admin = pg_address_with(pg_server_address(scratch->server), "dbname", NULL);
