@@ -9,7 +9,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,10 +35,12 @@ static bool has_open_file(void)
     return fcntl(SERVE_DESCRIPTOR + 1, F_GETFD) >= 0;
 }
 
-static uint8_t supervise(pid_t child)
+static uint8_t supervise(pid_t child, const int lifeline[2])
 {
     siginfo_t end = {.si_code = CLD_KILLED, .si_status = SIGKILL};
     if (child > 0) {
+        fcntl(lifeline[0], F_SETOWN, -child);
+        fcntl(lifeline[1], F_SETOWN, -child);
         waitid(P_PID, (id_t)child, &end, WEXITED | WNOWAIT);
         kill(-child, SIGKILL);
         waitpid(child, NULL, 0);
@@ -50,16 +51,22 @@ static uint8_t supervise(pid_t child)
 /* Returns in each child, with the order's size. */
 static size_t serve(uint8_t answer)
 {
+    int lifeline[2] = {-1, -1};
+    for (int i = pipe(lifeline) == 0 ? 0 : 2; i < 2; i++) {
+        fcntl(lifeline[i], F_SETSIG, SIGKILL);
+        fcntl(lifeline[i], F_SETFL, O_ASYNC);
+    }
     for (ssize_t size; write(SERVE_DESCRIPTOR, &answer, 1) == 1 &&
                        (size = read(SERVE_DESCRIPTOR, order, MOST_ORDER_BYTES)) > 0;) {
         pid_t child = fork();
         if (child == 0) {
             setpgid(0, 0);
-            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            close(lifeline[0]);
+            close(lifeline[1]);
             close(SERVE_DESCRIPTOR);
             return (size_t)size;
         }
-        answer = supervise(child);
+        answer = supervise(child, lifeline);
     }
     _exit(0);
 }

@@ -7,6 +7,9 @@
  * order, of strings that end in a zero byte: settings for the environment, an empty string, and the new
  * arguments. It forks, and answers with the child's exit status.
  *
+ * The server alone holds a pipe, its lifeline, whose ends the child's process group owns. So the kernel kills
+ * that group when the server dies.
+ *
  * If LD_BIND_NOW is SERVE_VARIABLE's name, dbassay has set it, for the server alone. */
 #pragma once
 

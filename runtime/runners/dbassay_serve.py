@@ -3,6 +3,7 @@ runtime/fork/server.h has the protocol."""
 
 import ast
 import contextlib
+import fcntl
 import gc
 import importlib.machinery
 import os
@@ -41,6 +42,10 @@ def load_libraries() -> None:
 
 def serve(answer: int) -> bytes:
     """Returns in each child, with its order."""
+    lifeline = os.pipe()
+    for end in lifeline:
+        fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
     gc.freeze()
     while True:
         os.write(DESCRIPTOR, bytes([answer]))
@@ -49,9 +54,12 @@ def serve(answer: int) -> bytes:
             os._exit(0)
         child = os.fork()
         if not child:
-            os.close(DESCRIPTOR)
+            for file in DESCRIPTOR, *lifeline:
+                os.close(file)
             os.setsid()
             return order
+        for end in lifeline:
+            fcntl.fcntl(end, fcntl.F_SETOWN, -child)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         answer = status if status >= 0 else 128 - status
         with contextlib.suppress(ProcessLookupError):

@@ -3,6 +3,10 @@
 module DbassayServe
   DESCRIPTOR = 3
   MOST_ORDER_BYTES = 32_768
+  F_SETFL = 4
+  F_SETOWN = 8
+  F_SETSIG = 10
+  O_ASYNC = 0x2000
 
   # The project's own files are left to each child, as they may run SQL.
   def self.load_libraries
@@ -27,21 +31,30 @@ module DbassayServe
     channel = IO.for_fd(DESCRIPTOR, "r+b")
     positions = files.select { |file| File.file?("/proc/self/fd/#{file}") }
                      .map { |file| IO.for_fd(file, autoclose: false) }.to_h { |io| [io, io.sysseek(0, :CUR)] }
+    lifeline = new_lifeline
     GC.start
     loop do
       channel.syswrite(answer.chr)
       order = channel.sysread(MOST_ORDER_BYTES)
       positions.each { |io, position| io.sysseek(position) }
       child = fork
-      return order.tap { channel.close } unless child
+      return order.tap { [channel, *lifeline].each(&:close) } unless child
 
-      answer = supervise(child)
+      answer = supervise(child, lifeline)
     end
   rescue EOFError
     exit!
   end
 
-  def self.supervise(child)
+  def self.new_lifeline
+    IO.pipe.each do |pipe|
+      pipe.fcntl(F_SETSIG, Signal.list["KILL"])
+      pipe.fcntl(F_SETFL, O_ASYNC)
+    end
+  end
+
+  def self.supervise(child, lifeline)
+    lifeline.each { |pipe| pipe.fcntl(F_SETOWN, -child) }
     status = Process.wait2(child).last
     kill_group(child)
     status.exitstatus || (128 + status.termsig)

@@ -315,6 +315,32 @@ static void a_function_that_is_only_slow_does_not_time_out(void **state)
     assert_string_equal(found, "relational <: survived\n");
 }
 
+/* Under a mutant, each holds a lock, kills dbassay outright and waits. */
+static void forked_programs_die_with_dbassay(void **state)
+{
+    static const char *const programs[][2] = {
+        {"sh", "exec sh lock.sh"},
+        {PYTHON, "import os\nos.system('sh lock.sh')"},
+        {"ruby", "system('sh lock.sh')"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autoptr(Cli) cli = project();
+        g_autofree char *cases = g_strdup_printf("- name: waits\n  command: [%s, app]\n", programs[i][0]);
+        g_autofree char *temporary = g_strconcat("TMPDIR=", cli_path(cli, "."), NULL);
+        cli_write(cli, "cases.yaml", cases);
+        cli_write(cli, "app", programs[i][1]);
+        cli_write(cli, "lock.sh",
+                  "test $(sqlite3 app.db 'SELECT count(*) FROM orders WHERE id > 0') = 3 && exit\n"
+                  "exec 9> lock; flock 9; kill -KILL $(cat pid); sleep 60\n");
+        cli_run(cli, 0, "test --db app.db");
+        must_run(cli,
+                 (const char *[]){"env", temporary, "sh", "-c",
+                                  "sh -c 'echo $$ > pid; exec \"$0\" mutate --kinds sql --jobs 1' \"$0\";"
+                                  " test $? = 137 && flock --wait 20 lock true",
+                                  BUILD_DIR "/dbassay", NULL});
+    }
+}
+
 static void python_hashes_alike_in_every_run(void **state)
 {
     g_autoptr(Cli) cli = project();
@@ -446,6 +472,7 @@ int main(void)
         cmocka_unit_test(programs_of_cases_are_forked_and_keep_their_verdicts),
         cmocka_unit_test(a_program_with_an_open_file_is_not_forked),
         cmocka_unit_test(a_function_that_is_only_slow_does_not_time_out),
+        cmocka_unit_test(forked_programs_die_with_dbassay),
         cmocka_unit_test(python_hashes_alike_in_every_run),
         cmocka_unit_test(tests_of_check_are_marked_and_chosen),
         cmocka_unit_test(the_invalid_script_kills_weaker_schemas),
