@@ -89,7 +89,8 @@ def database(engine: str) -> Iterator[Database]:
                            lambda: psql(url("postgres"), RECREATE),
                            lambda sql: psql(url("scale"), sql))
     else:
-        with mariadb("--debug-no-sync", "--innodb-flush-method=nosync", "--innodb-file-per-table=0") as socket:
+        with mariadb("--debug-no-sync", "--innodb-flush-method=nosync",
+                     "--innodb-file-per-table=0") as socket:
             yield Database(engine, f"mysql://root@localhost/scale?socket={socket}",
                            lambda: mariadb_sql(socket, f"SET foreign_key_checks = 0; {RECREATE}"),
                            lambda sql: mariadb_sql(socket, f"USE scale;\n{sql}"))
