@@ -307,6 +307,7 @@ static bool unite_counts(SqlDomain *domain, const SqlDomain *other, Arena *arena
     }
     domain->ranges = ranges;
     domain->range_count = count;
+    domain->ceiling = MAX(domain->ceiling, other->ceiling);
     return exact;
 }
 

@@ -53,6 +53,20 @@ static void floats_count_in_a_scale_that_suits_their_bounds(void **state)
     assert_false(holds(&huge, large));
 }
 
+static void a_union_keeps_numbers_too_large_to_count(void **state)
+{
+    (void)state;
+    g_auto(Arena) arena = {0};
+    SqlType wide = {.kind = SQL_TYPE_DECIMAL, .precision = 30};
+    SqlDomain either = sql_domain_of(&wide, &arena), above = either;
+    SqlValue five = sql_int(5), huge = sql_bytes(SQL_NUMBER, "100000000000000000000", 21);
+    sql_domain_keep_to(&either, &five, false, &arena);
+    sql_domain_keep_from(&above, &five, false, &arena);
+    assert_true(holds(&above, huge) && !holds(&either, huge));
+    assert_true(sql_domain_unite(&either, &above, &arena));
+    assert_true(holds(&either, huge));
+}
+
 static void text_fields_apply_to_lists(void **state)
 {
     (void)state;
@@ -163,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounds_are_rounded_inward),
         cmocka_unit_test(floats_count_in_a_scale_that_suits_their_bounds),
+        cmocka_unit_test(a_union_keeps_numbers_too_large_to_count),
         cmocka_unit_test(text_fields_apply_to_lists),
         cmocka_unit_test(a_long_list_is_searched_as_its_type_compares),
         cmocka_unit_test(the_ends_of_a_key_may_differ_in_type),
