@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 
 const Command *const commands[] = {
@@ -113,15 +114,23 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
     return outputs_check(command, settings, error) ? command->run(settings, error) : EXIT_USAGE;
 }
 
+/* One such as head may have had enough, which needs no message. */
+static bool has_lost_reader(void)
+{
+    struct pollfd output = {.fd = fileno(stdout)};
+    return poll(&output, 1, 0) == 1 && (output.revents & POLLERR);
+}
+
 ExitStatus command_main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(argc, argv, &error);
-    /* A reader such as head may have had enough. */
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)) && !has_lost_reader())
         error_set(&error, ERROR_FAILURE, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
         return status;
+    if (has_lost_reader() && g_str_has_suffix(error->message, g_strerror(EPIPE)))
+        return EXIT_TROUBLE;
     terminal_print(stderr, STYLE_BAD, "dbassay:");
     fprintf(stderr, " %s\n", error->message);
     return error_is(error, ERROR_INPUT)      ? EXIT_USAGE

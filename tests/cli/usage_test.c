@@ -79,11 +79,23 @@ static void bad_usage_names_its_cause_and_no_password(G_GNUC_UNUSED void **state
     }
 }
 
+static void a_reader_that_has_had_enough_gets_no_message(void **state)
+{
+    g_autoptr(Cli) cli = cli_new();
+    cli_write(cli, "schema.sql", "CREATE TABLE t (note TEXT);");
+    const char *script = "(\"$0/dbassay\" generate schema.sql --rows 100000; echo $? >&2) | head -n 1";
+    ProcessSpec spec = {(const char *[]){"sh", "-c", script, BUILD_DIR, NULL}, .folder = cli_path(cli, ".")};
+    g_auto(ProcessResult) result = {0};
+    assert_true(process_run(&spec, &result, NULL));
+    assert_string_equal(result.err->str, "3\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(help_and_the_manual_list_every_option),
         cmocka_unit_test(bash_completes_commands_options_and_values),
+        cmocka_unit_test(a_reader_that_has_had_enough_gets_no_message),
         cmocka_unit_test(bad_usage_names_its_cause_and_no_password),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
