@@ -74,7 +74,8 @@ static Matrix *read_run(const Settings *settings, bool reduces, GString *notes, 
     if (!store)
         return NULL;
     g_auto(Arena) arena = {0};
-    bool *touched = selects ? arena_new(&arena, bool, store_tests(store, &arena)->len + 1) : NULL;
+    const GPtrArray *tests = selects ? store_tests(store, &arena) : NULL;
+    bool *touched = selects ? arena_new(&arena, bool, tests->len + 1) : NULL;
     if (settings->since &&
         !changes_since(store, settings->since, settings->migrations, touched, notes, error))
         return NULL;
@@ -82,7 +83,7 @@ static Matrix *read_run(const Settings *settings, bool reduces, GString *notes, 
         if (!select_by_migration(store, migration, touched, notes, error))
             return NULL;
     if (selects)
-        spread_fixture(store_tests(store, &arena), touched, notes);
+        spread_fixture(tests, touched, notes);
     if (reduces && !store_was_mutated(store))
         g_string_append(
             notes, "coverage alone loses faults; after \"dbassay mutate\", killed mutants are kept too\n");

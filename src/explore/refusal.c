@@ -68,8 +68,7 @@ static const char *broken_check(const Refuser *refuser, const DbCheck *check)
     SqlLexer lexer = sql_lexer(aux->schema->dialect, check->text, strlen(check->text));
     const char *copied = check->text;
     for (SqlToken token; (token = sql_lex(&lexer)).kind != SQL_TOKEN_END;) {
-        bool is_name = (token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME) &&
-                       !sql_token_is(sql_peek(&lexer), "(");
+        bool is_name = sql_token_is_name(token) && !sql_token_is(sql_peek(&lexer), "(");
         const DbColumn *column =
             is_name ? db_table_find(refuser->target->table,
                                     sql_token_text(aux->schema->dialect, token, aux->arena), NULL)

@@ -28,11 +28,10 @@ static Fill *fill_new(Run *run, const DbTable *table)
         .trigger_reads = arena_list(arena),
         .trigger_writes = arena_list(arena),
         .batches = arena_list(arena),
-        .sources = g_hash_table_new(g_str_hash, g_str_equal),
+        .sources = arena_name_map(arena),
         .taken = g_hash_table_new(NULL, NULL),
     };
     arena_own(arena, fill->conditions, (GDestroyNotify)g_array_unref);
-    arena_own(arena, fill->sources, (GDestroyNotify)g_hash_table_unref);
     arena_own(arena, fill->taken, (GDestroyNotify)g_hash_table_unref);
     for (size_t i = 0; i < count; i++) {
         fill->domains[i] = sql_domain_of(&table->columns[i].type, arena);

@@ -26,15 +26,16 @@ const char *reach_fold(Reacher *reacher, const char *name)
 
 static const char *name_of(Reacher *reacher, SqlToken token)
 {
-    bool is_name = token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME;
-    return is_name ? reach_fold(reacher, sql_token_text(reacher->dialect, token, reacher->arena)) : "";
+    return sql_token_is_name(token)
+               ? reach_fold(reacher, sql_token_text(reacher->dialect, token, reacher->arena))
+               : "";
 }
 
 bool reach_skip(SqlLexer *lexer, const char *words)
 {
     bool skipped = false;
-    for (; sql_token_in(sql_peek(lexer), words); skipped = true)
-        sql_lex(lexer);
+    while (sql_lex_if(lexer, words))
+        skipped = true;
     return skipped;
 }
 

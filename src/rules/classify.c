@@ -97,8 +97,7 @@ void classifier_add(Classifier *classifier, SqlToken token, const SqlLexer *rest
         classifier->has_ended |= classifier->has_verb && *token.start == ';';
         classifier->is_volatile |= (*token.start == '(' && is_volatile_function(last)) ||
                                    (sql_is_mysql_family(rest->dialect) && sql_token_is(token, ":="));
-    } else if (classifier->kind <= SHAPE_WRITE &&
-               (token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME)) {
+    } else if (classifier->kind <= SHAPE_WRITE && sql_token_is_name(token)) {
         if (sql_token_in(last, "from join into update"))
             add_table(classifier, unquoted(token), *rest);
         add_word(classifier, token, rest);

@@ -130,8 +130,8 @@ static void add_token(Normaliser *normaliser, SqlToken token)
 /* Savepoints are often named by a counter. */
 static bool names_savepoint(SqlToken last, SqlToken token)
 {
-    return (token.kind == SQL_TOKEN_WORD || token.kind == SQL_TOKEN_NAME) &&
-           sql_token_in(last, "savepoint release to") && !sql_token_is(token, "savepoint");
+    return sql_token_is_name(token) && sql_token_in(last, "savepoint release to") &&
+           !sql_token_is(token, "savepoint");
 }
 
 static void normalise(SqlLexer lexer, GString *out, Classifier *classifier)

@@ -6,12 +6,8 @@
 static void save_table(const DbTable *table, Store *store)
 {
     const DbKey *key = db_table_primary_key(table);
-    for (int i = 0; i < (int)table->column_count; i++) {
-        bool is_key = false;
-        for (size_t part = 0; key && part < key->part_count; part++)
-            is_key |= key->parts[part].column == i;
-        store_add_column(store, table->label, i, table->columns[i].name, is_key);
-    }
+    for (int i = 0; i < (int)table->column_count; i++)
+        store_add_column(store, table->label, i, table->columns[i].name, db_key_contains(key, i));
     FOR_EACH(const DbForeignKey, link, table->foreign_keys)
         for (size_t i = 0; link->parent && i < link->columns.count; i++)
             store_add_reference(store, table->label, table->columns[link->columns.at[i]].name,

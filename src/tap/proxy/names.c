@@ -111,8 +111,7 @@ char *proxy_rename(ProxyLink *link, const char *text)
     const char *rest = text;
     for (SqlToken token; (token = sql_lex(&scan.lexer)).kind != SQL_TOKEN_END; advance(&scan, token)) {
         bool is_value = is_compared_with_database(&scan, token);
-        if ((token.kind != SQL_TOKEN_WORD && token.kind != SQL_TOKEN_NAME && !is_value) ||
-            sql_token_in(token, "if not exists"))
+        if ((!sql_token_is_name(token) && !is_value) || sql_token_in(token, "if not exists"))
             continue;
         bool is_plain = names_database(&scan, token);
         const char *name =
